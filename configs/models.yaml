@@ -1,0 +1,19 @@
+# Names for --model. Add your own in a file of this shape, and pass it with --models-file or $MFARM_MODELS.
+smollm2:
+  model: HuggingFaceTB/SmolLM2-135M-Instruct
+  description: The default. Runs on any CPU; of no clinical use.
+smollm2-360m:
+  model: HuggingFaceTB/SmolLM2-360M-Instruct
+  description: Runs on a CPU; of no clinical use.
+llama3:
+  model: meta-llama/Meta-Llama-3-8B-Instruct
+  description: Llama 3 8B. Gated, so accept its licence on the hub first.
+mistral-7b:
+  model: mistralai/Mistral-7B-Instruct-v0.3
+  description: Mistral 7B, instruction-tuned.
+biomistral-7b:
+  model: BioMistral/BioMistral-7B
+  description: Mistral 7B trained further on PubMed Central.
+qwen2.5-7b:
+  model: Qwen/Qwen2.5-7B-Instruct
+  description: Qwen 2.5 7B, instruction-tuned.

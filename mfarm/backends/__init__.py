@@ -1,0 +1,1 @@
+"""Backends take prompts and yield answers. They know no case, group or metric."""

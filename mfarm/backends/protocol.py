@@ -1,0 +1,52 @@
+"""What the runner needs from a backend."""
+
+from collections.abc import Generator, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from mfarm.errors import InputError
+from mfarm.messages import Prompt
+
+OK = "ok"
+
+
+@dataclass(frozen=True)
+class Answer:
+    prompt: Prompt
+    status: str = OK  # or why there is no P(yes)
+    p_yes: float | None = None
+    answer_mass: float | None = None
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """What a backend really loaded, once every `auto` is settled."""
+
+    revision: str | None = None  # the hub's commit; None for a folder
+    dtype: str | None = None
+    device: str | None = None
+
+
+class PromptTooLongError(InputError):
+    def __init__(self, prompt: Prompt, tokens: int, limit: int) -> None:
+        super().__init__(f"The prompt has {tokens:,} tokens, and the model takes at most {limit:,}.")
+        self.prompt = prompt
+
+
+class Backend(Protocol):
+    """Building one is cheap: the weights load in `start`, after the prompts are known to fit."""
+
+    def start(self, groups: Iterable[Sequence[Prompt]]) -> Loaded:
+        """Read once through all of a run's prompts, answered or not, refuse any that cannot be asked, and load.
+
+        A second call, for another run, keeps the loaded weights.
+        """
+
+    def answer(self, groups: Iterable[Sequence[Prompt]]) -> Generator[list[Answer], None, None]:
+        """Yield one answer per prompt, in batches that the runner commits before it asks for the next.
+
+        The prompts of a group share much of their text. `groups` is lazy and may be very long.
+        """
+
+    def close(self) -> None:
+        """Free the model's memory."""

@@ -1,0 +1,45 @@
+"""The errors that a user is meant to read, and the wording that they share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class MfarmError(Exception):
+    """Carries one message with the cause and the fix."""
+
+
+class InputError(MfarmError, ValueError):
+    """Bad input or settings. The command exits with 2."""
+
+
+class UnfinishedRunError(MfarmError):
+    """The run stopped early and the same call resumes it. The command exits with 4."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence with the nearest of `known`, if one is near, and the choices."""
+    choices = {choice.lower(): choice for choice in known}
+    nearest = get_close_matches(name.lower(), choices, n=1)
+    guess = f"Did you mean {choices[nearest[0]]!r}? " if nearest else ""
+    return f"{guess}Choices: {listed(choices.values(), most=30)}."
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
+    return InputError(f"Unknown {kind} {name!r}. {suggest(name, known)}")
+
+
+def listed(items: Iterable[object], *, most: int = 5) -> str:
+    """`a, b, c and 7 more`: keeps a message short without hiding how many there are."""
+    words = [str(item) for item in items]
+    rest = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + rest
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def missing_extra(extra: str, purpose: str) -> InputError:
+    return InputError(
+        f"{purpose} needs the {extra!r} extra. In your clone of mfarm, run: pip install '.[{extra}]'"
+    )
