@@ -1,0 +1,1 @@
+"""Disparity statistics: arrays in, numbers out, with no I/O."""

@@ -1,0 +1,94 @@
+"""Two-sided p-values for many series at once; NaN where a test is undefined.
+
+Each equals SciPy's test of the same name, run on one series at a time. They are written out because a
+permutation null needs thousands of them, and because SciPy's ranks let rounding error break ties.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special, stats
+
+from .series import Floats, centred_ranks, is_constant, ranks, ratio
+
+# The sizes up to which scipy.stats.wilcoxon counts sign patterns rather than approximating.
+_EXACT_WITHOUT_TIES = 50
+_EXACT_WITH_TIES = 13
+
+
+def friedman(x: Floats) -> float:
+    """Friedman's test, corrected for ties, that no series ranks higher within cases.
+
+    For two series, which SciPy refuses, the same formula is the asymptotic sign test.
+    """
+    within_case = centred_ranks(np.ascontiguousarray(x.T))
+    spread = (within_case**2).sum()
+    if spread == 0:
+        return np.nan
+    freedom = len(x) - 1
+    return float(special.chdtrc(freedom, freedom * (within_case.sum(axis=0) ** 2).sum() / spread))
+
+
+def wilcoxon(d: Floats) -> Floats:
+    """The signed-rank test on each row of paired differences, with zeros left out."""
+    n = d.shape[-1]
+    zeros = (d == 0).sum(axis=-1, keepdims=True)
+    signed = np.sign(d) * (ranks(np.abs(d)) - zeros)
+    squares = (signed**2).sum(axis=-1)
+    p = 2 * special.ndtr(-np.abs(ratio(signed.sum(axis=-1), np.sqrt(squares))))
+    # Any tie or zero lowers the sum of squares from that of 1..n.
+    untied = squares == n * (n + 1) * (2 * n + 1) // 6
+    exact = (squares > 0) & (n <= np.where(untied, _EXACT_WITHOUT_TIES, _EXACT_WITH_TIES))
+    for row in np.flatnonzero(exact):
+        p[row] = _exact_wilcoxon(signed[row])
+    return np.asarray(p)
+
+
+def _exact_wilcoxon(signed: Floats) -> float:
+    doubled = (2 * signed[signed != 0]).astype(int)  # tied ranks end in a half
+    smaller_sum = min(doubled[doubled > 0].sum(), -doubled[doubled < 0].sum())
+    cdf = _rank_sum_cdf(tuple(sorted(np.abs(doubled).tolist())))
+    return min(1.0, 2 * float(cdf[smaller_sum]))
+
+
+@lru_cache(maxsize=1024)
+def _rank_sum_cdf(whole_ranks: tuple[int, ...]) -> Floats:
+    """The distribution of the sum of these ranks when a coin decides whether each is counted."""
+    ways = np.zeros(sum(whole_ranks) + 1)
+    ways[0] = 1
+    for rank in whole_ranks:
+        ways[rank:] = ways[rank:] + ways[:-rank]
+    return np.cumsum(ways) / 2.0 ** len(whole_ranks)
+
+
+def levene(x: Floats, sets: NDArray[np.intp]) -> Floats:
+    """The median-centred Levene test on each set of series; a row of `sets` lists one set's indices."""
+    n, k = x.shape[-1], sets.shape[-1]
+    if n < 2:
+        return np.full(len(sets), np.nan)
+    ordered = np.sort(x)
+    median = (ordered[:, (n - 1) // 2] + ordered[:, n // 2]) / 2
+    deviation = np.abs(ordered - median[:, None])
+    spread = np.where(is_constant(deviation), 0.0, deviation.var(axis=-1, ddof=1))
+    between = n * deviation.mean(axis=-1)[sets].var(axis=-1, ddof=1)
+    return np.asarray(special.fdtrc(k - 1, k * (n - 1), ratio(between, spread[sets].mean(axis=-1))))
+
+
+def kolmogorov_smirnov(distances: Floats, n: int) -> Floats:
+    """The asymptotic two-sample test of each distance D between two series of n cases."""
+    return np.array([_ks_tail(distance, round(n / 2)) for distance in distances.tolist()])
+
+
+@lru_cache(maxsize=4096)
+def _ks_tail(distance: float, effective_n: int) -> float:
+    # Slow, but D is a multiple of 1/n, so the same few values recur across permutations.
+    return float(stats.kstwo.sf(distance, effective_n)) if effective_n else np.nan
+
+
+def spearman(rho: Floats, n: int) -> Floats:
+    """The t-test of each rank correlation over n cases."""
+    if n < 3:
+        return np.full(len(rho), np.nan)
+    # The t-test's tail in a form that needs no division, so that rho = 1 is no special case.
+    return np.asarray(special.betainc((n - 2) / 2, 0.5, (1 - rho) * (1 + rho)))
