@@ -1,0 +1,44 @@
+"""Tiny random models that load in a moment and answer differently for every prompt."""
+
+from functools import cache
+from pathlib import Path
+
+SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+_SHAPE = {
+    "hidden_size": 32,
+    "intermediate_size": 64,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 4,
+    "num_key_value_heads": 2,
+    "head_dim": 8,
+    "max_position_embeddings": 2048,
+    # Ten times the usual scale: attention is then sharp, and a wrong mask or position moves the answer.
+    "initializer_range": 0.2,
+}
+
+
+@cache
+def smollm2_tokenizer():
+    """Shared between tests: copy it before changing it."""
+    from transformers import AutoTokenizer
+
+    return AutoTokenizer.from_pretrained(SMOLLM2)
+
+
+def save_tiny_model(folder, architecture="llama", seed=0, **config) -> Path:
+    """Saves a model of any transformers `model_type`, with SmolLM2's tokenizer.
+
+    The weights are random, so yes and no hold only about 0.0003 of the probability.
+    """
+    import torch
+    from transformers import AutoConfig, AutoModelForCausalLM
+
+    tokenizer = smollm2_tokenizer()
+    tokens = {f"{name}_token_id": getattr(tokenizer, f"{name}_token_id") for name in ("bos", "eos", "pad")}
+    settings = AutoConfig.for_model(architecture, **_SHAPE | tokens | {"vocab_size": len(tokenizer)} | config)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        AutoModelForCausalLM.from_config(settings).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return Path(folder)
