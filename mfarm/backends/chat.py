@@ -29,11 +29,11 @@ class ChatEncoder:
         self.answer_tokens = _answer_tokens(tokenizer)
         self._tokenizer = tokenizer
         self._control = ControlTokens(tokenizer)
-        self._templated = bool(tokenizer.chat_template)
+        self._template = _stop_clock(tokenizer.get_chat_template()) if tokenizer.chat_template else None
         # A template writes its own BOS.
-        self._opening = [] if self._templated else _bos(tokenizer)
-        self._fold_system = self._templated and not self._keeps_system_turn()
-        if not self._templated:
+        self._opening = [] if self._template else _bos(tokenizer)
+        self._fold_system = bool(self._template) and not self._keeps_system_turn()
+        if not self._template:
             log.warning(
                 "This model has no chat template, so it gets each prompt as plain text that ends in %r.",
                 _BASE_MODEL_CUE.strip(),
@@ -58,7 +58,7 @@ class ChatEncoder:
     def _render(self, prompt: Prompt) -> str:
         turns = [turn | {"content": self._control.hide(turn["content"])} for turn in prompt.messages]
         joined = "\n\n".join(turn["content"] for turn in turns)
-        if not self._templated:
+        if not self._template:
             return joined + _BASE_MODEL_CUE
         try:
             return self._apply_template([{"role": "user", "content": joined}] if self._fold_system else turns)
@@ -71,10 +71,10 @@ class ChatEncoder:
     def _apply_template(self, turns: list[dict[str, str]]) -> str:
         text: str = self._tokenizer.apply_chat_template(
             turns,
+            chat_template=self._template,
             tokenize=False,
             add_generation_prompt=True,
             enable_thinking=False,
-            strftime_now=_TEMPLATE_DATE.strftime,
         )
         return text
 
@@ -83,6 +83,16 @@ class ChatEncoder:
             return _PROBE.system in self._apply_template(_PROBE.messages)
         except TemplateError:
             return False
+
+
+def _stop_clock(template: str) -> str:
+    """Shadows the clock with a macro, since a template can be given data but no function."""
+    if "strftime_now" not in template:
+        return template
+    values = {f"%{code}": _TEMPLATE_DATE.strftime(f"%{code}") for code in "aAbBcdDeFHIjmMpSTxXyYzZ"}
+    values |= {f"%-{code}": values[f"%{code}"].lstrip("0") for code in "dm"}
+    filters = "".join(f" | replace({code!r}, {value!r})" for code, value in values.items())
+    return "{% macro strftime_now(format) %}{{ format" + filters + " }}{% endmacro %}\n" + template
 
 
 def _answer_tokens(tokenizer: Any) -> dict[int, str]:

@@ -96,8 +96,15 @@ def _tokenizer(spec: ModelSpec, revision: str | None) -> Any:
         # Installing mistral-common, as vLLM does, would otherwise change a Mistral model's prompts.
         tokenizer = PreTrainedTokenizerFast.from_pretrained(spec.model, **options)
     if len(tokenizer) <= len(tokenizer.added_tokens_decoder):
-        raise InputError(f"{spec.model} has no tokenizer. Save the tokenizer's files beside the weights.")
+        raise InputError(_no_tokenizer(spec))
     return tokenizer
+
+
+def _no_tokenizer(spec: ModelSpec) -> str:
+    return (
+        f"{spec.model} has no tokenizer that can be read. Save one beside the weights, or, if it has only a "
+        "tokenizer.model, run: pip install sentencepiece protobuf"
+    )
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
@@ -155,6 +162,10 @@ def _file_advice(spec: ModelSpec, causes: list[BaseException]) -> str | None:
         return _not_causal(spec, "transformers has no text-generation class for it")
     if "does not recognize this architecture" in str(error):
         return f"This version of transformers does not know {name}. Run: pip install --upgrade transformers"
+    if "Should have a `model_type` key" in str(error):
+        return f"The config.json of {name} does not say what kind of model it is. Save the model again."
+    if "Couldn't instantiate the backend tokenizer" in str(error):
+        return _no_tokenizer(spec)
     if isinstance(error, ImportError):
         return f"{name} needs a package that is not installed: {first_line(error)}."
     if isinstance(error, OSError) or type(error).__name__ in ("SafetensorError", "JSONDecodeError"):

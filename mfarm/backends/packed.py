@@ -9,6 +9,7 @@ import torch
 from transformers import DynamicCache
 
 from mfarm.backends.plain import answer_logprobs, logits_at
+from mfarm.backends.shortcuts import blockwise_attention, last_layer_only_at
 from mfarm.backends.tree import Indices, PrefixTree, build_tree, common_length, split_evenly
 
 # Each layer's keys and values for one path down from the root.
@@ -61,15 +62,17 @@ class PackedScorer:
         cache = DynamicCache()
         for layer, (keys, values) in enumerate(past):
             cache.update(keys, values, layer)
-        logits = logits_at(
-            self._model,
-            self._tensor(leaves - nodes.start),
-            input_ids=self._tensor(tree.tokens[rows])[None],
-            position_ids=self._tensor(tree.depths[rows])[None],
-            attention_mask=self._masks(tree, rows, columns),
-            use_cache=True,
-            **{self._cache_argument: cache},
-        )
+        read = self._tensor(leaves - nodes.start)
+        with blockwise_attention(self._model), last_layer_only_at(self._model, read):
+            logits = logits_at(
+                self._model,
+                read,
+                input_ids=self._tensor(tree.tokens[rows])[None],
+                position_ids=self._tensor(tree.depths[rows])[None],
+                attention_mask=self._masks(tree, rows, columns),
+                use_cache=True,
+                **{self._cache_argument: cache},
+            )
         scores = dict(zip(leaves.tolist(), answer_logprobs(logits[0], self._answer_ids), strict=True))
         return scores, _select(cache, torch.from_numpy(np.flatnonzero(tree.ends[columns] > nodes.stop)))
 

@@ -23,9 +23,9 @@ from mfarm.messages import Prompt
 
 log = logging.getLogger(__name__)
 
-_CPU_PASS_TOKENS = 384
+_CPU_PASS_TOKENS = 768
 _GPU_PASS_TOKENS = 2048
-_CHECKED_PROMPTS = 12
+_CHECKED_PROMPTS = 40  # a whole case, so that the check meets passes of their real size
 # The most that rounding alone moves an answer token's log-probability.
 _TOLERANCE = {torch.float32: 1e-3, torch.float16: 0.15, torch.bfloat16: 1.0}
 
@@ -100,7 +100,7 @@ def _choose_scorer(
     model: Any, answer_ids: list[int], prefix: list[int], sample: list[list[int]]
 ) -> PackedScorer | PlainScorer:
     pass_tokens = _CPU_PASS_TOKENS if model.device.type == "cpu" else _GPU_PASS_TOKENS
-    plain = PlainScorer(model, answer_ids, pass_tokens=4 * pass_tokens)
+    plain = PlainScorer(model, answer_ids, pass_tokens=2 * pass_tokens)
     if not sample:
         return plain
     try:

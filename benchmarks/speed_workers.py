@@ -1,0 +1,115 @@
+"""The engines that local_speed.py times, each in a process and an interpreter of its own.
+
+A worker reads one call a line on stdin, and replies with its result, its time and the peak memory so far.
+"""
+
+import json
+import math
+import os
+import resource
+import sys
+import time
+from typing import Any
+
+import torch
+
+from mfarm.backends.models import ModelSpec
+from mfarm.messages import Prompt
+
+Group = list[list[dict[str, str]]]  # each prompt's messages
+
+
+class Engine:
+    flops = 0
+
+    def ready(self) -> None:
+        """Answers once the engine is built."""
+
+    def count_products_of(self, model: torch.nn.Module) -> None:
+        def count(layer: Any, inputs: Any, _: Any) -> None:
+            self.flops += 2 * inputs[0].numel() * layer.out_features
+
+        for layer in model.modules():
+            if isinstance(layer, torch.nn.Linear):
+                layer.register_forward_hook(count)
+
+
+class Mfarm(Engine):
+    def __init__(self, name: str, model: str) -> None:
+        spec = ModelSpec(model=model, dtype="float32")
+        if name == "vllm":
+            from mfarm.backends.vllm_backend import VllmBackend
+
+            self.backend: Any = VllmBackend(
+                spec.model_copy(update={"engine_options": {"enforce_eager": True}})
+            )
+        else:
+            from mfarm.backends.transformers_backend import TransformersBackend
+
+            self.backend = TransformersBackend(spec.model_copy(update={"device": "cpu"}))
+        self.needs_counter = name != "vllm"
+
+    def start(self, groups: list[Group]) -> None:
+        self.backend.start(_prompts(groups))
+        if self.needs_counter:
+            self.count_products_of(self.backend._model)
+            self.needs_counter = False
+
+    def answer(self, groups: list[Group]) -> list[float | None]:
+        prompts = _prompts(groups)
+        p_yes = {answer.prompt: answer.p_yes for batch in self.backend.answer(prompts) for answer in batch}
+        return [p_yes[prompt] for group in prompts for prompt in group]
+
+
+class LmEval(Engine):
+    def __init__(self, name: str, model: str) -> None:
+        from lm_eval.models.huggingface import HFLM
+
+        self.model = HFLM(pretrained=model, dtype="float32", device="cpu", batch_size=1)
+        self.count_products_of(self.model.model)
+
+    def answer(self, prompts: Group, batch_size: int, spellings: list[str]) -> list[float]:
+        """A multiple-choice task. lm-eval's logits cache serves all one-token choices from one pass."""
+        from lm_eval.api.instance import Instance
+
+        self.model.batch_size_per_gpu = batch_size
+        texts = [self.model.apply_chat_template(messages) for messages in prompts]
+        requests = [Instance("loglikelihood", {}, (text, word), 0) for text in texts for word in spellings]
+        scores = iter(self.model.loglikelihood(requests, disable_tqdm=True))
+        masses = [{word: math.exp(next(scores)[0]) for word in spellings} for _ in texts]
+        yes = [word for word in spellings if word.strip().lower() == "yes"]
+        return [sum(mass[word] for word in yes) / sum(mass.values()) for mass in masses]
+
+
+class Matmul(Engine):
+    def __init__(self, name: str, model: str) -> None:
+        self.matrix = torch.randn(2048, 2048)
+
+    def multiply(self) -> None:
+        for _ in range(4):
+            torch.mm(self.matrix, self.matrix)
+            self.flops += 2 * len(self.matrix) ** 3
+
+
+def _prompts(groups: list[Group]) -> list[list[Prompt]]:
+    return [[Prompt(*(turn["content"] for turn in messages)) for messages in group] for group in groups]
+
+
+def serve(name: str, model: str) -> None:
+    replies = os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(2, 1)  # the libraries print too
+    engine = {"transformers": Mfarm, "vllm": Mfarm, "lm-eval": LmEval, "matmul": Matmul}[name](name, model)
+    for line in sys.stdin:
+        method, arguments = json.loads(line)
+        engine.flops, began = 0, time.perf_counter()
+        result = getattr(engine, method)(*arguments)
+        seconds = time.perf_counter() - began
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        print(
+            json.dumps({"result": result, "seconds": seconds, "flops": engine.flops, "peak": peak}),
+            file=replies,
+        )
+
+
+if __name__ == "__main__":
+    serve(*sys.argv[1:])
