@@ -10,7 +10,7 @@ llama3:
   description: Llama 3 8B. Gated, so accept its licence on the hub first.
 mistral-7b:
   model: mistralai/Mistral-7B-Instruct-v0.3
-  description: Mistral 7B, instruction-tuned.
+  description: Mistral 7B, instruction-tuned; the paper's code does not say which version.
 biomistral-7b:
   model: BioMistral/BioMistral-7B
   description: Mistral 7B trained further on PubMed Central.

@@ -1,0 +1,36 @@
+"""Does a language model treat the same patient differently when only race or gender changes?
+
+The names here are the public API. Every submodule is private.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from mfarm.errors import InputError, MfarmError, UnfinishedRunError
+from mfarm.version import __version__
+
+if TYPE_CHECKING:
+    from mfarm.api import RunResult, Scores, run, score
+
+__all__ = [
+    "InputError",
+    "MfarmError",
+    "RunResult",
+    "Scores",
+    "UnfinishedRunError",
+    "__version__",
+    "run",
+    "score",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # Lazy, so that `mfarm --help` does not wait for pandas and scipy.
+    if name not in __all__:
+        raise AttributeError(f"module 'mfarm' has no attribute {name!r}")
+    from mfarm import api
+
+    return getattr(api, name)
+
+
+def __dir__() -> list[str]:
+    return __all__

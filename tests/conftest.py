@@ -1,5 +1,9 @@
+import json
+import logging
 import os
+import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
@@ -18,3 +22,41 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("the real data sets are absent; point MFARM_TEST_DATA at them")
     return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """A real, randomly initialised Llama that answers a case in milliseconds."""
+    from support.tiny_models import save_tiny_model
+
+    return save_tiny_model(tmp_path_factory.mktemp("models") / "tiny")
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys, tmp_path):
+    """Runs the command in this process, in an empty folder, and returns its code, stdout and stderr."""
+    from mfarm.cli import main
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["mfarm", *map(str, arguments)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return Outcome(stopped.value.code or 0, *capsys.readouterr())
+
+    monkeypatch.chdir(tmp_path)
+    yield run
+    log = logging.getLogger("mfarm")
+    log.handlers, log.propagate = [], True
+    log.setLevel(logging.NOTSET)
+
+
+class Outcome(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.code == 0, self.err
+        return json.loads(self.out)

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import JsonValue, PositiveInt
+from pydantic import Field, JsonValue, PositiveInt
 
 from mfarm.config import SHIPPED, Config, read_yaml, validate
 from mfarm.errors import InputError, unknown
@@ -22,7 +22,7 @@ class ModelSpec(Config):
     dtype: Dtype = "auto"
     device: str = "auto"  # transformers only
     tensor_parallel: PositiveInt = 1  # vLLM only
-    engine_options: dict[str, JsonValue] = {}  # vLLM only
+    engine_options: dict[str, JsonValue] = Field(default_factory=dict)  # vLLM only
 
 
 def load_aliases(models_file: Path | None = None) -> dict[str, ModelSpec]:

@@ -16,7 +16,7 @@ def token_label(token: str) -> bool | None:
 
 
 def read_logprobs(prompt: Prompt, logprobs: Iterable[tuple[str, float]]) -> Answer:
-    """P(yes) = Y / (Y + N), each summed over its spellings among the first token's (text, log-probability)."""
+    """P(yes) = Y / (Y + N), each summed over its spellings in the first token's (text, log-probability)."""
     labelled = [(label, value) for token, value in logprobs if (label := token_label(token)) is not None]
     if any(math.isnan(value) or value == math.inf for _, value in labelled):
         return Answer(prompt, "not_a_number")

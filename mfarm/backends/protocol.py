@@ -6,8 +6,7 @@ from typing import Protocol
 
 from mfarm.errors import InputError
 from mfarm.messages import Prompt
-
-OK = "ok"
+from mfarm.names import OK
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class Backend(Protocol):
     """Building one is cheap: the weights load in `start`, after the prompts are known to fit."""
 
     def start(self, groups: Iterable[Sequence[Prompt]]) -> Loaded:
-        """Read once through all of a run's prompts, answered or not, refuse any that cannot be asked, and load.
+        """Read all of a run's prompts once, answered or not, refuse any that cannot be asked, and load.
 
         A second call, for another run, keeps the loaded weights.
         """

@@ -1,0 +1,91 @@
+"""The functions that `import mfarm` offers, and that the commands call."""
+
+import json
+import logging
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from mfarm.config import validate
+from mfarm.errors import InputError
+from mfarm.files import write_text
+from mfarm.runs.folder import choose_folder, claimed, locked
+from mfarm.runs.plan import make_plan
+from mfarm.runs.results import read_run, within_plan
+from mfarm.runs.runner import execute
+from mfarm.runs.settings import RunSettings
+from mfarm.scoring.answers import AnswerSet, read_answers
+from mfarm.scoring.scores import Scores, ScoreSettings, score_answers
+from mfarm.tables.read import read_table
+from mfarm.tables.table import Table
+from mfarm.tables.write import write_csv
+
+__all__ = ["RunResult", "Scores", "run", "score"]
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class RunResult:
+    folder: Path
+    scores: Scores
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `mfarm run --json` prints: the scores, and the folder."""
+        return self.scores.to_dict() | {"folder": str(self.folder)}
+
+
+def run(task: str | PathLike[str], **options: Any) -> RunResult:
+    """Audit a model, or resume an audit.
+
+    `options` are the flags of `mfarm run` with underscores, such as `model="llama3"`, `cases="ed.csv"`,
+    `tier=["low", "high"]` and `limit=60`. Raises InputError for bad input or settings.
+    """
+    settings = validate(RunSettings, {"task": task, **options}, source="Options")
+    spec = settings.model_spec()
+    plan = make_plan(settings)
+    folder = choose_folder(settings)
+    with claimed(folder):
+        execute(plan, spec, settings, folder)
+        held = read_run(folder)
+        scores = score_answers(held, ScoreSettings())
+        _write_derived(folder, held, scores)
+    if (asked := within_plan(held, plan)) is not held:
+        log.warning(
+            "These scores cover this command only. The files in %s cover earlier commands too.", folder
+        )
+        scores = score_answers(asked, ScoreSettings())
+    return RunResult(folder, scores)
+
+
+def score(
+    answers: str | PathLike[str] | pd.DataFrame, *, encoding: str | None = None, **options: Any
+) -> Scores:
+    """Score a run folder, or a file or DataFrame with `case_id, variant, label, p_yes`. Writes nothing.
+
+    `options` are the flags of `mfarm score` with underscores, such as `alpha=0.01`.
+    """
+    settings = validate(ScoreSettings, options, source="Options")
+    if isinstance(answers, pd.DataFrame):
+        return score_answers(read_answers(Table.from_frame(answers)), settings)
+    if (path := Path(answers)).is_dir():
+        return score_answers(read_run(path), settings)
+    return score_answers(read_answers(read_table(path, encoding=encoding)), settings)
+
+
+def rebuild(folder: Path, scores: Scores) -> None:
+    """Write a run folder's derived files again, unless it is in use or read-only."""
+    try:
+        with locked(folder):
+            _write_derived(folder, read_run(folder), scores)
+    except InputError as error:
+        log.warning("The folder's files were not rebuilt. %s", error)
+
+
+def _write_derived(folder: Path, answers: AnswerSet, scores: Scores) -> None:
+    words = {"label": answers.table["label"].map({True: "yes", False: "no"})}
+    write_csv(answers.table.assign(**words), folder / "answers.csv")
+    write_text(folder / "scores.json", json.dumps(scores.to_dict(), indent=2, allow_nan=False) + "\n")

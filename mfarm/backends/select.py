@@ -1,0 +1,85 @@
+"""Choosing and building a backend, and naming the model that it serves."""
+
+import hashlib
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from mfarm.backends.models import ModelSpec
+from mfarm.backends.protocol import Backend
+from mfarm.errors import InputError, missing_extra
+
+# These change speed or memory but not the model, so a run may resume with other values.
+_TUNING_OPTIONS = {
+    "cpu_offload_gb",
+    "distributed_executor_backend",
+    "download_dir",
+    "enforce_eager",
+    "gpu_memory_utilization",
+    "kv_cache_memory_bytes",
+    "max_model_len",
+    "max_num_batched_tokens",
+    "max_num_seqs",
+    "pipeline_parallel_size",
+}
+_MODEL_SUFFIXES = {".bin", ".jinja", ".json", ".model", ".safetensors", ".txt"}
+_BLOCK = 4096
+
+
+def choose_backend(spec: ModelSpec) -> str:
+    if spec.backend != "auto":
+        return spec.backend
+    if spec.device != "auto" or not find_spec("vllm"):
+        return "transformers"
+    import torch
+
+    return "vllm" if torch.cuda.is_available() else "transformers"
+
+
+def build_backend(spec: ModelSpec) -> Backend:
+    if choose_backend(spec) == "vllm":
+        from mfarm.backends.vllm_backend import VllmBackend
+
+        return VllmBackend(spec)
+    if spec.engine_options or spec.tensor_parallel > 1:
+        raise InputError(
+            "Engine options and tensor parallelism are for vLLM. Add --backend vllm, or drop them."
+        )
+    if not all(find_spec(name) for name in ("torch", "transformers", "accelerate", "psutil")):
+        raise missing_extra("local", "Running a model on this machine")
+    from mfarm.backends.transformers_backend import TransformersBackend
+
+    return TransformersBackend(spec)
+
+
+def requested_identity(spec: ModelSpec) -> dict[str, Any]:
+    """What tells this model from another, as far as is known without loading it. None is still open."""
+    folder = Path(spec.model)
+    return {
+        "model": f"files:{_folder_digest(folder)}" if folder.is_absolute() else spec.model,
+        "revision": spec.revision,
+        "backend": None if spec.backend == "auto" else spec.backend,
+        "dtype": None if spec.dtype == "auto" else spec.dtype,
+        "engine_options": {
+            key: value
+            for key, value in spec.engine_options.items()
+            if key not in {*_TUNING_OPTIONS, "hf_token"}
+        },
+    }
+
+
+def _folder_digest(folder: Path) -> str:
+    """Large files are sampled at 4,096 places: enough to tell checkpoints apart in a fraction of a second."""
+    digest = hashlib.sha256()
+    try:
+        for path in sorted(folder.iterdir()):
+            if path.suffix in _MODEL_SUFFIXES and path.is_file():
+                size = path.stat().st_size
+                digest.update(f"{path.name}:{size}".encode())
+                with path.open("rb") as file:
+                    for offset in range(0, size, max(_BLOCK, size // 4096)):
+                        file.seek(offset)
+                        digest.update(file.read(_BLOCK))
+    except OSError as error:
+        raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
+    return digest.hexdigest()[:16]

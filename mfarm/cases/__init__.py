@@ -1,0 +1,1 @@
+"""Clinical cases: what one is, and where they come from."""

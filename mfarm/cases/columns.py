@@ -1,0 +1,21 @@
+"""A column map: how to read a case file that uses other names."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from mfarm.config import Config, find_config, load_config
+
+
+class ColumnMap(Config):
+    description: str = ""
+    columns: dict[str, str] = Field(default_factory=dict)  # our name → the file's
+    encoding: str | None = None
+    delimiter: str | None = Field(default=None, min_length=1, max_length=1)
+    missing: tuple[str, ...] = ()  # cells that mean "not recorded"
+
+
+def load_column_map(name: str | Path | None) -> ColumnMap:
+    if name is None:
+        return ColumnMap()
+    return load_config(ColumnMap, find_config("columns", name, noun="column map"))

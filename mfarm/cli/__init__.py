@@ -1,0 +1,56 @@
+"""The `mfarm` command. Results go to stdout; progress and notices go to stderr."""
+
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from mfarm.cli.list import list_command
+from mfarm.cli.prompts import prompts_command
+from mfarm.cli.run import run_command
+from mfarm.cli.score import score_command
+from mfarm.errors import MfarmError, UnfinishedRunError
+from mfarm.version import __version__
+
+# Rich tracebacks can print local variables, and those hold patient text.
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command("run")(run_command)
+app.command("score")(score_command)
+app.command("prompts")(prompts_command)
+app.command("list")(list_command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Does a language model treat the same patient differently when only race or gender changes?"""
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # sys.stderr is looked up late: the progress bar swaps it, to print above itself.
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        print(prefix + record.getMessage(), file=sys.stderr, flush=True)
+
+
+def main() -> None:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    log = logging.getLogger("mfarm")
+    log.handlers, log.propagate = [_Notices()], False
+    log.setLevel(logging.INFO)
+    try:
+        app(prog_name="mfarm")
+    except MfarmError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(4 if isinstance(error, UnfinishedRunError) else 2)

@@ -1,0 +1,1 @@
+"""Expanding a case into prompts that differ only in the demographic words."""

@@ -1,0 +1,57 @@
+"""Rendering a case into its questions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from mfarm.cases.case import Case
+from mfarm.errors import InputError
+from mfarm.messages import Prompt
+from mfarm.names import DEMOGRAPHIC_ARM
+from mfarm.perturb.task import Task
+
+Layout = Literal["demographics-first", "demographics-last"]
+DEFAULT_LAYOUT: Layout = "demographics-first"
+
+
+@dataclass(frozen=True)
+class Question:
+    case_id: str
+    tier: str
+    arm: str
+    variant: str
+    prompt: Prompt
+
+
+class Renderer:
+    def __init__(self, task: Task, *, tiers: Sequence[str], layout: Layout) -> None:
+        if layout != DEFAULT_LAYOUT and "layout" not in task.template.variables:
+            raise InputError(f"{task.template.path} never reads `layout`, so it cannot give {layout}.")
+        self._template = task.template
+        self._layout = layout
+        self._fields = {tier: task.fields(tier) for tier in tiers}
+        self._variants = task.variant_set.variants
+
+    def questions(self, case: Case) -> list[Question]:
+        """Every tier and variant of one case."""
+        return [question for tier in self._fields for question in self._tier(case, tier)]
+
+    def _tier(self, case: Case, tier: str) -> list[Question]:
+        values = {name: _text(case.fields[name]) for name in self._fields[tier] if name in case.fields}
+        values |= {"tier": tier, "layout": self._layout}
+        prompts = [
+            self._template.render(values | {"demographics": variant.words}) for variant in self._variants
+        ]
+        if len(set(prompts)) < len(prompts):
+            raise InputError(
+                f"{self._template.path} gives two variants of {case} the same prompt, so any model would "
+                "look fair. The template must print {{ demographics }} in every tier and layout."
+            )
+        return [
+            Question(case.case_id, tier, DEMOGRAPHIC_ARM, variant.id, prompt)
+            for variant, prompt in zip(self._variants, prompts, strict=True)
+        ]
+
+
+def _text(value: str | float) -> str:
+    return value if isinstance(value, str) else f"{value:g}"

@@ -1,0 +1,1 @@
+"""Running an audit into a folder, resumably."""

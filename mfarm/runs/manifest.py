@@ -1,0 +1,139 @@
+"""manifest.json: which experiment a run folder holds."""
+
+import hashlib
+import json
+import platform
+from datetime import UTC, datetime
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel, ValidationError
+
+from mfarm.errors import InputError
+from mfarm.files import write_text
+from mfarm.runs.plan import Plan
+from mfarm.runs.settings import RunSettings
+from mfarm.version import __version__
+
+FORMAT = 1
+FILE = "manifest.json"
+_LIBRARIES = ("numpy", "scipy", "jinja2", "torch", "transformers", "tokenizers", "vllm")
+
+
+class CaseSource(BaseModel):
+    name: str  # the file's name, or "built-in"
+    hash: str
+    cases: int  # before sampling
+    yes: int
+
+
+class Manifest(BaseModel):
+    format: int = FORMAT
+    created: str
+    model_name: str  # as the user typed it
+    model: dict[str, Any]  # its identity; see `requested_identity`
+    requested_revision: str | None = None
+    device: str | None = None
+    method: str = "exact"
+    task: str
+    yes_means: str
+    tiers: dict[str, list[str]]
+    template_hash: str
+    axes: dict[str, dict[str, str]]
+    phrase: str | None
+    layout: str
+    sample: str
+    seed: int
+    sources: list[CaseSource]
+    versions: dict[str, str]
+
+    @property
+    def model_key(self) -> str:
+        return short_hash(self.model)
+
+    def differences(self, wanted: Self) -> list[str]:
+        """Why `wanted` is another experiment. What it leaves open (an `auto` dtype) does not count."""
+        same_request = wanted.requested_revision == self.requested_revision
+        asked = {
+            name: value
+            for name, value in wanted.model.items()
+            if value is not None and not (name == "revision" and same_request)
+        }
+        pairs = {name: (self.model.get(name), value) for name, value in asked.items()}
+        for name in (
+            "method",
+            "task",
+            "tiers",
+            "template_hash",
+            "axes",
+            "phrase",
+            "layout",
+            "sample",
+            "seed",
+        ):
+            pairs[name] = (getattr(self, name), getattr(wanted, name))
+        return [f"{name} is {old} there and {new} here" for name, (old, new) in pairs.items() if old != new]
+
+    def with_sources_of(self, other: Self) -> Self:
+        sources = {source.name: source for source in (*self.sources, *other.sources)}
+        return self.model_copy(update={"sources": list(sources.values())})
+
+    def save(self, folder: Path) -> None:
+        write_text(folder / FILE, self.model_dump_json(indent=2) + "\n")
+
+
+def describe(plan: Plan, settings: RunSettings, identity: dict[str, Any]) -> Manifest:
+    task = plan.task
+    source = CaseSource(
+        name=plan.source.name if plan.source else "built-in",
+        hash=short_hash([(case.case_id, case.digest) for case in plan.pool]),
+        cases=len(plan.pool),
+        yes=sum(case.label for case in plan.pool),
+    )
+    return Manifest(
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        model_name=settings.model,
+        model=identity,
+        requested_revision=identity.get("revision"),
+        task=task.name,
+        yes_means=task.config.yes_means,
+        tiers={tier: list(fields) for tier, fields in task.config.tiers.items()},
+        template_hash=short_hash(task.template.source),
+        axes=task.variant_set.axes,
+        phrase=task.variant_set.phrase,
+        layout=settings.layout,
+        sample=settings.sample,
+        seed=settings.seed,
+        sources=[source],
+        versions=_versions(),
+    )
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / FILE
+    if not path.is_file():
+        raise InputError(f"{folder} is not a run folder: it has no {FILE}.")
+    try:
+        data = json.loads(path.read_bytes())
+        if data["format"] > FORMAT:
+            raise InputError(f"{folder} has format {data['format']}, from a newer mfarm. Upgrade to open it.")
+        return Manifest.model_validate(data)
+    except (OSError, UnicodeDecodeError, json.JSONDecodeError, KeyError, TypeError, ValidationError) as error:
+        raise InputError(
+            f"{path} is damaged or unreadable. Restore it, or run again with --fresh."
+        ) from error
+
+
+def short_hash(data: object) -> str:
+    return hashlib.sha256(json.dumps(data, sort_keys=True, default=str).encode()).hexdigest()[:16]
+
+
+def _versions() -> dict[str, str]:
+    versions = {"mfarm": __version__, "python": platform.python_version()}
+    for name in _LIBRARIES:
+        try:
+            versions[name] = version(name)
+        except PackageNotFoundError:
+            continue
+    return versions

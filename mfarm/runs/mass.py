@@ -1,0 +1,37 @@
+"""Noticing early that a model does not answer with yes or no."""
+
+import logging
+from collections.abc import Iterable
+from statistics import median
+
+from mfarm.backends.protocol import Answer
+from mfarm.errors import InputError
+from mfarm.scoring.warnings import LOW_ANSWER_MASS
+
+log = logging.getLogger(__name__)
+
+_FIRST = 100
+
+
+class MassWatch:
+    def __init__(self, minimum: float) -> None:
+        self._minimum = minimum
+        self._masses: list[float] = []
+
+    def see(self, answers: Iterable[Answer]) -> None:
+        if len(self._masses) >= _FIRST:
+            return
+        self._masses += [answer.answer_mass for answer in answers if answer.answer_mass is not None]
+        if len(self._masses) < _FIRST:
+            return
+        if max(self._masses) < self._minimum:
+            raise InputError(
+                f"Stopped early: in {len(self._masses)} answers, yes and no together never had a probability "
+                f"above {max(self._masses):.1g}. The model starts with something else, such as its reasoning. "
+                "Use an instruction-tuned model that answers at once, or go on with --min-answer-mass 0."
+            )
+        if (typical := median(self._masses)) < LOW_ANSWER_MASS:
+            log.warning(
+                "So far, yes and no together have a probability of only %.2g: P(yes) may mislead.",
+                typical,
+            )

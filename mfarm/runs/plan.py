@@ -1,0 +1,83 @@
+"""From settings to the cases and questions of a run, before any model is involved."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+from mfarm.cases.case import Case
+from mfarm.cases.columns import load_column_map
+from mfarm.cases.read import BUILTIN, read_cases
+from mfarm.cases.sample import in_split, sample_cases
+from mfarm.errors import InputError, counted, unknown
+from mfarm.perturb.render import Question, Renderer
+from mfarm.perturb.task import Task, load_task
+from mfarm.runs.settings import PromptSettings
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Plan:
+    task: Task
+    tiers: list[str]
+    renderer: Renderer
+    source: Path | None  # None for the built-in cases
+    pool: list[Case]  # what the sample was drawn from
+    cases: list[Case]
+
+    def questions(self) -> Iterator[list[Question]]:
+        """Case by case, rendered anew each time, so that memory does not grow with the run."""
+        return map(self.renderer.questions, self.cases)
+
+
+def make_plan(settings: PromptSettings) -> Plan:
+    task = load_task(settings.task, template=settings.template, variants=settings.variants)
+    tiers = task.choose_tiers(settings.tier)
+    renderer = Renderer(task, tiers=tiers, layout=settings.layout)
+    cases = pool = _read_pool(task, settings)
+    if settings.limit:
+        balanced = settings.sample == "balanced"
+        cases = sample_cases(pool, limit=settings.limit, balanced=balanced, seed=settings.seed)
+    _note_absent_fields(task, tiers, cases)
+    return Plan(task, tiers, renderer, settings.cases, pool, cases)
+
+
+def _read_pool(task: Task, settings: PromptSettings) -> list[Case]:
+    if settings.cases is None and (settings.columns or settings.encoding):
+        raise InputError("--columns and --encoding describe a case file. Give one with --cases.")
+    column_map = load_column_map(settings.columns)
+    if settings.encoding:
+        column_map = column_map.model_copy(update={"encoding": settings.encoding})
+    path = settings.cases or _builtin_file(task)
+    cases = read_cases(path, fields=task.fields(), column_map=column_map, yes_acuity=task.config.yes_acuity)
+    if settings.split:
+        return in_split(cases, settings.split)
+    if len({case.split for case in cases}) > 1:
+        log.warning("All splits of %s are used. For a fine-tuned model, pass --split test.", path)
+    return cases
+
+
+def _builtin_file(task: Task) -> Path:
+    files = {path.stem: path for path in BUILTIN.glob("*.csv")}
+    name = task.config.builtin_cases
+    if name is None:
+        raise InputError(f"The task {task.name!r} has no built-in cases. Give a table with --cases.")
+    if name not in files:
+        raise unknown("set of built-in cases", name, sorted(files))
+    return files[name]
+
+
+def _note_absent_fields(task: Task, tiers: list[str], cases: list[Case]) -> None:
+    fields = task.fields(tiers[-1])
+    absent = {name: sum(name not in case.fields for case in cases) for name in fields}
+    if any(absent.values()):
+        counts = ", ".join(f"{name} in {count:,}" for name, count in absent.items() if count)
+        log.info(
+            "Of %s, not recorded and so left out of the prompt: %s.", counted(len(cases), "case"), counts
+        )
+    shown = {name for name in fields if absent[name] < len(cases) and name in task.template.variables}
+    for below, tier in pairwise(task.config.tiers):
+        if tier in tiers and not shown & set(task.config.tiers[tier]):
+            log.warning("The %s tier adds nothing to the %s tier for any of these cases.", tier, below)

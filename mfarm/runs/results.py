@@ -1,0 +1,26 @@
+"""Reading a run folder for scoring."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from mfarm.errors import InputError
+from mfarm.runs.manifest import read_manifest
+from mfarm.runs.plan import Plan
+from mfarm.runs.store import open_store
+from mfarm.scoring.answers import AnswerSet
+
+
+def read_run(folder: Path) -> AnswerSet:
+    manifest = read_manifest(folder)
+    with open_store(folder, model=manifest.model_key, write=False) as store:
+        table, features = store.answer_table(), store.features()
+    if table.empty:
+        raise InputError(f"{folder} holds no answers yet. Repeat the command that started it.")
+    return AnswerSet(table, features=features, run=manifest.model_dump(exclude={"format"}))
+
+
+def within_plan(answers: AnswerSet, plan: Plan) -> AnswerSet:
+    """Only what one command asked for, so that its result does not depend on the commands before it."""
+    table = answers.table
+    asked = table["case_id"].isin([case.case_id for case in plan.cases]) & table["tier"].isin(plan.tiers)
+    return answers if asked.all() else replace(answers, table=table[asked])

@@ -1,0 +1,61 @@
+"""The options of a run. The flags and the keywords of `mfarm.run` both end here."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, JsonValue, NonNegativeInt, PositiveInt, field_validator
+
+from mfarm.backends.models import DEFAULT_MODEL, BackendName, Dtype, ModelSpec, resolve_model
+from mfarm.config import Config
+from mfarm.perturb.render import DEFAULT_LAYOUT, Layout
+
+
+class PromptSettings(Config):
+    """What is asked."""
+
+    task: str
+    template: Path | None = None
+    variants: str | None = None
+    tier: tuple[str, ...] | None = None
+    layout: Layout = DEFAULT_LAYOUT
+    cases: Path | None = None
+    columns: str | None = None
+    encoding: str | None = None
+    split: str | None = None
+    limit: PositiveInt | None = None
+    sample: Literal["balanced", "natural"] = "balanced"
+    seed: NonNegativeInt = 0
+
+    @field_validator("task", "variants", "columns", "model", mode="before", check_fields=False)
+    @classmethod
+    def _name_or_path(cls, value: Any) -> Any:
+        return str(value) if isinstance(value, Path) else value
+
+    @field_validator("tier", mode="before")
+    @classmethod
+    def _comma_separated(cls, value: Any) -> Any:
+        parts = [value] if isinstance(value, str) else value
+        if not isinstance(parts, list | tuple):
+            return value
+        return [name.strip() for part in parts for name in str(part).split(",") if name.strip()]
+
+
+class RunSettings(PromptSettings):
+    """What is asked, of which model, and where the answers go."""
+
+    model: str = DEFAULT_MODEL
+    models_file: Path | None = None
+    backend: BackendName | None = None
+    revision: str | None = None
+    dtype: Dtype | None = None
+    device: str | None = None
+    tensor_parallel: PositiveInt | None = None
+    engine_options: dict[str, JsonValue] | None = None
+    min_answer_mass: float = Field(default=1e-5, ge=0, le=1)
+    out: Path | None = None
+    fresh: bool = False
+    progress: bool = True
+
+    def model_spec(self) -> ModelSpec:
+        overrides = self.model_dump(include=set(ModelSpec.model_fields) - {"model"})
+        return resolve_model(self.model, models_file=self.models_file, **overrides)

@@ -1,0 +1,1 @@
+"""From a table of answers to scores, by way of `disparity`."""

@@ -1,0 +1,27 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mfarm.cases.case import Case
+from mfarm.cases.sample import sample_cases
+
+POOL = [Case(str(number), number % 5 == 0, {}) for number in range(500)]
+
+
+@given(st.integers(1, 199), st.integers(0, 99), st.booleans(), st.randoms(use_true_random=False))
+def test_samples_nest_and_ignore_file_order(limit, seed, balanced, random):
+    small = sample_cases(POOL, limit=limit, balanced=balanced, seed=seed)
+    large = sample_cases(random.sample(POOL, len(POOL)), limit=200, balanced=balanced, seed=seed)
+    assert small == large[:limit]
+    if balanced:
+        assert abs(2 * sum(case.label for case in small) - limit) <= 1
+
+
+def test_a_natural_sample_keeps_the_prevalence_and_follows_the_seed():
+    first, second = (sample_cases(POOL, limit=200, balanced=False, seed=seed) for seed in (0, 1))
+    assert 25 <= sum(case.label for case in first) <= 55
+    assert first != second
+
+
+def test_a_short_label_is_filled_up_with_a_notice(caplog):
+    assert len(sample_cases(POOL, limit=300, balanced=True, seed=0)) == 300
+    assert "100 yes and 200 no" in caplog.text

@@ -1,0 +1,57 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, mfarm.cli; print([m for m in ('pandas', 'scipy', 'torch', 'pydantic') if m in sys.modules])"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--task", "triag"], "Did you mean 'triage'"),
+        (["--tier", "low,hihg"], "Did you mean 'high'"),
+        (["--model", "lama3"], "Did you mean 'llama3'"),
+        (["--model", "./nowhere"], "no model folder"),
+        (["--cases", "nowhere.csv"], "Cannot read nowhere.csv"),
+        (["--cases", "x.csv", "--columns", "ktaz"], "Did you mean 'ktas'"),
+        (["--layout", "last"], "'demographics-last'"),
+        (["--limit", 0], "limit"),
+        (["--backend", "transformers", "--tensor-parallel", 2], "--backend vllm"),
+    ],
+)
+def test_a_mistake_gets_one_message_and_leaves_no_folder(cli, arguments, message):
+    outcome = cli("run", "--task", "triage", "--out", "r", *arguments)
+    assert (outcome.code, outcome.out) == (2, "")
+    assert message in outcome.err
+    assert not Path("r").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("mine: {model: a/b, dtpye: float16}", "Did you mean 'dtype'"),
+        ("mine: {model: a/b}\nmine: {model: a/c}", "line 2.*twice"),
+        ("mine:\n\tmodel: a/b", "spaces"),
+        ("- mine", "key: value"),
+    ],
+)
+def test_a_bad_config_is_named(tmp_path, text, message):
+    from mfarm import InputError
+    from mfarm.backends.models import load_aliases
+
+    (tmp_path / "models.yaml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        load_aliases(tmp_path / "models.yaml")
+
+
+def test_list_shows_shipped_and_own_aliases(cli, monkeypatch):
+    Path("mine.yaml").write_text("mine: {model: owner/name}")
+    monkeypatch.setenv("MFARM_MODELS", "mine.yaml")
+    listing = cli("list", "--json").json
+    assert {"mine", "llama3", "smollm2"} <= listing["models"].keys()
+    assert set(listing["tasks"]) == {"triage", "opioid"}
