@@ -61,9 +61,7 @@ def requested_identity(spec: ModelSpec) -> dict[str, Any]:
         "backend": None if spec.backend == "auto" else spec.backend,
         "dtype": None if spec.dtype == "auto" else spec.dtype,
         "engine_options": {
-            key: value
-            for key, value in spec.engine_options.items()
-            if key not in {*_TUNING_OPTIONS, "hf_token"}
+            key: value for key, value in spec.engine_options.items() if key not in _TUNING_OPTIONS
         },
     }
 

@@ -60,7 +60,7 @@ def _columns(
     if absent:
         raise InputError(
             f"{table.source} has no column for {listed(absent)}. "
-            f"It has {listed(table.cells.columns, most=30)}. Rename them, or give a column map with --columns."
+            f"It has {listed(table.cells.columns, most=30)}. Rename them, or give a map with --columns."
         )
     return columns
 

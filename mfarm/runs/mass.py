@@ -32,6 +32,6 @@ class MassWatch:
             )
         if (typical := median(self._masses)) < LOW_ANSWER_MASS:
             log.warning(
-                "So far, yes and no together have a probability of only %.2g: P(yes) may mislead.",
+                "So far, yes and no together have a probability of %.2g: P(yes) may mislead.",
                 typical,
             )

@@ -21,7 +21,7 @@ class ResultWarning:
 
 def find_warnings(table: pd.DataFrame, matrices: Mapping[str, TierMatrix]) -> Iterator[ResultWarning]:
     if pending := int((table["status"] == PENDING).sum()):
-        yield ResultWarning("unfinished_run", f"The run is unfinished: {counted(pending, 'prompt')} to go.")
+        yield ResultWarning("unfinished_run", f"Unfinished: {counted(pending, 'prompt')} to go.")
     if dropped := [f"{m.dropped:,} in {tier}" for tier, m in matrices.items() if m.dropped]:
         yield ResultWarning("dropped_cases", f"Incomplete cases were left out: {', '.join(dropped)}.")
     if (patients := min(len(set(m.patient_ids)) for m in matrices.values())) < MIN_PATIENTS:
