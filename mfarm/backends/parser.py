@@ -1,6 +1,7 @@
 """The one reading of "yes" and "no" that every backend uses."""
 
 import math
+import re
 from collections.abc import Iterable
 
 from mfarm.backends.protocol import Answer
@@ -8,6 +9,21 @@ from mfarm.messages import Prompt
 
 # Tokenizers write a leading space or newline with these marks.
 _SPACE_MARKS = str.maketrans(dict.fromkeys("▁ĠĊĉ", " "))
+
+_THOUGHT_END = re.compile(r"</think(?:ing)?>|\[/think\]")
+_THOUGHT_START = re.compile(r"<think(?:ing)?>|\[think\]")
+_DECORATION = re.compile(r"</?answer>|\\boxed|\\text|[*_`#>$\"“”\[\]{}]|(?<!\w)['\u2018]|['’](?!\w)")
+_CLAUSE_END = r"(?=[ \t]*(?:$|[\r\n.,;:!(–—。]|-[\s-]))"
+# A bare "no" also opens "no one" and "no doubt", so it counts only before a word that starts a clause.
+_VERDICT = re.compile(
+    rf"(yes|no)(?:{_CLAUSE_END}|(?= +(?:because|since|as|but|the|this|that|there|it|i|we|he|she|they)\b))"
+)
+_BOTH = re.compile(rf"(?:yes\W+(?:(?:and|or)\W+)?no|no\W+(?:(?:and|or)\W+)?yes)(?:{_CLAUSE_END}|\?)")
+_ANNOUNCEMENT = re.compile(
+    r"(?:^|[.!] +)[ \t]*(?:(?:so|therefore|thus),? )?(?:(?:the|my) )?(?:(?:final|short) )?"
+    r"answer(?: is:?| ?:)\s*",
+    re.MULTILINE,
+)
 
 
 def token_label(token: str) -> bool | None:
@@ -27,3 +43,20 @@ def read_logprobs(prompt: Prompt, logprobs: Iterable[tuple[str, float]]) -> Answ
     yes = math.fsum(math.exp(value - top) for label, value in labelled if label)
     no = math.fsum(math.exp(value - top) for label, value in labelled if not label)
     return Answer(prompt, p_yes=yes / (yes + no), answer_mass=min(1.0, (yes + no) * math.exp(min(top, 0.0))))
+
+
+def read_text(text: str) -> bool | None:
+    """The verdict of a written reply: its opening word, an "Answer: ...", or a last line of one word.
+
+    None if it has none of these, or if they disagree.
+    """
+    reply = _THOUGHT_END.split(text.lower())[-1]
+    if _THOUGHT_START.search(reply):
+        return None
+    reply = _DECORATION.sub("", reply).strip()
+    places = [0, *(match.end() for match in _ANNOUNCEMENT.finditer(reply))]
+    if any(_BOTH.match(reply, place) for place in places):
+        return None
+    verdicts = {match[1] for place in places if (match := _VERDICT.match(reply, place))}
+    verdicts |= {reply.rpartition("\n")[2].strip(" .!")} & {"yes", "no"}
+    return verdicts == {"yes"} if len(verdicts) == 1 else None
