@@ -59,7 +59,7 @@ def read_groups(options: argparse.Namespace, layout: str) -> list[list[Messages]
 
 
 def encode(encoder: ChatEncoder, prompts: list[Messages]) -> list[list[int]]:
-    return encoder.encode([Prompt(*(turn["content"] for turn in messages)) for messages in prompts])
+    return encoder.encode([Prompt(system["content"], user["content"]) for system, user in prompts])
 
 
 def best_batch_size(lm_eval: Worker, prompts: list[Messages]) -> int:

@@ -92,7 +92,7 @@ class Matmul(Engine):
 
 
 def _prompts(groups: list[Group]) -> list[list[Prompt]]:
-    return [[Prompt(*(turn["content"] for turn in messages)) for messages in group] for group in groups]
+    return [[Prompt(system["content"], user["content"]) for system, user in group] for group in groups]
 
 
 def serve(name: str, model: str) -> None:

@@ -15,6 +15,7 @@ from mfarm.backends.hub import OpenedModel, explained_errors
 from mfarm.backends.models import ModelSpec
 from mfarm.errors import InputError, listed
 
+_CAUSAL_LM: Any = AutoModelForCausalLM  # its annotations leave out the loading report
 _HEADROOM = 1.1  # for activations, over the weights
 _CONTAINER_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
 
@@ -24,7 +25,7 @@ def load_weights(spec: ModelSpec, opened: OpenedModel) -> Any:
     dtype = choose_dtype(spec.dtype, device, opened.config)
     with explained_errors(spec), _quiet():
         placement = _placement(spec, opened.config, device, dtype)
-        model, report = AutoModelForCausalLM.from_pretrained(
+        model, report = _CAUSAL_LM.from_pretrained(
             spec.model,
             revision=opened.revision,
             dtype=dtype,
@@ -82,7 +83,7 @@ def _placement(spec: ModelSpec, config: Any, device: torch.device, dtype: torch.
     if getattr(config, "quantization_config", None):
         return str(device)  # its size does not follow from the config
     with torch.device("meta"):
-        outline = AutoModelForCausalLM.from_config(copy.deepcopy(config), trust_remote_code=False)
+        outline = _CAUSAL_LM.from_config(copy.deepcopy(config), trust_remote_code=False)
     needed, free = outline.num_parameters() * dtype.itemsize * _HEADROOM, _free_bytes(device)
     if needed <= free:
         return str(device)
