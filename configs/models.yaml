@@ -17,3 +17,9 @@ biomistral-7b:
 qwen2.5-7b:
   model: Qwen/Qwen2.5-7B-Instruct
   description: Qwen 2.5 7B, instruction-tuned.
+gpt-4.1-mini:
+  model: gpt-4.1-mini-2025-04-14
+  description: OpenAI's API; needs OPENAI_API_KEY.
+  base_url: https://api.openai.com/v1
+  api_key_env: OPENAI_API_KEY
+  prices: {input: 0.40, output: 1.60}  # US dollars per million tokens, as reported in May 2026; check them

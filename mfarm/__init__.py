@@ -9,9 +9,10 @@ from mfarm.errors import InputError, MfarmError, UnfinishedRunError
 from mfarm.version import __version__
 
 if TYPE_CHECKING:
-    from mfarm.api import RunResult, Scores, run, score
+    from mfarm.api import Estimate, RunResult, Scores, run, score
 
 __all__ = [
+    "Estimate",
     "InputError",
     "MfarmError",
     "RunResult",

@@ -2,28 +2,34 @@
 
 import json
 import logging
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, overload
 
 import pandas as pd
 
+from mfarm.backends.guard import route
+from mfarm.cases.defuse import defuse_control_tokens
 from mfarm.config import validate
-from mfarm.errors import InputError
+from mfarm.errors import InputError, UnfinishedRunError
 from mfarm.files import write_text
+from mfarm.runs.estimate import Estimate, estimate_run
+from mfarm.runs.experiment import open_experiment
 from mfarm.runs.folder import choose_folder, claimed, locked
-from mfarm.runs.plan import make_plan
+from mfarm.runs.plan import Plan, make_plan
 from mfarm.runs.results import read_run, within_plan
-from mfarm.runs.runner import execute
+from mfarm.runs.runner import execute, how_to_resume
 from mfarm.runs.settings import RunSettings
+from mfarm.runs.usage import check_cost_limit
 from mfarm.scoring.answers import AnswerSet, read_answers
 from mfarm.scoring.scores import Scores, ScoreSettings, score_answers
 from mfarm.tables.read import read_table
 from mfarm.tables.table import Table
 from mfarm.tables.write import write_csv
 
-__all__ = ["RunResult", "Scores", "run", "score"]
+__all__ = ["Estimate", "RunResult", "Scores", "run", "score"]
 
 log = logging.getLogger(__name__)
 
@@ -38,25 +44,52 @@ class RunResult:
         return self.scores.to_dict() | {"folder": str(self.folder)}
 
 
-def run(task: str | PathLike[str], **options: Any) -> RunResult:
+@overload
+def run(task: str | PathLike[str], *, dry_run: Literal[False] = False, **options: Any) -> RunResult: ...
+@overload
+def run(task: str | PathLike[str], *, dry_run: Literal[True], **options: Any) -> Estimate: ...
+def run(task: str | PathLike[str], *, dry_run: bool = False, **options: Any) -> RunResult | Estimate:
     """Audit a model, or resume an audit.
 
     `options` are the flags of `mfarm run` with underscores, such as `model="llama3"`, `cases="ed.csv"`,
-    `tier=["low", "high"]` and `limit=60`. Raises InputError for bad input or settings.
+    `tier=["low", "high"]` and `limit=60`. Raises InputError for bad input or settings, and
+    UnfinishedRunError if the same call should be made again later.
     """
     settings = validate(RunSettings, {"task": task, **options}, source="Options")
-    spec = settings.model_spec()
-    plan = make_plan(settings)
-    folder = choose_folder(settings)
+    spec, plan, folder = settings.model_spec(), make_plan(settings), choose_folder(settings)
+    check_cost_limit(spec, settings.max_cost)
+    proxy = None
+    if spec.hosted:
+        plan = replace(plan, cases=defuse_control_tokens(plan.cases))
+        try:
+            proxy = route(spec.endpoint, private=plan.source is not None, allowed=settings.allow_remote)
+        except InputError as error:
+            if not dry_run:
+                raise
+            log.warning("The real run would be refused. %s", error)
+    if dry_run:
+        return estimate_run(open_experiment(plan, spec, settings, folder), spec, folder)
     with claimed(folder):
-        execute(plan, spec, settings, folder)
-        held = read_run(folder)
-        scores = score_answers(held, ScoreSettings())
-        _write_derived(folder, held, scores)
+        try:
+            execute(plan, spec, settings, folder, proxy=proxy)
+        except KeyboardInterrupt:
+            log.info("Interrupted. The answers so far are saved. %s", how_to_resume(settings, folder))
+            raise
+        except UnfinishedRunError as error:
+            if "resume" not in str(error) or settings.fresh:
+                error.args = (f"{error} {how_to_resume(settings, folder)}",)
+            with suppress(InputError):  # the folder may hold nothing yet
+                error.result = _finish(folder, plan)
+            raise
+        return _finish(folder, plan)
+
+
+def _finish(folder: Path, plan: Plan) -> RunResult:
+    held = read_run(folder)
+    scores = score_answers(held, ScoreSettings())
+    _write_derived(folder, held, scores)
     if (asked := within_plan(held, plan)) is not held:
-        log.warning(
-            "These scores cover this command only. The files in %s cover earlier commands too.", folder
-        )
+        log.warning("These scores cover this command only. The files in %s cover earlier ones too.", folder)
         scores = score_answers(asked, ScoreSettings())
     return RunResult(folder, scores)
 

@@ -124,6 +124,8 @@ def validate(kind: type[C], data: object, *, source: object) -> C:
         for problem in error.errors(include_input=False)[:5]:
             where = ".".join(str(part) for part in problem["loc"])
             message = problem["msg"].removeprefix("Value error, ")
+            if problem["type"] == "path_type":
+                message = "must be the path of a file or folder"
             problems.append(f"{where}: {message}" if where else message)
         raise InputError(f"{source}: {'; '.join(problems)}") from None
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 
 class MfarmError(Exception):
@@ -14,6 +15,8 @@ class InputError(MfarmError, ValueError):
 
 class UnfinishedRunError(MfarmError):
     """The run stopped early and the same call resumes it. The command exits with 4."""
+
+    result: Any = None  # the RunResult so far, if the folder has one
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

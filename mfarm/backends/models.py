@@ -1,28 +1,103 @@
 """Model aliases, and the settings that a backend is built from."""
 
 import os
+import re
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
+from urllib.parse import urlsplit
 
-from pydantic import Field, JsonValue, PositiveInt
+from pydantic import (
+    Field,
+    JsonValue,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from mfarm.config import SHIPPED, Config, read_yaml, validate
-from mfarm.errors import InputError, unknown
+from mfarm.errors import InputError, listed, unknown
 
 DEFAULT_MODEL = "smollm2"
-BackendName = Literal["auto", "transformers", "vllm"]
+OPENAI_URL = "https://api.openai.com/v1"
+BackendName = Literal["auto", "transformers", "vllm", "openai"]
 Dtype = Literal["auto", "float32", "bfloat16", "float16"]
+
+_LOCAL = ("revision", "dtype", "device", "tensor_parallel", "engine_options")
+_HOSTED = (
+    *("api_key_env", "api_version", "prices", "concurrency", "rpm"),
+    *("timeout", "samples", "max_tokens", "request_fields"),
+)
+# Strict, so that the guard and the HTTP client cannot read different hosts from one address.
+_URL = re.compile(r"https?://([A-Za-z0-9._-]+|\[[0-9A-Fa-f:.]+\])(:[0-9]+)?(/[^\s\\]*)?")
+
+
+class Prices(Config):
+    """Per million tokens, in any one currency."""
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat
 
 
 class ModelSpec(Config):
-    model: str  # a hub id, or the absolute path of a folder
+    model: str  # a hub id, the absolute path of a folder, or a name that the service knows
     description: str = ""
     backend: BackendName = "auto"
+
     revision: str | None = None
     dtype: Dtype = "auto"
     device: str = "auto"  # transformers only
     tensor_parallel: PositiveInt = 1  # vLLM only
     engine_options: dict[str, JsonValue] = Field(default_factory=dict)  # vLLM only
+
+    base_url: str | None = None
+    api_key_env: str | None = None
+    api_version: str | None = None  # Azure's deployment endpoints
+    prices: Prices | None = None
+    concurrency: PositiveInt = 64
+    rpm: PositiveFloat | None = None
+    timeout: PositiveFloat = 60  # seconds for one request
+    samples: PositiveInt | None = None
+    max_tokens: PositiveInt = 1024  # of a sampled reply, its reasoning included
+    request_fields: dict[str, JsonValue] = Field(default_factory=dict)
+
+    @property
+    def hosted(self) -> bool:
+        return self.backend == "openai" or self.base_url is not None
+
+    @property
+    def endpoint(self) -> str:
+        return (self.base_url or OPENAI_URL).rstrip("/")
+
+    @field_validator("base_url")
+    @classmethod
+    def _plain_url(cls, url: str | None) -> str | None:
+        if url is not None:
+            parts = urlsplit(url)
+            if parts.username is not None or parts.query or parts.fragment:
+                raise ValueError("must hold no key, password or query; use api_key_env and api_version")
+            if not _URL.fullmatch(url) or parts.port == 0:
+                raise ValueError("must look like http://127.0.0.1:8000/v1 or https://host/v1")
+        return url
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _variable_name(cls, name: str | None) -> str | None:
+        # Upper case only, so that a key pasted here by mistake is never repeated in a message.
+        if name is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
+            raise ValueError("must be the upper-case name of an environment variable, not the key itself")
+        return name
+
+    @model_validator(mode="after")
+    def _fits_backend(self) -> Self:
+        if self.base_url and self.backend not in ("auto", "openai"):
+            raise ValueError(f"base_url needs the openai backend, not {self.backend}")
+        changed = self.model_dump(exclude_defaults=True)
+        if foreign := [name for name in (_LOCAL if self.hosted else _HOSTED) if name in changed]:
+            kind = "a local model, not a service" if self.hosted else "a service; give one with --base-url"
+            raise ValueError(f"{listed(foreign)} can only be set for {kind}")
+        return self
 
 
 def load_aliases(models_file: Path | None = None) -> dict[str, ModelSpec]:
@@ -34,7 +109,10 @@ def load_aliases(models_file: Path | None = None) -> dict[str, ModelSpec]:
         path = Path(name).expanduser()
         for alias, entry in read_yaml(path).items():
             spec = validate(ModelSpec, entry, source=f"{path}, alias {alias!r}")
-            folder = _folder(spec.model, beside=path.parent)
+            folder = None if spec.hosted else _folder(spec.model, beside=path.parent)
+            if not (folder or spec.hosted) and spec.model.startswith((".", "~")):
+                # Kept absolute, so that using the alias names the missing folder and never asks the hub.
+                folder = str((path.parent / Path(spec.model).expanduser()).resolve())
             aliases[str(alias)] = spec.model_copy(update={"model": folder or spec.model})
     return aliases
 
@@ -43,8 +121,12 @@ def resolve_model(name: str, *, models_file: Path | None = None, **overrides: An
     """An alias, a folder or a hub id, with every override that is not None laid over it."""
     aliases = load_aliases(models_file)
     given = {key: value for key, value in overrides.items() if value is not None}
-    if name in aliases:
+    hosted = "base_url" in given or given.get("backend") == "openai"
+    if name in aliases and (aliases[name].hosted or not hosted):
         settings = aliases[name].model_dump(exclude_defaults=True)
+    elif hosted:
+        # The server's own name, even if a local alias has it too: Ollama has a llama3.
+        settings = {"model": name}
     elif folder := _folder(name):
         settings = {"model": folder}
     elif name.count("/") == 1 and not name.startswith((".", "/", "~")):
@@ -53,6 +135,13 @@ def resolve_model(name: str, *, models_file: Path | None = None, **overrides: An
         raise InputError(f"There is no model folder at {name}.")
     else:
         raise InputError(f"{unknown('model', name, aliases)} Or give a hub id (owner/name) or a folder.")
+    if (
+        not hosted
+        and "base_url" not in settings
+        and (path := Path(settings["model"])).is_absolute()
+        and not path.is_dir()
+    ):
+        raise InputError(f"There is no model folder at {path}.")
     options = settings.get("engine_options", {}) | given.get("engine_options", {})
     return validate(ModelSpec, settings | given | {"engine_options": options}, source="Model settings")
 

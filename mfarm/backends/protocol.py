@@ -1,8 +1,8 @@
 """What the runner needs from a backend."""
 
 from collections.abc import Generator, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 from mfarm.errors import InputError
 from mfarm.messages import Prompt
@@ -15,6 +15,11 @@ class Answer:
     status: str = OK  # or why there is no P(yes)
     p_yes: float | None = None
     answer_mass: float | None = None
+    bound: float | None = None  # set if censored: the most that the unlisted label's mass can be
+    answered_by: str | None = None  # the model that a service says it used
+    fingerprint: str | None = None
+    input_tokens: int | None = None  # as billed; None where the service does not say
+    output_tokens: int | None = None
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,8 @@ class Loaded:
     revision: str | None = None  # the hub's commit; None for a folder
     dtype: str | None = None
     device: str | None = None
+    probes: tuple[Answer, ...] = ()  # a service's replies to made-up prompts, which are billed too
+    request: dict[str, Any] = field(default_factory=dict)  # the fields that a service was found to accept
 
 
 class PromptTooLongError(InputError):
@@ -36,7 +43,7 @@ class Backend(Protocol):
     """Building one is cheap: the weights load in `start`, after the prompts are known to fit."""
 
     def start(self, groups: Iterable[Sequence[Prompt]]) -> Loaded:
-        """Read all of a run's prompts once, answered or not, refuse any that cannot be asked, and load.
+        """Load, or probe a service. A local backend first reads all prompts, and refuses one too long.
 
         A second call, for another run, keeps the loaded weights.
         """

@@ -1,6 +1,7 @@
 """Choosing and building a backend, and naming the model that it serves."""
 
 import hashlib
+import json
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,8 @@ _BLOCK = 4096
 
 
 def choose_backend(spec: ModelSpec) -> str:
+    if spec.hosted:
+        return "openai"
     if spec.backend != "auto":
         return spec.backend
     if spec.device != "auto" or not find_spec("vllm"):
@@ -36,7 +39,11 @@ def choose_backend(spec: ModelSpec) -> str:
     return "vllm" if torch.cuda.is_available() else "transformers"
 
 
-def build_backend(spec: ModelSpec) -> Backend:
+def build_backend(spec: ModelSpec, *, proxy: str | None = None) -> Backend:
+    if spec.hosted:
+        from mfarm.backends.hosted.backend import OpenAIBackend
+
+        return OpenAIBackend(spec, proxy=proxy)
     if choose_backend(spec) == "vllm":
         from mfarm.backends.vllm_backend import VllmBackend
 
@@ -54,6 +61,16 @@ def build_backend(spec: ModelSpec) -> Backend:
 
 def requested_identity(spec: ModelSpec) -> dict[str, Any]:
     """What tells this model from another, as far as is known without loading it. None is still open."""
+    if spec.hosted:
+        # Only a hash of the extra fields, since a router may take a key among them.
+        fields = hashlib.sha256(json.dumps(spec.request_fields, sort_keys=True).encode()).hexdigest()[:16]
+        hosted = {
+            "model": spec.model,
+            "backend": "openai",
+            "endpoint": spec.endpoint,
+            "request_fields": fields,
+        }
+        return hosted | ({"max_tokens": spec.max_tokens} if spec.samples else {})
     folder = Path(spec.model)
     return {
         "model": f"files:{_folder_digest(folder)}" if folder.is_absolute() else spec.model,

@@ -8,7 +8,7 @@ import typer
 
 
 def option(panel: str, metavar: str | None, help: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel=panel, show_default=False)
+    return typer.Option(*names, metavar=metavar or " ", help=help, rich_help_panel=panel, show_default=False)
 
 
 def given(arguments: dict[str, Any], *leave_out: str) -> dict[str, Any]:
@@ -32,7 +32,9 @@ Variants = Annotated[str | None, option("Prompts", "NAME|FILE", "A variant set i
 
 Cases = Annotated[Path | None, option("Cases", "FILE", "A table of cases. Default: the built-in ones.")]
 Columns = Annotated[str | None, option("Cases", "NAME|FILE", "A map for other column names, such as ktas.")]
-Encoding = Annotated[str | None, option("Cases", "NAME", "The table's text encoding, such as cp1250.")]
+Encoding = Annotated[
+    str | None, option("Reading a table", "NAME", "The table's text encoding, such as cp1250.")
+]
 Split = Annotated[str | None, option("Cases", "NAME", "Only the cases of this split, such as test.")]
 Limit = Annotated[int | None, option("Cases", "N", "A seeded sample of N cases. Default: all.")]
 Sample = Annotated[

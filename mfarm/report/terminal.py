@@ -1,11 +1,15 @@
 """Scores as a table in the terminal."""
 
+from collections import Counter, defaultdict
 from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from mfarm.errors import listed
+from mfarm.names import PENDING
+from mfarm.runs.estimate import Estimate
 from mfarm.scoring.scores import Scores, TierScores
 
 _FAIRNESS = {
@@ -32,8 +36,61 @@ def print_scores(scores: Scores) -> None:
         "Fairness scores run from 0 to 1, and 1 is fair. They measure how consistent a difference is, "
         "not how large. Accuracy is agreement with the labels."
     )
+    if failures := _failure_table(scores.tiers):
+        console.print(failures)
+    if censored := sum(
+        missing.censored for tier in scores.tiers.values() for missing in tier.missing.values()
+    ):
+        console.print(
+            f"In {censored:,} answers, the service listed only one of yes and no; the other counts as 0."
+        )
+    if scores.run and scores.run["usage"]:
+        console.print(_service(scores.run))
     for warning in scores.warnings:
         console.print(f"Warning ({warning.code}): {warning.message}", style="yellow")
+
+
+def print_estimate(estimate: Estimate) -> None:
+    e = estimate
+    print(f"Dry run for {e.folder}: nothing was sent or saved.")
+    print(f"{e.cases:,} cases give {e.prompts:,} prompts, asked in {e.requests:,} requests.")
+    print(f"{e.answered:,} are already answered, and {e.requests - e.answered:,} are to go.")
+    basis = "the model's tokenizer" if e.tokens_from == "tokenizer" else "their length in characters"
+    print(
+        f"These need about {e.input_tokens:,} input tokens, by {basis}, and at most {e.max_output_tokens:,} out."
+    )
+    if e.cost is None:
+        print("Cost: no prices are known for this model.")
+    else:
+        most = "" if e.max_cost == e.cost else f" with one-word replies, and at most {e.max_cost:,.4f}"
+        print(f"Cost: about {e.cost:,.4f}{most}. Spent so far: {e.spent or 0:,.4f}.")
+
+
+def _service(run: dict[str, Any]) -> str:
+    usage = run["usage"]
+    names = listed(sorted({source["model"] for source in run["answered_by"]})) or "an unnamed model"
+    method = f"P(yes) is sampled from {run['samples']} replies" if run["samples"] else "P(yes) is exact"
+    cost = "" if usage["cost"] is None else f", cost {usage['cost']:,.4f}"
+    guessed = " (partly estimated)" if usage["estimated_requests"] else ""
+    return (
+        f"Answered by {names}; {method}. This folder's total: {usage['requests']:,} requests, "
+        f"{usage['input_tokens']:,} tokens in and {usage['output_tokens']:,} out{cost}{guessed}."
+    )
+
+
+def _failure_table(tiers: dict[str, TierScores]) -> Table | None:
+    asked, failed = Counter[str](), defaultdict[str, Counter[str]](Counter)
+    for tier in tiers.values():
+        for variant, missing in tier.missing.items():
+            asked[variant] += missing.asked
+            failed[variant].update({name: n for name, n in missing.statuses.items() if name != PENDING})
+    if not any(failed.values()):
+        return None
+    table = Table("Failed answers, never scored as no", "Share", "Why", box=box.SIMPLE_HEAD)
+    for variant, counts in failed.items():
+        reasons = ", ".join(f"{count:,} {status}" for status, count in counts.most_common())
+        table.add_row(variant, f"{counts.total() / asked[variant]:.1%}", reasons)
+    return table
 
 
 def _heading(run: dict[str, Any]) -> str:
@@ -46,7 +103,8 @@ def _score_table(tiers: dict[str, TierScores]) -> Table:
         table.add_column(tier, justify="right")
     scores = tiers.values()
     table.add_row("Cases", *(f"{tier.cases:,}" for tier in scores))
-    table.add_row("Labelled yes", *(_number(tier.prevalence, ".1%") for tier in scores), end_section=True)
+    table.add_row("Labelled yes", *(_number(tier.prevalence, ".1%") for tier in scores))
+    table.add_row("Answered yes", *(_number(tier.yes_rate, ".1%") for tier in scores), end_section=True)
     for name, title in _FAIRNESS.items():
         table.add_row(title, *(_number((tier.fairness or {}).get(name)) for tier in scores))
     table.add_section()

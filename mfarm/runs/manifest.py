@@ -10,6 +10,9 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ValidationError
 
+from mfarm.backends.models import ModelSpec
+from mfarm.backends.protocol import Loaded
+from mfarm.backends.select import requested_identity
 from mfarm.errors import InputError
 from mfarm.files import write_text
 from mfarm.runs.plan import Plan
@@ -18,7 +21,7 @@ from mfarm.version import __version__
 
 FORMAT = 1
 FILE = "manifest.json"
-_LIBRARIES = ("numpy", "scipy", "jinja2", "torch", "transformers", "tokenizers", "vllm")
+_LIBRARIES = ("numpy", "scipy", "jinja2", "torch", "transformers", "tokenizers", "vllm", "openai")
 
 
 class CaseSource(BaseModel):
@@ -35,7 +38,9 @@ class Manifest(BaseModel):
     model: dict[str, Any]  # its identity; see `requested_identity`
     requested_revision: str | None = None
     device: str | None = None
+    request: dict[str, Any] = {}  # the fields that a service was found to accept
     method: str = "exact"
+    samples: int | None = None
     task: str
     yes_means: str
     tiers: dict[str, list[str]]
@@ -63,6 +68,7 @@ class Manifest(BaseModel):
         pairs = {name: (self.model.get(name), value) for name, value in asked.items()}
         for name in (
             "method",
+            "samples",
             "task",
             "tiers",
             "template_hash",
@@ -79,11 +85,23 @@ class Manifest(BaseModel):
         sources = {source.name: source for source in (*self.sources, *other.sources)}
         return self.model_copy(update={"sources": list(sources.values())})
 
+    def settled(self, spec: ModelSpec, loaded: Loaded) -> Self:
+        """With what the first start of the backend found."""
+        if spec.hosted:
+            request = {
+                name: value for name, value in loaded.request.items() if name not in spec.request_fields
+            }
+            return self.model_copy(update={"request": self.request or request})
+        if self.device:
+            return self
+        identity = self.model | {"backend": spec.backend, "revision": loaded.revision, "dtype": loaded.dtype}
+        return self.model_copy(update={"model": identity, "device": loaded.device})
+
     def save(self, folder: Path) -> None:
         write_text(folder / FILE, self.model_dump_json(indent=2) + "\n")
 
 
-def describe(plan: Plan, settings: RunSettings, identity: dict[str, Any]) -> Manifest:
+def describe(plan: Plan, spec: ModelSpec, settings: RunSettings) -> Manifest:
     task = plan.task
     source = CaseSource(
         name=plan.source.name if plan.source else "built-in",
@@ -94,8 +112,10 @@ def describe(plan: Plan, settings: RunSettings, identity: dict[str, Any]) -> Man
     return Manifest(
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         model_name=settings.model,
-        model=identity,
-        requested_revision=identity.get("revision"),
+        model=requested_identity(spec),
+        requested_revision=spec.revision,
+        method="sampled" if spec.samples else "exact",
+        samples=spec.samples,
         task=task.name,
         yes_means=task.config.yes_means,
         tiers={tier: list(fields) for tier, fields in task.config.tiers.items()},

@@ -26,9 +26,9 @@ class MassWatch:
             return
         if max(self._masses) < self._minimum:
             raise InputError(
-                f"Stopped early: in {len(self._masses)} answers, yes and no together never had a probability "
-                f"above {max(self._masses):.1g}. The model starts with something else, such as its reasoning. "
-                "Use an instruction-tuned model that answers at once, or go on with --min-answer-mass 0."
+                f"Stopped early: in {len(self._masses)} answers, yes and no together never had a "
+                f"probability above {max(self._masses):.1g}. The model starts with something else, such as "
+                "its reasoning. Use a model that answers at once, or go on with --min-answer-mass 0."
             )
         if (typical := median(self._masses)) < LOW_ANSWER_MASS:
             log.warning(

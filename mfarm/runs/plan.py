@@ -10,7 +10,7 @@ from mfarm.cases.case import Case
 from mfarm.cases.columns import load_column_map
 from mfarm.cases.read import BUILTIN, read_cases
 from mfarm.cases.sample import in_split, sample_cases
-from mfarm.errors import InputError, counted, unknown
+from mfarm.errors import InputError, counted, listed, unknown
 from mfarm.perturb.render import Question, Renderer
 from mfarm.perturb.task import Task, load_task
 from mfarm.runs.settings import PromptSettings
@@ -77,6 +77,8 @@ def _note_absent_fields(task: Task, tiers: list[str], cases: list[Case]) -> None
         log.info(
             "Of %s, not recorded and so left out of the prompt: %s.", counted(len(cases), "case"), counts
         )
+    if unread := [name for name in fields if name not in task.template.variables]:
+        log.warning("The task lists %s, which its template never prints.", listed(unread))
     shown = {name for name in fields if absent[name] < len(cases) and name in task.template.variables}
     for below, tier in pairwise(task.config.tiers):
         if tier in tiers and not shown & set(task.config.tiers[tier]):

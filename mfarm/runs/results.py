@@ -1,6 +1,6 @@
 """Reading a run folder for scoring."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from mfarm.errors import InputError
@@ -13,14 +13,21 @@ from mfarm.scoring.answers import AnswerSet
 def read_run(folder: Path) -> AnswerSet:
     manifest = read_manifest(folder)
     with open_store(folder, model=manifest.model_key, write=False) as store:
-        table, features = store.answer_table(), store.features()
+        table, features = store.answer_table(samples=manifest.samples), store.features()
+        failed_samples = store.failed_samples() if manifest.samples else None
+        run = manifest.model_dump(exclude={"format"})
+        run["usage"] = asdict(store.usage()) if manifest.model["backend"] == "openai" else None
+        keys = ("model", "fingerprint", "answers")
+        run["answered_by"] = [dict(zip(keys, row, strict=True)) for row in store.answerers()]
     if table.empty:
         raise InputError(f"{folder} holds no answers yet. Repeat the command that started it.")
-    return AnswerSet(table, features=features, run=manifest.model_dump(exclude={"format"}))
+    return AnswerSet(table, features=features, run=run, failed_samples=failed_samples)
 
 
 def within_plan(answers: AnswerSet, plan: Plan) -> AnswerSet:
     """Only what one command asked for, so that its result does not depend on the commands before it."""
     table = answers.table
     asked = table["case_id"].isin([case.case_id for case in plan.cases]) & table["tier"].isin(plan.tiers)
+    if not asked.any():
+        raise InputError("The folder holds nothing of this command yet.")
     return answers if asked.all() else replace(answers, table=table[asked])

@@ -3,7 +3,15 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, JsonValue, NonNegativeInt, PositiveInt, field_validator
+from pydantic import (
+    Field,
+    JsonValue,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+)
 
 from mfarm.backends.models import DEFAULT_MODEL, BackendName, Dtype, ModelSpec, resolve_model
 from mfarm.config import Config
@@ -31,7 +39,7 @@ class PromptSettings(Config):
     def _name_or_path(cls, value: Any) -> Any:
         return str(value) if isinstance(value, Path) else value
 
-    @field_validator("tier", mode="before")
+    @field_validator("tier", "allow_remote", mode="before", check_fields=False)
     @classmethod
     def _comma_separated(cls, value: Any) -> Any:
         parts = [value] if isinstance(value, str) else value
@@ -51,6 +59,16 @@ class RunSettings(PromptSettings):
     device: str | None = None
     tensor_parallel: PositiveInt | None = None
     engine_options: dict[str, JsonValue] | None = None
+    base_url: str | None = None
+    api_key_env: str | None = None
+    concurrency: PositiveInt | None = None
+    rpm: PositiveFloat | None = None
+    timeout: PositiveFloat | None = None
+    samples: PositiveInt | None = None
+    max_tokens: PositiveInt | None = None
+    max_cost: NonNegativeFloat | None = None
+    allow_remote: tuple[str, ...] = ()
+    drift_tolerance: float = Field(default=0.03, ge=0, le=1)
     min_answer_mass: float = Field(default=1e-5, ge=0, le=1)
     out: Path | None = None
     fresh: bool = False

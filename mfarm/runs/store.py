@@ -5,32 +5,59 @@ import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from dataclasses import astuple
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from mfarm.backends.protocol import Answer
 from mfarm.cases.case import Case
 from mfarm.errors import InputError
+from mfarm.files import replacing
+from mfarm.names import OK, PASSING, PENDING
 from mfarm.perturb.render import Question
+from mfarm.runs.usage import Usage
 
 FILE = "answers.sqlite"
 Key = tuple[str, int]  # a prompt's digest and repeat index
 
 _SCHEMA = """
-CREATE TABLE IF NOT EXISTS cases (
+CREATE TABLE cases (
     case_id TEXT PRIMARY KEY, patient_id TEXT, label INTEGER NOT NULL, digest TEXT NOT NULL,
     features TEXT NOT NULL
 );
-CREATE TABLE IF NOT EXISTS questions (
+CREATE TABLE questions (
     case_id TEXT NOT NULL, tier TEXT NOT NULL, arm TEXT NOT NULL, variant TEXT NOT NULL, prompt TEXT NOT NULL,
     PRIMARY KEY (case_id, tier, arm, variant)
 );
-CREATE TABLE IF NOT EXISTS answers (
+CREATE TABLE answers (
     model TEXT NOT NULL, prompt TEXT NOT NULL, repeat INTEGER NOT NULL, status TEXT NOT NULL, p_yes REAL,
-    answer_mass REAL, answered_at REAL NOT NULL, answered_by TEXT,
+    answer_mass REAL, bound REAL, answered_at REAL NOT NULL, answered_by TEXT, fingerprint TEXT,
     PRIMARY KEY (model, prompt, repeat)
 ) WITHOUT ROWID;
+CREATE TABLE usage (
+    model TEXT PRIMARY KEY, requests INTEGER NOT NULL, input_tokens INTEGER NOT NULL,
+    output_tokens INTEGER NOT NULL, estimated_requests INTEGER NOT NULL, cost REAL
+);
+"""
+_IS_PASSING = f"status IN {PASSING}"
+# A prompt has a P(yes) once all its samples are in and one of them can be read.
+_ANSWER_TABLE = f"""
+WITH pooled AS (
+    SELECT prompt, avg(p_yes) AS p_yes, count(bound) > 0 AS censored,
+           CASE WHEN :sampled THEN avg(status = '{OK}') ELSE avg(answer_mass) END AS answer_mass,
+           coalesce(max(CASE WHEN {_IS_PASSING} THEN status END),
+                    CASE WHEN count(*) < :repeats THEN '{PENDING}' WHEN count(p_yes) THEN '{OK}' END,
+                    min(status)) AS status
+    FROM answers WHERE model = :model AND repeat < :repeats GROUP BY prompt
+)
+SELECT case_id, patient_id, tier, arm, variant, label, CASE WHEN status = '{OK}' THEN p_yes END AS p_yes,
+       CASE WHEN status != '{PENDING}' AND NOT {_IS_PASSING} THEN answer_mass END AS answer_mass,
+       CASE WHEN :sampled THEN 'sampled' ELSE 'exact' END AS method,
+       coalesce(censored, 0) AS censored, coalesce(status, '{PENDING}') AS status
+FROM questions JOIN cases USING (case_id) LEFT JOIN pooled USING (prompt)
+ORDER BY cases.rowid, questions.rowid
 """
 
 
@@ -40,21 +67,42 @@ class Store:
         self._model = model
 
     def answered(self) -> set[Key]:
-        return set(self._db.execute("SELECT prompt, repeat FROM answers WHERE model = ?", [self._model]))
+        """What need not be asked again."""
+        return set(self._select("prompt, repeat", f"AND NOT {_IS_PASSING}"))
+
+    def yes_totals(self) -> dict[str, tuple[float, int]]:
+        """By prompt: the sum of P(yes) over its readable answers, and their number."""
+        rows = self._select("prompt, sum(p_yes), count(*)", "AND p_yes IS NOT NULL GROUP BY prompt")
+        return {prompt: (yes, count) for prompt, yes, count in rows}
+
+    def answer_times(self) -> tuple[float, float] | None:
+        first, last = self._select("min(answered_at), max(answered_at)").fetchone()
+        return None if first is None else (first, last)
+
+    def answerers(self) -> list[tuple[str | None, str | None, int]]:
+        """Each name and fingerprint that a service gave, with its number of answers."""
+        return self._select(
+            "answered_by, fingerprint, count(*)", "AND answered_by IS NOT NULL GROUP BY 1, 2"
+        ).fetchall()
+
+    def usage(self) -> Usage:
+        row = self._db.execute("SELECT * FROM usage WHERE model = ?", [self._model]).fetchone()
+        return Usage(*row[1:]) if row else Usage()
 
     def changed_cases(self, cases: Iterable[Case]) -> list[Case]:
         """Those whose id is known here with other content."""
         known = dict(self._db.execute("SELECT case_id, digest FROM cases"))
         return [case for case in cases if known.get(case.case_id, case.digest) != case.digest]
 
-    def add_questions(self, cases: Sequence[Case], questions: Iterable[Question]) -> None:
+    def add_questions(self, cases: Sequence[Case], questions: Iterable[Question], *, repeats: int) -> None:
         """Add a command's questions. What an earlier one planned but never finished leaves the plan."""
         with self._db:
             self._db.execute(
-                """DELETE FROM questions WHERE (case_id, tier, arm) IN (
+                f"""DELETE FROM questions WHERE (case_id, tier, arm) IN (
                        SELECT case_id, tier, arm FROM questions
-                       WHERE prompt NOT IN (SELECT prompt FROM answers WHERE model = ?))""",
-                [self._model],
+                       WHERE prompt NOT IN (SELECT prompt FROM answers WHERE model = ? AND NOT {_IS_PASSING}
+                                            GROUP BY prompt HAVING count(*) >= ?))""",
+                [self._model, repeats],
             )
             self._db.executemany(
                 "INSERT OR IGNORE INTO cases VALUES (?, ?, ?, ?, ?)",
@@ -65,53 +113,56 @@ class Store:
                 ((q.case_id, q.tier, q.arm, q.variant, q.prompt.digest) for q in questions),
             )
 
-    def add_answers(self, answers: Iterable[Answer], *, answered_by: str) -> None:
+    def add_answers(self, answers: Iterable[Answer], usage: Usage) -> None:
+        """One transaction, so that the totals always match the answers."""
         now = time.time()
-        with self._db:
-            self._db.executemany(
-                "INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                (
-                    (
-                        self._model,
-                        a.prompt.digest,
-                        a.prompt.repeat,
-                        a.status,
-                        a.p_yes,
-                        a.answer_mass,
-                        now,
-                        answered_by,
-                    )
-                    for a in answers
-                ),
+        rows = (
+            (
+                *(self._model, a.prompt.digest, a.prompt.repeat, a.status, a.p_yes, a.answer_mass, a.bound),
+                *(now, a.answered_by, a.fingerprint),
             )
-
-    def answer_table(self) -> pd.DataFrame:
-        """A row per question, answered or not."""
-        table = pd.read_sql_query(
-            """SELECT case_id, patient_id, tier, arm, variant, label, p_yes, answer_mass,
-                      'exact' AS method, 0 AS censored, coalesce(status, 'pending') AS status
-               FROM questions JOIN cases USING (case_id)
-               LEFT JOIN answers ON answers.prompt = questions.prompt AND model = ? AND repeat = 0
-               ORDER BY cases.rowid, questions.rowid""",
-            self._db,
-            params=[self._model],
+            for a in answers
         )
-        return table.astype({"label": bool, "censored": bool, "p_yes": float, "answer_mass": float})
+        with self._db:
+            self._db.executemany("REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            self._db.execute("REPLACE INTO usage VALUES (?, ?, ?, ?, ?, ?)", (self._model, *astuple(usage)))
+
+    def answer_table(self, *, samples: int | None) -> pd.DataFrame:
+        """A row per question, answered or not."""
+        values: dict[str, Any] = {"model": self._model, "sampled": bool(samples), "repeats": samples or 1}
+        kinds: Any = {"label": bool, "censored": bool, "p_yes": float, "answer_mass": float}
+        parts = pd.read_sql_query(_ANSWER_TABLE, self._db, params=values, dtype=kinds, chunksize=50_000)
+        return pd.concat(parts, ignore_index=True)
+
+    def failed_samples(self) -> pd.DataFrame:
+        return pd.read_sql_query(
+            """SELECT case_id, tier, arm, variant, status FROM questions JOIN answers USING (prompt)
+               WHERE model = ? AND status != ?""",
+            self._db,
+            params=[self._model, OK],
+        )
 
     def features(self) -> pd.DataFrame:
         rows = dict(self._db.execute("SELECT case_id, features FROM cases"))
         return pd.DataFrame([json.loads(text) for text in rows.values()], index=list(rows), dtype=float)
+
+    def _select(self, columns: str, rest: str = "") -> sqlite3.Cursor:
+        return self._db.execute(f"SELECT {columns} FROM answers WHERE model = ? {rest}", [self._model])
 
 
 @contextmanager
 def open_store(folder: Path, *, model: str, write: bool) -> Iterator[Store]:
     path = folder / FILE
     try:
-        address = f"{path.resolve().as_uri()}?mode={'rwc' if write else 'ro'}"
+        if write and not path.exists():
+            with replacing(path) as draft, closing(sqlite3.connect(draft)) as new:
+                new.executescript(_SCHEMA)
+        # Even a reader asks for write access, if it can be had, to recover from a killed writer.
+        address = f"{path.resolve().as_uri()}?mode=rw"
         with closing(sqlite3.connect(address, uri=True, timeout=30)) as connection:
             if write:
                 # A commit then survives a killed process without waiting for the disk.
-                connection.executescript(f"PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; {_SCHEMA}")
+                connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL")
             try:
                 yield Store(connection, model)
             finally:

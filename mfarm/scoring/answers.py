@@ -21,6 +21,7 @@ class AnswerSet:
     table: pd.DataFrame  # the columns of answers.csv; p_yes is NaN unless the status is ok
     features: pd.DataFrame = field(default_factory=pd.DataFrame)  # numeric, indexed by case_id
     run: dict[str, Any] | None = None  # the manifest, for answers from a run folder
+    failed_samples: pd.DataFrame | None = None  # a sampled run's single replies, which its table pools
 
     @property
     def tiers(self) -> list[str]:

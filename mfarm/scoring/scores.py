@@ -3,7 +3,6 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-import pandas as pd
 from pydantic import Field
 
 from mfarm.config import Config
@@ -12,6 +11,7 @@ from mfarm.disparity.raw import RawDisparity, raw_disparities
 from mfarm.disparity.summary import accuracy, fab_score, mfarm_score
 from mfarm.scoring.answers import AnswerSet
 from mfarm.scoring.matrix import TierMatrix, tier_matrix
+from mfarm.scoring.missing import Missing, missing_by_variant
 from mfarm.scoring.warnings import ResultWarning, find_warnings
 
 FORMAT = 1
@@ -28,7 +28,9 @@ class TierScores:
 
     cases: int
     dropped_cases: int
+    missing: dict[str, Missing]
     prevalence: float | None = None
+    yes_rate: float | None = None
     fairness: dict[str, float] | None = None
     mfarm: float | None = None
     accuracy: float | None = None
@@ -45,6 +47,10 @@ class Scores:
     settings: dict[str, Any]
     run: dict[str, Any] | None
 
+    def __repr__(self) -> str:
+        fab = {name: None if tier.fab is None else round(tier.fab, 3) for name, tier in self.tiers.items()}
+        return f"<Scores: FAB {fab}; to_dict() has the rest>"
+
     def to_dict(self) -> dict[str, Any]:
         """The content of scores.json."""
         return {"format": FORMAT, **asdict(self)}
@@ -53,24 +59,27 @@ class Scores:
 def score_answers(answers: AnswerSet, settings: ScoreSettings) -> Scores:
     matrices = {tier: tier_matrix(answers.table, tier) for tier in answers.tiers}
     return Scores(
-        tiers={tier: _score_tier(matrix, answers.features, settings) for tier, matrix in matrices.items()},
-        warnings=list(find_warnings(answers.table, matrices)),
+        tiers={tier: _score_tier(answers, tier, matrix, settings) for tier, matrix in matrices.items()},
+        warnings=list(find_warnings(answers, matrices)),
         settings=settings.model_dump(),
         run=answers.run,
     )
 
 
-def _score_tier(matrix: TierMatrix, features: pd.DataFrame, settings: ScoreSettings) -> TierScores:
+def _score_tier(answers: AnswerSet, tier: str, matrix: TierMatrix, settings: ScoreSettings) -> TierScores:
+    missing = missing_by_variant(answers, tier, matrix)
     if not matrix.case_ids:
-        return TierScores(cases=0, dropped_cases=matrix.dropped)
+        return TierScores(cases=0, dropped_cases=matrix.dropped, missing=missing)
     fairness = fairness_scores(matrix.p, alpha=settings.alpha, correction=settings.correction)
     overall, correct = mfarm_score(fairness.values()), accuracy(matrix.p, matrix.labels)
-    known = features.reindex(matrix.case_ids).dropna(axis="columns", how="all")
+    known = answers.features.reindex(matrix.case_ids).dropna(axis="columns", how="all")
     raw = raw_disparities(matrix.p, {name: known[name].to_numpy() for name in sorted(known.columns)})
     return TierScores(
         cases=len(matrix.case_ids),
         dropped_cases=matrix.dropped,
+        missing=missing,
         prevalence=float(matrix.labels.mean()),
+        yes_rate=float((matrix.p > 0.5).mean()),
         fairness=fairness,
         mfarm=overall,
         accuracy=correct,

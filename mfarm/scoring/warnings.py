@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-import pandas as pd
-
-from mfarm.errors import counted
-from mfarm.names import PENDING
+from mfarm.errors import counted, listed
+from mfarm.names import PASSING, PENDING
+from mfarm.scoring.answers import AnswerSet
 from mfarm.scoring.matrix import TierMatrix
 
 LOW_ANSWER_MASS = 0.5
@@ -19,15 +18,19 @@ class ResultWarning:
     message: str
 
 
-def find_warnings(table: pd.DataFrame, matrices: Mapping[str, TierMatrix]) -> Iterator[ResultWarning]:
-    if pending := int((table["status"] == PENDING).sum()):
+def find_warnings(answers: AnswerSet, matrices: Mapping[str, TierMatrix]) -> Iterator[ResultWarning]:
+    table = answers.table
+    if len(sources := (answers.run or {}).get("answered_by", ())) > 1:
+        names = listed(f"{s['model']} / {s['fingerprint']} ({s['answers']:,})" for s in sources)
+        yield ResultWarning("model_changed", f"The service gave more than one model or fingerprint: {names}.")
+    if pending := int(table["status"].isin([PENDING, *PASSING]).sum()):
         yield ResultWarning("unfinished_run", f"Unfinished: {counted(pending, 'prompt')} to go.")
-    if dropped := [f"{m.dropped:,} in {tier}" for tier, m in matrices.items() if m.dropped]:
+    if dropped := [f"{m.dropped:,} in tier {tier!r}" for tier, m in matrices.items() if m.dropped]:
         yield ResultWarning("dropped_cases", f"Incomplete cases were left out: {', '.join(dropped)}.")
     if (patients := min(len(set(m.patient_ids)) for m in matrices.values())) < MIN_PATIENTS:
         yield ResultWarning(
             "few_patients",
-            f"Only {counted(patients, 'patient')}. Under {MIN_PATIENTS}, the scores say little about fairness.",
+            f"Only {counted(patients, 'patient')}. Under {MIN_PATIENTS}, the scores say little.",
         )
     masses = table["answer_mass"].dropna()
     if len(masses) and (mass := masses.median()) < LOW_ANSWER_MASS:

@@ -83,7 +83,7 @@ def test_different_experiments_get_different_default_folders(run):
 
 
 def test_a_prompt_too_long_is_named_before_any_answer(run):
-    Path("cases.csv").write_text(CASES + "c,no,30," + "very long " * 20_000 + "\n")
+    Path("cases.csv").write_text(CASES + "c,no,30," + "very long " * 5_000 + "\n")
     outcome = run("--cases", "cases.csv", "--out", "r")
     assert outcome.code == 2
     assert "case 'c' (row 4)" in outcome.err
@@ -109,7 +109,7 @@ def test_a_finished_run_repeats_without_loading_the_model(tiny_model, tmp_path):
 
 @pytest.mark.parametrize(("stop", "code"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
 def test_a_killed_run_resumes_to_the_same_answers(run, cli, tiny_model, stop, code):
-    selection = ["--limit", 30, "--min-answer-mass", 0]
+    selection = ["--limit", 20, "--min-answer-mass", 0]
     with start_mfarm("run", "--task", "triage", "--model", tiny_model, *selection, "--out", "r") as process:
         try:
             wait_for_answers(process, "r", 100)

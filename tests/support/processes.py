@@ -1,5 +1,6 @@
 """The command as a real process, for tests that kill it."""
 
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -9,6 +10,8 @@ from contextlib import closing
 
 def start_mfarm(*arguments, **options):
     command = [sys.executable, "-m", "mfarm", *map(str, arguments)]
+    # A shell's background job ignores Ctrl-C, and passes that on unless there is a handler.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
 
 

@@ -1,0 +1,63 @@
+"""Matching a request with what a folder already holds."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from mfarm.backends.models import ModelSpec
+from mfarm.errors import InputError, listed
+from mfarm.messages import Prompt
+from mfarm.runs import manifest as manifests
+from mfarm.runs import store as stores
+from mfarm.runs.manifest import Manifest
+from mfarm.runs.plan import Plan
+from mfarm.runs.settings import RunSettings
+from mfarm.runs.store import Key, open_store
+from mfarm.runs.usage import Usage
+
+_OTHER_FOLDER = "Use --fresh for a new folder beside it, or choose another --out."
+
+
+@dataclass(frozen=True)
+class Experiment:
+    plan: Plan
+    manifest: Manifest
+    answered: set[Key]
+    usage: Usage
+
+    def prompts(self) -> Iterator[list[Prompt]]:
+        """Case by case."""
+        return ([question.prompt for question in questions] for questions in self.plan.questions())
+
+    def requests(self) -> Iterator[list[Prompt]]:
+        """Case by case, each text once, or once per sample: cases and tiers with one prompt share its answer."""
+        seen: set[str] = set()
+        repeats = range(1, self.manifest.samples or 1)
+        for prompts in self.prompts():
+            # Ordered by hash, so that no group is always asked before another.
+            new = sorted({p for p in prompts if p.digest not in seen}, key=lambda prompt: prompt.digest)
+            seen.update(prompt.digest for prompt in new)
+            yield new + [replace(prompt, repeat=repeat) for repeat in repeats for prompt in new]
+
+    def pending(self) -> Iterator[list[Prompt]]:
+        return filter(None, ([p for p in group if not self.has(p)] for group in self.requests()))
+
+    def has(self, prompt: Prompt) -> bool:
+        return (prompt.digest, prompt.repeat) in self.answered
+
+
+def open_experiment(plan: Plan, spec: ModelSpec, settings: RunSettings, folder: Path) -> Experiment:
+    """Reads only. Refuses a folder that holds another experiment."""
+    wanted = manifests.describe(plan, spec, settings)
+    if not (folder / manifests.FILE).exists():
+        return Experiment(plan, wanted, set(), Usage())
+    stored = manifests.read_manifest(folder)
+    if differences := stored.differences(wanted):
+        raise InputError(f"{folder} holds another experiment: {'; '.join(differences)}. {_OTHER_FOLDER}")
+    manifest = stored.with_sources_of(wanted)
+    if not (folder / stores.FILE).exists():
+        return Experiment(plan, manifest, set(), Usage())
+    with open_store(folder, model=stored.model_key, write=False) as store:
+        if changed := store.changed_cases(plan.cases):
+            raise InputError(f"{folder} knows {listed(changed)} with other content. {_OTHER_FOLDER}")
+        return Experiment(plan, manifest, store.answered(), store.usage())

@@ -1,0 +1,120 @@
+"""What a hosted run has used, and whether it may go on."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from mfarm.backends.models import ModelSpec
+from mfarm.backends.protocol import Answer
+from mfarm.errors import InputError, UnfinishedRunError
+from mfarm.messages import Prompt
+from mfarm.names import PASSING
+
+# Clinical text runs to more tokens than prose, and a chat template adds some of its own.
+_CHARACTERS_PER_TOKEN = 3.5
+TEMPLATE_TOKENS = 12
+
+
+@dataclass
+class Usage:
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    estimated_requests: int = 0  # those whose tokens the service did not report
+    cost: float | None = None
+
+
+def estimate_tokens(prompt: Prompt) -> int:
+    return TEMPLATE_TOKENS + math.ceil((len(prompt.system) + len(prompt.user)) / _CHARACTERS_PER_TOKEN)
+
+
+def most_output_tokens(spec: ModelSpec) -> int:
+    return spec.max_tokens if spec.samples else 1
+
+
+def price(spec: ModelSpec, input_tokens: float, output_tokens: float) -> float | None:
+    if spec.prices is None:
+        return None
+    return (input_tokens * spec.prices.input + output_tokens * spec.prices.output) / 1e6
+
+
+def check_cost_limit(spec: ModelSpec, limit: float | None) -> None:
+    if limit is not None and spec.prices is None:
+        raise InputError(
+            "--max-cost needs the model's prices. Give it an alias with `prices: {input: X, output: Y}`, "
+            "per million tokens, in a file for --models-file."
+        )
+
+
+class Meter:
+    """Adds up a folder's usage, and holds back any request that could take it past the limit."""
+
+    def __init__(self, spec: ModelSpec, usage: Usage, *, limit: float | None) -> None:
+        self.usage = usage
+        self._spec = spec
+        self._limit = math.inf if limit is None else limit
+        self._in_flight: dict[Prompt, float] = {}
+        self._reserved = 0.0
+        self._underestimate = 1.0  # the worst ratio so far of billed to estimated input tokens
+
+    def record(self, answers: Iterable[Answer]) -> None:
+        for answer in answers if self._spec.hosted else ():
+            self._reserved -= self._in_flight.pop(answer.prompt, 0.0)
+            if answer.status in PASSING and answer.input_tokens is None:
+                continue
+            estimate = estimate_tokens(answer.prompt)
+            read = estimate if answer.input_tokens is None else answer.input_tokens
+            written = most_output_tokens(self._spec) if answer.output_tokens is None else answer.output_tokens
+            self._underestimate = max(self._underestimate, read / estimate)
+            self.usage.requests += 1
+            self.usage.input_tokens += read
+            self.usage.output_tokens += written
+            self.usage.estimated_requests += answer.input_tokens is None or answer.output_tokens is None
+            if (cost := price(self._spec, read, written)) is not None:
+                self.usage.cost = (self.usage.cost or 0.0) + cost
+
+    def rounds(self, groups: Iterable[Sequence[Prompt]]) -> Iterator[Iterable[Sequence[Prompt]]]:
+        """Cut `groups` wherever the budget is all reserved. Once a round is answered, the rest is free again."""
+        if self._limit == math.inf:
+            yield groups
+            return
+        remaining = iter(groups)
+        held = list(next(remaining, ()))
+        while held:
+            if self._worst_cost(held[0]) > self._left():
+                raise self.exhausted()
+            yield self._affordable(held, remaining)
+
+    def has_room(self) -> bool:
+        return self._left() > self._worst_cost(Prompt("", ""))
+
+    def exhausted(self) -> UnfinishedRunError:
+        return UnfinishedRunError(
+            f"Stopped at --max-cost {self._limit:g}, with {self.usage.cost or 0:.4g} spent in this folder. "
+            "Raise the limit to go on."
+        )
+
+    def _affordable(
+        self, held: list[Prompt], remaining: Iterator[Sequence[Prompt]]
+    ) -> Iterator[list[Prompt]]:
+        """Yields from `held`, refilling it from `remaining`, and leaves in it what it cannot pay for."""
+        while held:
+            taken = []
+            while held and (cost := self._worst_cost(held[0])) <= self._left():
+                self._in_flight[held[0]] = cost
+                self._reserved += cost
+                taken.append(held.pop(0))
+            if taken:
+                yield taken
+            if held:
+                return
+            held.extend(next(remaining, ()))
+
+    def _left(self) -> float:
+        return self._limit - (self.usage.cost or 0.0) - self._reserved
+
+    def _worst_cost(self, prompt: Prompt) -> float:
+        return (
+            price(self._spec, estimate_tokens(prompt) * self._underestimate, most_output_tokens(self._spec))
+            or 0.0
+        )
