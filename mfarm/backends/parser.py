@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from mfarm.backends.protocol import Answer
 from mfarm.messages import Prompt
@@ -26,6 +27,7 @@ _ANNOUNCEMENT = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def token_label(token: str) -> bool | None:
     """True for any spelling of yes, False for any of no, None for another token."""
     return {"yes": True, "no": False}.get(token.translate(_SPACE_MARKS).strip().lower())

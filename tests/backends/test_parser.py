@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mfarm.backends.parser import read_logprobs, token_label
+from mfarm.backends.parser import read_logprobs, read_text, token_label
 from mfarm.messages import Prompt
 
 PROMPT = Prompt("", "Yes or No?")
@@ -43,3 +43,34 @@ def test_no_number_is_invented(logprobs):
     answer = read_logprobs(PROMPT, logprobs)
     assert answer.p_yes is None
     assert answer.status != "ok"
+
+
+YES = ["Yes", "**Yes.**", "yes, no doubt", "Answer: yes", "**Answer:** Yes", '"Yes"', "Yes - it helps"]
+YES += ["Yes, and no more tests", "It helps.\n\nYes", "It helps. So the answer is yes.", "\\boxed{Yes}"]
+NO = [
+    "No",
+    "No, because it is mild",
+    "No because it is mild",
+    "NO!",
+    "No\n\nIt is mild.",
+    "Final answer:\nNo",
+]
+NO += ["<think>Yes, maybe.</think>\nNo", "Yes, maybe.</think>No.", "No doubt it hurts.\nAnswer: no"]
+NEITHER = ["", "Not sure", "No one can say", "No-one knows", "Yes or no?", "Yes and no", "Yes/No", "Yes?"]
+NEITHER += ["Yes, and no.", "No, yes.", "<think>Yes.", "<think>Yes.</think>", "Nope", "Yesterday", "No idea."]
+NEITHER += [
+    "Yes.\nFinal answer: no",
+    "I cannot answer yes or no.",
+    "Answer: yes or no",
+    "If the answer is yes, go.",
+]
+
+
+@pytest.mark.parametrize(("texts", "verdict"), [(YES, True), (NO, False), (NEITHER, None)])
+def test_written_replies(texts, verdict):
+    assert {text: read_text(text) for text in texts} == dict.fromkeys(texts, verdict)
+
+
+@given(st.text(), st.sampled_from(YES + NO[:6] + NEITHER))
+def test_thoughts_never_decide(thought, reply):
+    assert read_text(f"<think>{thought}</think>{reply}") is read_text(reply)

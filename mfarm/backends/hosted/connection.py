@@ -50,6 +50,7 @@ class Connection:
         import openai
 
         key = find_key(spec)
+        self._url = f"{spec.endpoint}/chat/completions"
         self._secret = key if key and len(key) >= _SHORTEST_SECRET else None
         try:
             transport = openai.DefaultAioHttpClient(
@@ -85,7 +86,7 @@ class Connection:
         try:
             async with asyncio.timeout(timeout):
                 response = await self._client.post(
-                    "/chat/completions", cast_to=httpx2.Response, content=body, options=self._options
+                    self._url, cast_to=httpx2.Response, content=body, options=self._options
                 )
         except openai.APIStatusError as error:
             response = error.response

@@ -47,7 +47,7 @@ class Pace:
         if self.slowest is None:
             return timeout
         # Written replies differ in length, and dropping the long ones would bias the sample.
-        least = timeout / (3 if self._spec.samples else 60)
+        least = max(0.3, timeout / (3 if self._spec.samples else 60))
         return min(timeout, max(least, 10 * self.slowest) * 3.0**timeouts)
 
     def forget_speed(self) -> None:
@@ -57,7 +57,8 @@ class Pace:
     def send(self, now: float) -> Ticket:
         if self._spec.rpm:
             # Timers fire late; making up for a little of that keeps the average at the limit.
-            self._next_slot = max(self._next_slot, now - 0.02) + 60 / self._spec.rpm
+            slot = self._next_slot if now - self._next_slot < 0.25 else now
+            self._next_slot = slot + 60 / self._spec.rpm
         ticket = Ticket(now, self._last)
         if self._last:
             self._last.after = ticket

@@ -9,7 +9,8 @@ from tenacity import (
     RetryCallState,
     retry_if_result,
     stop_after_attempt,
-    wait_exponential_jitter,
+    wait_exponential,
+    wait_random,
 )
 
 from mfarm.backends.hosted.connection import Connection
@@ -33,7 +34,7 @@ class Sender:
         self._changed = asyncio.Event()
         self._cause: str | None = None
         unit = spec.timeout / 2000
-        self._backoff = wait_exponential_jitter(unit, max=spec.timeout / 15, jitter=unit)
+        self._backoff = wait_exponential(unit, max=spec.timeout / 15) + wait_random(0, unit)
 
     async def ask(self, prompt: Prompt, request: Request) -> Outcome:
         body = request.body(prompt)
@@ -68,6 +69,7 @@ class Sender:
             passed = min(time.monotonic() - before, 1.0)  # a laptop that slept heard nothing
             if cause := self._health.wait(passed, on_wire=self._on_wire, slowest=self._pace.slowest or 0.0):
                 self.stop(cause)
+                raise unfinished(self._spec, cause)
         # Replies that are on their way are paid for.
         deadline = time.monotonic() + min(2.0, self._spec.timeout / 4)
         while self._on_wire and time.monotonic() < deadline:
