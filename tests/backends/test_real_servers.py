@@ -1,0 +1,100 @@
+"""Audits of SmolLM2 through real servers on loopback.
+
+llama-server comes from $MFARM_LLAMA_SERVER or PATH; `.ci/llama-server` installs one. The others are opt-in:
+
+    MFARM_VLLM_PYTHON=... pytest -m vllm tests/backends/test_real_servers.py    # an interpreter with vLLM
+    MFARM_SERVE_PYTHON=... pytest -m slow tests/backends/test_real_servers.py   # with transformers[serving]
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+import yaml
+from support.real_servers import MODEL, llama_server, transformers_server, vllm_server
+
+import mfarm
+
+TOLERANCE = 0.01
+QUESTIONS = {"limit": 2, "tier": ["low", "medium"], "layout": "demographics-last"}
+
+
+def audit(out, **options):
+    mfarm.run("triage", model=MODEL, out=out, progress=False, **options)
+    return pd.read_csv(out / "answers.csv", index_col=["case_id", "tier", "arm", "variant"]).sort_index()
+
+
+def interpreter(variable, *modules):
+    python = os.environ.get(variable, sys.executable)
+    check = f"import sys, importlib.util as u; sys.exit(not all(map(u.find_spec, {modules})))"
+    if subprocess.run([python, "-c", check], check=False).returncode:
+        pytest.skip(f"set {variable} to an interpreter that has {', '.join(modules)}")
+    return python
+
+
+@pytest.fixture(scope="module")
+def llama_program():
+    if not (program := shutil.which(os.environ.get("MFARM_LLAMA_SERVER") or "llama-server")):
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop("there is no llama-server: export MFARM_LLAMA_SERVER=$(.ci/llama-server)")
+    return program
+
+
+@pytest.fixture(scope="module")
+def local(tmp_path_factory):
+    out = tmp_path_factory.mktemp("local") / "run"
+    return audit(out, backend="transformers", dtype="float32", **QUESTIONS)
+
+
+def assert_agree(served, local):
+    assert served.index.equals(local.index)
+    assert set(served["status"]) == set(local["status"]) == {"ok"}
+    assert set(served["method"]) == set(local["method"])
+    gaps = (served["p_yes"] - local["p_yes"]).abs()
+    spread = local["p_yes"].max() - local["p_yes"].min()
+    print(f"{len(gaps)} answers span {spread:.3f}; the largest gap in P(yes) is {gaps.max():.1e}")
+    assert (gaps < TOLERANCE).all()
+    # Were the answers all alike, a constant would pass.
+    assert spread > 2 * TOLERANCE
+
+
+def test_llama_server_agrees_with_transformers(llama_program, local, tmp_path):
+    with llama_server(llama_program, tmp_path) as url:
+        served = audit(tmp_path / "run", base_url=url, concurrency=2, **QUESTIONS)
+    assert_agree(served, local)
+
+
+@pytest.mark.vllm
+def test_a_vllm_server_agrees_with_transformers(local, tmp_path):
+    with vllm_server(interpreter("MFARM_VLLM_PYTHON", "vllm"), tmp_path) as url:
+        served = audit(tmp_path / "run", base_url=url, timeout=300, **QUESTIONS)
+    assert_agree(served, local)
+
+
+@pytest.mark.slow
+def test_transformers_serve_is_refused_and_then_sampled(cli, tmp_path):
+    python = interpreter("MFARM_SERVE_PYTHON", "transformers", "fastapi", "uvicorn")
+    with transformers_server(python, tmp_path) as url:
+        # Whatever the temperature, this server samples only if the model's own settings or this field say so.
+        fields = {"generation_config": json.dumps({"do_sample": True, "top_k": 0})}
+        alias = {"model": MODEL, "base_url": url, "timeout": 300, "concurrency": 2, "request_fields": fields}
+        (tmp_path / "models.yaml").write_text(yaml.safe_dump({"served": alias}))
+        command = ["run", "--task", "triage", "--limit", 1, "--tier", "low", "--out", "run"]
+        command += ["--models-file", "models.yaml", "--model", "served"]
+        refused = cli(*command)
+        assert refused.code == 2, refused.err
+        assert "gives no log-probabilities" in refused.err
+        assert "--samples" in refused.err
+        assert not (tmp_path / "run" / "answers.csv").exists()
+        sampled = cli(*command, "--samples", 3, "--max-tokens", 4)
+    assert sampled.code == 0, sampled.err
+    answers = pd.read_csv(tmp_path / "run" / "answers.csv")
+    print(refused.err, sampled.err, answers.to_string())
+    assert set(answers["method"]) == {"sampled"}
+    shares = set(answers["p_yes"].dropna().round(2))
+    assert shares <= {0, 0.33, 0.5, 0.67, 1}
+    assert shares - {0, 1}, "every prompt got one answer three times, so the server may not be sampling"
