@@ -76,8 +76,7 @@ def run(task: str | PathLike[str], *, dry_run: bool = False, **options: Any) -> 
             log.info("Interrupted. The answers so far are saved. %s", how_to_resume(settings, folder))
             raise
         except UnfinishedRunError as error:
-            if "resume" not in str(error) or settings.fresh:
-                error.args = (f"{error} {how_to_resume(settings, folder)}",)
+            error.args = (f"{error} {how_to_resume(settings, folder)}",)
             with suppress(InputError):  # the folder may hold nothing yet
                 error.result = _finish(folder, plan)
             raise

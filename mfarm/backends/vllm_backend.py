@@ -118,7 +118,7 @@ class VllmBackend:
             if not isinstance(error, Exception):
                 raise
             raise memory_error(self._spec, error) or UnfinishedRunError(
-                f"vLLM stopped ({_reason(error)}). The answers so far are kept; the same command resumes."
+                f"vLLM stopped ({_reason(error)})."
             ) from error
 
 

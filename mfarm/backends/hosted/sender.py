@@ -104,7 +104,7 @@ class Sender:
 
 
 def unfinished(spec: ModelSpec, cause: str) -> UnfinishedRunError:
-    return UnfinishedRunError(f"The service at {spec.endpoint} {cause}. Then run the same command to go on.")
+    return UnfinishedRunError(f"The service at {spec.endpoint} {cause}.")
 
 
 def _with_all_tokens(tries: list[Outcome]) -> Outcome:
