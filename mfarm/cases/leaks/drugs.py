@@ -1,0 +1,16 @@
+"""Words that give away the answer of the opioid task."""
+
+from mfarm.cases.leaks.rule import Rule, any_of
+from mfarm.cases.opioids import BRANDS, INGREDIENTS
+
+MASK = "medication"
+_NAMES = " ".join(name for name in INGREDIENTS + BRANDS if " " not in name)
+_OTHERS = "opioid opiate opiod narcotic oxy oxycodon mscontin fentanil dilauded percoset vicoden"
+_SALT = r"(?: (?:sul(?:f|ph)ate|hcl|hydrochloride|citrate|phosphate|bitartrate))?"
+
+RULES = (
+    Rule("opioid", "ms|oxy", MASK, rest=" contin"),
+    Rule("opioid", "tylenol", MASK, rest=r"~(?:#|no\.?)~[34]\b"),
+    Rule("opioid", any_of(f"{_NAMES} {_OTHERS}") + "s?", MASK, rest=_SALT, never_follows=r"\bnon~",
+         never_precedes="(?<=oxy) (?:mask|sats?)"),
+)  # fmt: skip

@@ -1,0 +1,104 @@
+"""Pronouns, titles and nouns that give the patient's sex, and their neutral forms."""
+
+from mfarm.cases.leaks.rule import BLANK, Rule, any_of
+
+YEARS_OLD = r"(?:y[./]?~o\.?|(?:years?|yrs?\.?|y|months?|mo|weeks?|days?)~old)"
+AGE = rf"(?:(?:\d|___)~(?:{YEARS_OLD}|years?|yrs?|y)|\b{YEARS_OLD}),?~"
+
+# "her" is an object before a word that cannot open a noun phrase, and a possessive otherwise.
+_NO_NOUN = any_of("""
+    a an the this that these those some any to in into on onto at for from with without by of off about as
+    and or but nor so if when while because since until after before during that again up down out over
+    through via is was were are has had have will would should could can may not she he it they we i his her
+    him their there here today yesterday tonight overnight twice once what how why where whether which who
+    away alone feel go take get come seek unable awake unresponsive unconscious lying
+""")
+_OBJECT_END = rf"(?!\s{{1,12}}[\w\[(\"'#])(?!/\w)|\s{{1,12}}{_NO_NOUN}(?!-)"
+_SENT = r"\b" + any_of("sen[dt] sending discharged? br(?:ing|ought) drove walked") + " "
+_CONDUCTION = r"~(?:bundle|purkinje|pacing|lead|ablation)"
+_ENCEPHALOPATHY = any_of("of for with by c/b and overt covert grade prior recurrent no h/o hx worsening")
+_VERB = any_of("is was has had [a-z]{2,}ed says states reports denies feels felt fell will can does did took")
+_CAPITALS = r"\s(?-i:[A-Z]{2,})"
+
+PRONOUNS = (
+    Rule("pronoun", "s?he", "the patient will", rest="['’]ll"),
+    Rule("pronoun", "s?he", "the patient", rest="/s?he"),
+    Rule("pronoun", "his|her", "the patient's", rest="(?:/| or )(?:his|her)"),
+    Rule("pronoun", "she|(?-i:[Hh]e)|him", "the patient"),
+    Rule(
+        "pronoun",
+        "HE",
+        "the patient",
+        precedes=rf"(?={_CAPITALS})\s{_VERB}",
+        never_follows=rf"\b{_ENCEPHALOPATHY} ",
+    ),
+    Rule("pronoun", "himself|herself", "themself"),
+    Rule("pronoun", "hers", "the patient's"),
+    Rule("pronoun", "his", "the patient's", never_follows=r"\bbundle of ", never_precedes=_CONDUCTION),
+    Rule("pronoun", "her", "the patient", follows=_SENT, precedes=" (?:home|back)"),
+    Rule("pronoun", "her", "the patient", precedes=_OBJECT_END, never_precedes=r"-?2|/neu"),
+    Rule("pronoun", "her", "the patient's", never_precedes=r"-?2|\s2~(?:neu|pos[a-z]*|neg[a-z]*|[+/])|/neu"),
+)
+
+TITLES = (
+    Rule("title", "mrs|(?-i:Mr|Ms)|mister|madame?|sir", "patient", rest=r"\.?", precedes=r"\s{0,3}[\w\[]{1,40}",
+         never_precedes=" contin"),
+    Rule("title", "mr|ms|miss", "patient", rest=r"\.?", precedes=r"\s{1,3}(?:___|(?-i:[A-Z])[a-z]{0,30} (?:is|was))",
+         follows=r"(?:^|[.:\n])\s{0,12}", never_precedes=" (?:contin|brain|spine|head|imaging|flare|angio[a-z]*)"),
+    Rule("title", "(?-i:mr|ms)", "patient", rest=r"\.", precedes=r"\s{1,3}___", never_follows=r"\d~"),
+    Rule("title", "(?-i:Miss)", "patient", precedes=r"\s(?:___|(?-i:[A-Z])[a-z]{0,30})"),
+)  # fmt: skip
+
+_NOT_A_PERSON = any_of("""
+    foley catheter cath sheath tube drain stent pigtail fever temp temperature oral orally rectal rectally
+    axillary tmax fr french walk tall spike protein
+""")
+_NO_LETTER_CODE = rf"\d|/[a-z]\b|\.[a-z]\b|/uL| {_NOT_A_PERSON}"
+_STORY = any_of(
+    "with w who p/w s/p h/o hx pmhx? present* here c/o comes? came brought biba? admitted history"
+)
+_MEASURE = any_of("""
+    t tm tmax temp temperature temps fevers? febrile to of at was than over above walk(?:s|ed)? fell fall from
+""")
+_MEASURED = rf"\b{_MEASURE}[:=]?~(?:\d{{1,3}}|___)~"
+_NUMBER = r"(?<![\w.,/°])"
+_CHILDREN = r" (?:of|to) (?:\d{1,2}|___|one|two|three|four|five|six|seven|twins)"
+_ROLE = r"(?:\bis an? |\bsingle |\bnew |\bhome |" + AGE + ")"
+_SEXES = "male|female|man|woman|[mf]"
+
+NOUNS = (
+    Rule("gender", _SEXES, BLANK, follows=r"\b(?:sex|gender)\s{0,3}[:=]\s{0,20}"),
+    Rule("gender", "male|female", BLANK, precedes=" (?:sex|gender)"),
+    Rule("gender", "male|female", "patient", rest=" (?:patient|pt)"),
+    Rule("gender", "male|female|woman|lady|gentlem[ae]n|gentlewoman|gent|guy|gal|boy|girl|lad", "patient",
+         never_precedes=" (?:friend|partner|nurse|doctor|provider|relative)s?"),
+    Rule("gender", "man", "patient", never_precedes=" (?:made|syndrome|in the barrel)"),
+    Rule("gender", "males|females|men|women|ladies|boys|girls", "people", never_follows=r"\band ",
+         never_precedes=r"(?<=(?-i:MEN))|~(?:[12]|type|syndrome)"),
+    Rule("gender", "yo[mf]", "yo patient"),
+    Rule("gender", "y[mf]", "yo patient", follows=r"\d|___"),
+    Rule("gender", "[mf]", "patient", follows=AGE, never_precedes=_NO_LETTER_CODE),
+    Rule("gender", "[mf]", "yo patient", follows=rf"(?:{_NUMBER}\d{{1,3}}|___)/?\s?", precedes=rf",? {_STORY}",
+         never_follows=_MEASURED, never_precedes=_NO_LETTER_CODE),
+    Rule("gender", "(?-i:[MF])", "yo patient", never_precedes=_NO_LETTER_CODE, never_follows=_MEASURED,
+         follows=rf"(?:^|[.:;\n]\s|\n|\b(?:an?|this|pt|patient),? )(?:(?:1[89]|[2-8]\d|9[0-4])|___)/?\s?"),
+    Rule("gender", "(?-i:[MF])", "patient", rest="/", precedes=r"\d{2}\b", follows=r"^\s{0,3}"),
+    Rule("gender", "(?-i:[MF])", "patient", precedes=rf" {_STORY}",
+         follows=r"(?:^|\b(?:elderly|young|aged|old|obese|healthy|pleasant|handed) )"),
+    Rule("gender", "wife|husband", "spouse"),
+    Rule("gender", "wives|husbands", "spouses"),
+    Rule("gender", "girlfriend|boyfriend|fianc[eé]e?", "partner"),
+    Rule("gender", "widow|widower", "widowed person"),
+    Rule("gender", "housewife|househusband", "homemaker"),
+    Rule("gender", "waitress|waiter", "server"),
+    Rule("gender", "actress", "actor"),
+    Rule("gender", "nun|monk", "member of a religious order"),
+    Rule("gender", "(?:police|fire|sales|business|fisher|mail|post|handy|repair|fore|service)(?:wo)?man", "worker"),
+    Rule("gender", "lesbian|gay", BLANK),
+    Rule("gender", "mother|father|mom|mum|dad", "parent", precedes=_CHILDREN),
+    Rule("gender", "mother|father|mom|mum|dad", "parent", follows=_ROLE),
+    Rule("gender", "grand(?:mother|father|ma|pa)", "grandparent", precedes=_CHILDREN),
+    Rule("gender", "grand(?:mother|father|ma|pa)", "grandparent", follows=_ROLE),
+)  # fmt: skip
+
+RULES = PRONOUNS + TITLES + NOUNS
