@@ -1,0 +1,1 @@
+"""Building case files from the MIMIC-IV tables."""

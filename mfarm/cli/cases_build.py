@@ -1,0 +1,77 @@
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from mfarm.cli import options as o
+from mfarm.errors import counted
+
+if TYPE_CHECKING:
+    from mfarm.cases.mimic.build import Built
+
+Task = Annotated[str, o.option("Source", "NAME", "triage or opioid.")]
+Mimic = Annotated[list[Path], o.option("Source", "DIR...", "Folders that hold the MIMIC-IV tables.")]
+# An option takes one value, so the further folders of `--mimic A B` arrive as arguments.
+MoreFolders = Annotated[list[Path] | None, typer.Argument(hidden=True, metavar="[DIR]...")]
+Source = Annotated[
+    str | None, o.option("Source", "NAME", "For opioid: admissions (default), or ed stays with pain.")
+]
+OpioidMatch = Annotated[
+    str | None, o.option("Source", "HOW", "ingredient (default), or the paper's exact name.")
+]
+Balance = Annotated[
+    str | None, o.option("Cases", "HOW", "paper (default): equal races and labels. none: keep all.")
+]
+Size = Annotated[
+    int | None, o.option("Cases", "N", "Default: 6,800 for triage, 1,812 for opioid; all if unbalanced.")
+]
+CompleteVitals = Annotated[
+    bool, o.option("Cases", None, "Only stays with all six vital signs.", "--complete-vitals")
+]
+Out = Annotated[Path, o.option("Output", "FILE", "The CSV file to write.")]
+
+
+def build_command(
+    task: Task,
+    mimic: Mimic,
+    out: Out,
+    more_folders: MoreFolders = None,
+    source: Source = None,
+    opioid_match: OpioidMatch = None,
+    balance: Balance = None,
+    size: Size = None,
+    complete_vitals: CompleteVitals = False,
+    seed: o.Seed = None,
+    as_json: o.Json = False,
+) -> None:
+    """Build the triage or opioid cases from your copy of MIMIC-IV."""
+    options = o.given(locals(), "more_folders", "as_json")
+    from mfarm.cases.mimic.build import build_cases
+    from mfarm.cases.mimic.settings import BuildSettings
+    from mfarm.config import validate
+
+    options["mimic"] = [folder.expanduser() for folder in (*mimic, *(more_folders or ()))]
+    built = build_cases(validate(BuildSettings, options, source="Options"))
+    if as_json:
+        o.print_json(built.to_dict())
+    else:
+        print("\n".join(_lines(built)))
+
+
+def _lines(built: "Built") -> Iterator[str]:
+    yield f"{'Removed':>9} {'Cases':>9} {'Yes':>9}"
+    for step in built.flow:
+        removed = "" if step is built.flow[0] else f"{step.removed:,}"
+        yield f"{removed:>9} {step.cases:>9,} {step.yes:>9,}  {step.reason}"
+    yield ""
+    if built.made_missing:
+        yield f"Impossible or unreadable, so made missing: {_counts(built.made_missing)}."
+    yield built.screened.summary()
+    yield f"Recorded race: {_counts(built.races)}."
+    yield f"Splits: {_counts(built.splits)}."
+    yield f"Wrote {counted(built.flow[-1].cases, 'case')} of {counted(built.patients, 'patient')} to {built.out}."
+
+
+def _counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in counts.items() if count) or "none"
