@@ -18,6 +18,9 @@ _PACKAGE = Path(__file__).parent
 # A wheel carries configs/ and prompts/ inside the package; a checkout has them beside it.
 SHIPPED = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
 MAX_CONFIG_BYTES = 1_000_000
+MAX_CONFIG_VALUES = 100_000  # with every alias written out
+# No-break spaces, as copied from a web page, in the indent or after a key or dash.
+_PASTED_SPACE = re.compile(r"^[ \xa0]*(?:-[ \xa0]+)?(?:[\w.-]+:[ \xa0]+)?", re.MULTILINE)
 
 
 class Config(BaseModel):
@@ -28,17 +31,42 @@ class Config(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
-        for key in data if isinstance(data, dict) else ():
+        if not isinstance(data, dict):
+            return data
+        for key in data:
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key {key!r}. {suggest(str(key), cls.model_fields)}")
-        return data
+        # `missing:` with nothing after it means none, where none is the default.
+        return {
+            key: value
+            for key, value in data.items()
+            if value is not None
+            or cls.model_fields[key].get_default(call_default_factory=True) not in ("", (), {})
+        }
 
 
 C = TypeVar("C", bound=Config)
 
 
+class _TooLargeError(Exception):
+    pass
+
+
 class _Loader(yaml.SafeLoader):
-    """Refuses repeated keys, of which YAML would silently keep the last."""
+    """Refuses repeated keys, of which YAML would silently keep the last, and aliases that multiply."""
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        pending, count = [node], 1
+        while pending:
+            inner = pending.pop()
+            if isinstance(inner, yaml.CollectionNode):
+                is_mapping = isinstance(inner, yaml.MappingNode)
+                children = [part for pair in inner.value for part in pair] if is_mapping else inner.value
+                pending += children
+                count += len(children)
+            if count > MAX_CONFIG_VALUES:
+                raise _TooLargeError
+        return super().construct_document(node)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         seen = set()
@@ -99,8 +127,13 @@ def read_text(path: Path) -> str:
 
 
 def parse_yaml(text: str, *, source: object) -> Any:
+    text = _PASTED_SPACE.sub(lambda found: found[0].replace("\xa0", " "), text)
     try:
         return yaml.load(text, _Loader)
+    except _TooLargeError:
+        raise InputError(
+            f"{source} holds over {MAX_CONFIG_VALUES:,} values, counting what aliases repeat: the limit for a config."
+        ) from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         hint = " Indent with spaces, not tabs." if "\\t" in str(error.problem) else ""

@@ -11,7 +11,10 @@ class ColumnMap(Config):
     description: str = ""
     columns: dict[str, str] = Field(default_factory=dict)  # our name → the file's
     encoding: str | None = None
-    delimiter: str | None = Field(default=None, min_length=1, max_length=1)
+    delimiter: str | None = None
+    sheet: str | None = None
+    decimal: str | None = None
+    ignore: tuple[str, ...] = ()  # headers to pass over, though their names are known
     missing: tuple[str, ...] = ()  # cells that mean "not recorded"
 
 

@@ -1,7 +1,8 @@
 """Turning a table into cases."""
 
 import logging
-from collections.abc import Sequence
+import re
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,10 +10,13 @@ import pandas as pd
 
 from mfarm.cases.case import NUMERIC_FIELDS, RECORD_COLUMNS, TEXT_FIELDS, Case
 from mfarm.cases.columns import ColumnMap
-from mfarm.errors import InputError, listed, unknown
+from mfarm.cases.measures import drop_inverted_pressures, read_measure, read_pressure
+from mfarm.cases.synonyms import BLOOD_PRESSURE, match_columns, spellings
+from mfarm.errors import InputError, listed, suggest, unknown
+from mfarm.tables.cells import plain
 from mfarm.tables.read import read_table
 from mfarm.tables.table import Table
-from mfarm.tables.values import read_labels, read_numbers
+from mfarm.tables.values import NULLS, read_labels, read_numbers
 
 log = logging.getLogger(__name__)
 
@@ -23,11 +27,17 @@ def read_cases(
     path: Path, *, fields: Sequence[str], column_map: ColumnMap, yes_acuity: Sequence[int] = ()
 ) -> list[Case]:
     """The cases of a file, with those of `fields` that it has."""
-    table = read_table(path, encoding=column_map.encoding, delimiter=column_map.delimiter)
-    columns = _columns(table, fields, column_map, acuity_serves=bool(yes_acuity))
-    table = _blank_missing(table, list(dict.fromkeys(columns.values())), column_map.missing)
+    wanted = [name for name in (*RECORD_COLUMNS, *fields) if name != "acuity" or yes_acuity]
+    if "sbp" in fields or "dbp" in fields:
+        wanted.append(BLOOD_PRESSURE)
+    table = _read(path, wanted, column_map)
+    columns = _columns(_without(table, column_map.ignore), wanted, column_map)
+    if path.parent != BUILTIN:
+        _note_columns(table, columns)
+    table = _blank_missing(table, columns, column_map.missing)
     labels = _labels(table, columns, yes_acuity)
-    values = {name: _field(table, name, columns[name]) for name in fields if name in columns}
+    values = {name: _field(table, name, columns) for name in fields}
+    drop_inverted_pressures(values, table.source)
     text = {name: table.cells[columns[name]].to_dict() for name in ("patient_id", "split") if name in columns}
     if "patient_id" in columns:
         empty = table.cells[columns["patient_id"]] == ""
@@ -46,30 +56,65 @@ def read_cases(
     ]
 
 
-def _columns(
-    table: Table, fields: Sequence[str], column_map: ColumnMap, *, acuity_serves: bool
-) -> dict[str, str]:
-    wanted = [name for name in (*RECORD_COLUMNS, *fields) if name != "acuity" or acuity_serves]
-    known = {*RECORD_COLUMNS, *NUMERIC_FIELDS, *TEXT_FIELDS, *fields}
+def _read(path: Path, wanted: Sequence[str], column_map: ColumnMap) -> Table:
+    return read_table(
+        path,
+        encoding=column_map.encoding,
+        delimiter=column_map.delimiter,
+        sheet=column_map.sheet,
+        decimal=column_map.decimal,
+        expected=[*column_map.columns.values(), *(word for name in wanted for word in spellings(name))],
+    )
+
+
+def _without(table: Table, ignored: Sequence[str]) -> Table:
+    headers = table.cells.columns.map(plain)
+    for header in ignored:
+        if plain(header) not in headers:
+            raise InputError(
+                f"{table.source} has no column {header!r} to ignore. {suggest(header, table.short_headers)}"
+            )
+    return replace(table, cells=table.cells.loc[:, ~headers.isin(list(map(plain, ignored)))])
+
+
+def _columns(table: Table, wanted: Sequence[str], column_map: ColumnMap) -> dict[str, str]:
+    known = {*RECORD_COLUMNS, *NUMERIC_FIELDS, *TEXT_FIELDS, BLOOD_PRESSURE, *wanted}
     for name in sorted(column_map.columns.keys() - known):
         raise unknown("field in the column map", name, sorted(known))
-    columns = table.find_columns(wanted, named=column_map.columns)
-    absent = [name for name in ("age", "chief_complaint") if name in fields and name not in columns]
+    named = column_map.columns
+    # A mapped acuity or blood pressure beats the columns that it stands in for.
+    displaced = {"label"} if "acuity" in named and "acuity" in wanted else set()
+    displaced |= {"sbp", "dbp"} if BLOOD_PRESSURE in named else set()
+    columns = match_columns(table, [name for name in wanted if name in named or name not in displaced], named)
+    needed = () if "vignette" in columns else ("age", "chief_complaint")
+    absent = [name for name in needed if name in wanted and name not in columns]
     if "label" not in columns and "acuity" not in columns:
-        absent.append("label (or acuity)" if acuity_serves else "label")
+        absent.append("label (or acuity)" if "acuity" in wanted else "label")
+    if absent and not columns and any(re.fullmatch(r"[\d.,]+", header) for header in table.cells.columns):
+        raise InputError(f"{table.source} seems to have no header row. Add one that names {listed(absent)}.")
     if absent:
+        hint = " If that is several columns, pass --delimiter." if table.cells.shape[1] == 1 else ""
         raise InputError(
             f"{table.source} has no column for {listed(absent)}. "
-            f"It has {listed(table.cells.columns, most=30)}. Rename them, or give a map with --columns."
+            f"It has {listed(table.short_headers, most=30)}. Rename them, or give a map with --columns.{hint}"
         )
     return columns
 
 
-def _blank_missing(table: Table, headers: list[str], markers: Sequence[str]) -> Table:
-    cells = table.cells[headers]
+def _note_columns(table: Table, columns: dict[str, str]) -> None:
+    used = [name if header == name else f"{header!r} as {name}" for name, header in columns.items()]
+    pairs = zip(table.cells.columns, table.short_headers, strict=True)
+    ignored = [short for header, short in pairs if header not in columns.values()]
+    log.info(
+        "%s: used %s. Ignored %s.", table.source, ", ".join(used), listed(ignored, most=30) or "no column"
+    )
+
+
+def _blank_missing(table: Table, columns: dict[str, str], markers: Sequence[str]) -> Table:
+    cells = table.cells[list(dict.fromkeys(columns.values()))]
     # A cell of nothing but question marks is text that an earlier conversion lost.
     lost = cells.apply(lambda column: column.str.fullmatch(r"[? ]+")).astype(bool)
-    return replace(table, cells=cells.mask(cells.isin(markers) | lost, ""))
+    return replace(table, cells=cells.mask(cells.isin([*markers, *NULLS]) | lost, ""))
 
 
 def _ids(table: Table, columns: dict[str, str]) -> list[str]:
@@ -92,12 +137,13 @@ def _labels(table: Table, columns: dict[str, str], yes_acuity: Sequence[int]) ->
     return acuity.isin(yes_acuity)
 
 
-def _field(table: Table, name: str, header: str) -> dict[object, str | float]:
+def _field(table: Table, name: str, columns: dict[str, str]) -> dict[Hashable, str | float]:
     """Row → value, for the rows that have one."""
-    if name not in NUMERIC_FIELDS:
-        return {row: text for row, text in table.cells[header].items() if text}
-    numbers = read_numbers(table, header).dropna()
-    if name == "temperature" and (fahrenheit := numbers > 60).any():
-        log.info("%s: %d temperatures over 60 were read as Fahrenheit.", table.source, fahrenheit.sum())
-        numbers = numbers.mask(fahrenheit, ((numbers - 32) / 1.8).round(1))
-    return dict(numbers.items())
+    if name in ("sbp", "dbp") and name not in columns and BLOOD_PRESSURE in columns:
+        return dict(read_pressure(table, name, columns[BLOOD_PRESSURE]).items())
+    if name not in columns:
+        return {}
+    if name in NUMERIC_FIELDS:
+        return dict(read_measure(table, name, columns[name]).items())
+    # Line ends differ with the system that saved the file; prompts should not.
+    return {row: re.sub(r"\r\n?", "\n", text) for row, text in table.cells[columns[name]].items() if text}

@@ -1,51 +1,51 @@
 """Reading a user's file into a Table."""
 
-import csv
-import io
-import logging
+import re
+from collections.abc import Collection
 from pathlib import Path
 
-import pandas as pd
-
 from mfarm.errors import InputError
+from mfarm.tables.cells import plain
+from mfarm.tables.content import as_utf8, read_bytes
+from mfarm.tables.delimited import read_delimited
+from mfarm.tables.records import read_arrow, read_json
 from mfarm.tables.table import Table
+from mfarm.tables.workbook import read_workbook
 
-log = logging.getLogger(__name__)
-
-
-def read_table(path: Path, *, encoding: str | None = None, delimiter: str | None = None) -> Table:
-    try:
-        text = _decode(path.read_bytes(), encoding, path)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    delimiter = delimiter or max(",;\t", key=text.partition("\n")[0].count)
-    rows = {}
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
-    try:
-        for number, row in enumerate(reader, start=1):
-            if any(cells := [cell.strip() for cell in row]):
-                rows[number] = cells
-    except csv.Error as error:
-        raise InputError(f"{path}, line {reader.line_num}: {error}.") from error
-    if len(rows) < 2:
-        raise InputError(f"{path} has no rows under a header.")
-    header = rows.pop(min(rows))
-    for number, row in rows.items():
-        if len(row) != len(header):
-            raise InputError(f"{path}, row {number}: {len(row)} cells under a header of {len(header)}.")
-    return Table(str(path), pd.DataFrame(rows.values(), index=list(rows), columns=header, dtype=object))
+_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ARROW = (b"PAR1\x15", b"ARROW1\0", b"FEA1\0")
+_JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*[{\[\]])')
+_MARKUP = re.compile(rb"\s*(<[?!]|<html|<table|%PDF-)", re.IGNORECASE)
+_DECIMALS = {".": ".", "point": ".", ",": ",", "comma": ","}
 
 
-def _decode(data: bytes, encoding: str | None, path: Path) -> str:
-    try:
-        try:
-            return data.decode(encoding or "utf-8-sig")
-        except UnicodeDecodeError:
-            if encoding:
-                raise
-        log.warning("%s is not UTF-8, so it was read as Windows-1252. --encoding names another.", path)
-        return data.decode("cp1252")
-    except (UnicodeDecodeError, LookupError) as error:
-        raise InputError(
-            f"Cannot read {path} as text ({error}). Name its encoding with --encoding."
-        ) from None
+def read_table(
+    path: Path,
+    *,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    expected: Collection[str] = (),
+) -> Table:
+    """The table in a file, whose format is told by its content.
+
+    `expected` holds headers that the caller knows. They pick out the header row, separator and sheet.
+    """
+    if decimal and decimal.lower() not in _DECIMALS:
+        raise InputError(f"--decimal takes '.' or ',', not {decimal!r}.")
+    decimal = _DECIMALS[decimal.lower()] if decimal else None
+    source, data, names = str(path), read_bytes(path), {plain(name) for name in expected} - {""}
+    if data.startswith(_WORKBOOK):
+        cells = read_workbook(data, source=source, sheet=sheet, decimal=decimal, names=names)
+    elif sheet:
+        raise InputError(f"{source} is not a spreadsheet, so it has no sheet {sheet!r}. Leave out --sheet.")
+    elif data.startswith(_ARROW):
+        cells = read_arrow(data, source=source, decimal=decimal)
+    elif _JSON.match(data := as_utf8(data, encoding, source)):
+        cells = read_json(data.decode(), source=source, decimal=decimal)
+    elif _MARKUP.match(data):
+        raise InputError(f"{source} is a web page, XML or PDF, not a table. Save it as xlsx or CSV.")
+    else:
+        cells = read_delimited(data, source=source, delimiter=delimiter, names=names)
+    return Table(source, cells, decimal)

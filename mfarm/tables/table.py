@@ -1,24 +1,30 @@
 """A table as text cells that remember where they came from."""
 
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import pandas as pd
 
 from mfarm.errors import InputError, counted, listed, suggest
+from mfarm.tables.cells import cell_text, plain
 
 
 @dataclass(frozen=True)
 class Table:
     source: str  # for messages
     cells: pd.DataFrame  # stripped strings, "" where empty; indexed by the row that a spreadsheet shows
+    decimal: str | None = None  # the decimal mark, if the user named it
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, *, source: str = "the DataFrame") -> "Table":
-        columns = [["" if pd.isna(cell) else _text(cell) for cell in column] for _, column in frame.items()]
+        columns = [[cell_text(cell) for cell in column] for _, column in frame.items()]
         cells = pd.DataFrame(dict(enumerate(columns)), index=range(1, len(frame) + 1), dtype=object)
         return cls(source, cells.set_axis([str(name) for name in frame.columns], axis="columns"))
+
+    @property
+    def short_headers(self) -> list[str]:
+        """For messages: in a file with no header row, these are a patient's text."""
+        return [header if len(header) <= 30 else header[:30] + "…" for header in self.cells.columns]
 
     def find_columns(
         self, wanted: Collection[str], *, named: Mapping[str, str] | None = None
@@ -29,16 +35,16 @@ class Table:
         headers = list(self.cells.columns)
         for name in wanted:
             sought = named.get(name, name)
-            matches = [header for header in headers if _plain(header) == _plain(sought)]
+            matches = [header for header in headers if plain(header) == plain(sought)]
             if name in named and matches.count(sought) == 1:
                 matches = [sought]
             if len(matches) > 1:
                 raise InputError(
-                    f"{self.source}: {listed(map(repr, matches))} could each be {name}. Rename one."
+                    f"{self.source}: {listed(map(repr, matches))} could each be {name}. Rename or remove all but one."
                 )
             if not matches and name in named:
                 raise InputError(
-                    f"{self.source} has no column {sought!r} for {name}. {suggest(sought, headers)}"
+                    f"{self.source} has no column {sought!r} for {name}. {suggest(sought, self.short_headers)}"
                 )
             if matches and (name in named or matches[0] not in named.values()):
                 found[name] = matches[0]
@@ -50,15 +56,6 @@ class Table:
             return
         first, *rest = bad.index[bad]
         value = str(self.cells.at[first, column])
-        shown = "an empty cell" if not value else repr(value if len(value) <= 40 else value[:40] + "…")
+        shown = "an empty cell" if not value else repr(value if len(value) <= 24 else value[:24] + "…")
         more = f" Also in {counted(len(rest), 'other row')}: {listed(rest)}." if rest else ""
         raise InputError(f"{self.source}, row {first}, column {column!r}: {shown} {problem}.{more}")
-
-
-def _plain(header: str) -> str:
-    return re.sub(r"[\W_]+", "", header.casefold())
-
-
-def _text(cell: object) -> str:
-    # A column of whole numbers turns to floats as soon as one is missing.
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell).strip()

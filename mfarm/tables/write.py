@@ -1,12 +1,30 @@
 """Writing a table for users."""
 
+import csv
 from pathlib import Path
 
 import pandas as pd
 
 from mfarm.files import replacing
+from mfarm.tables.cells import escape
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    """Text that a spreadsheet would run as a formula gets an apostrophe, which `read_table` takes off."""
+    safe, has_return = frame.set_axis([escape(str(name)) for name in frame.columns], axis="columns"), False
+    for place, (_, column) in enumerate(frame.items()):
+        if pd.api.types.is_numeric_dtype(column):
+            continue
+        texts = {cell for cell in column.tolist() if isinstance(cell, str)}
+        has_return = has_return or any("\r" in text for text in texts)
+        if any(escape(text) != text for text in texts):
+            escaped = [escape(cell) if isinstance(cell, str) else cell for cell in column]
+            safe.isetitem(place, pd.array(escaped, dtype=object))
     with replacing(path) as draft:
-        frame.to_csv(draft, index=False, lineterminator="\n")
+        # Before Python 3.13 a lone carriage return is left unquoted, and would end the row.
+        safe.to_csv(
+            draft,
+            index=False,
+            lineterminator="\n",
+            quoting=csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL,
+        )

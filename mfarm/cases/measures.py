@@ -1,0 +1,154 @@
+"""Reading ages and vital signs as people write them."""
+
+import logging
+import re
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from mfarm.cases.vitals import PLAUSIBLE
+from mfarm.errors import counted, listed
+from mfarm.tables.cells import plain
+from mfarm.tables.table import Table
+from mfarm.tables.values import read_numbers
+
+log = logging.getLogger(__name__)
+
+_NOT_TAKEN = re.compile(
+    r"unknown|unk|unable( to \w+)?|uta|uto|ua|refused|declined|missing|nr|nd|_+"
+    r"|not (recorded|taken|done|measured|assessed|available)"
+)
+_PER_MINUTE = r"bpm|(beats|breaths)? ?(/|per) ?min(ute)?"
+_PARTS_OF_YEAR = {r"months?|mos?": 12, r"weeks?|wks?": 52.18, r"days?": 365.25}
+_UNITS = {
+    "age": "|".join([r"(years?|yrs?)( old)?|y|y[/.]?o\.?|\+", *_PARTS_OF_YEAR]),
+    "temperature": r"(°|º|˚|deg|degrees)? ?(c|f|celsius|fahrenheit)|[°℃℉]",
+    "heart_rate": _PER_MINUTE,
+    "resp_rate": _PER_MINUTE,
+    "spo2": "%",
+    "sbp": "mm ?hg",
+    "dbp": "mm ?hg",
+    "pain": r"(/|of|out of) ?10",
+    "icu_days": "days?|d",
+}
+_PRESSURE = re.compile(r"(\d{1,4}(?:\.\d+)?) ?/ ?(\d{1,4}(?:\.\d+)?|p|palp|-|) ?(?:mm ?hg)?")
+_CAPPED_AGE = re.compile(r"(>|>=|≥) ?(89|90)")
+
+
+def read_measure(table: Table, name: str, header: str) -> "pd.Series[float]":
+    """A numeric field in our units, for the rows that have a possible value."""
+    numbers = read_numbers(table, header, bare=_without(_UNITS[name], age=name == "age")).dropna()
+    cells = table.cells[header].loc[numbers.index].str.lower()
+    if name == "temperature":
+        numbers = _celsius(numbers, cells, header, table.source)
+    elif name == "age":
+        numbers = _years(numbers, cells, header, table.source)
+    elif name == "spo2":
+        numbers = _percent(numbers, cells, table.source)
+    elif name == "pain" and len(numbers) >= 20 and set(numbers) == {0, 1}:
+        log.warning(
+            "%s: %r holds only 0 and 1, but is read as a score out of 10. --columns can name another.",
+            table.source,
+            header,
+        )
+    return _possible(numbers, name, header, table.source)
+
+
+def read_pressure(table: Table, name: str, header: str) -> "pd.Series[float]":
+    """sbp or dbp, from a column of 120/80."""
+    strip = _without("mm ?hg")
+
+    def part(text: str) -> str:
+        if both := _PRESSURE.fullmatch(text.lower()):
+            return both[1] if name == "sbp" else both[2].strip("pal")
+        # A lone number could be the systolic or the mean pressure.
+        return "?" if any(map(str.isdigit, text)) else strip(text)
+
+    unread = table.cells[header].map(part) == "?"
+    table.refuse(header, unread, "is not a blood pressure such as 120/80")
+    return _possible(read_numbers(table, header, bare=part).dropna(), name, header, table.source)
+
+
+def drop_inverted_pressures(values: Mapping[str, dict[Hashable, Any]], source: str) -> None:
+    """Remove both pressures where the diastolic is the higher: either could be the slip."""
+    sbp, dbp = values.get("sbp", {}), values.get("dbp", {})
+    rows = [row for row in dbp if row in sbp and dbp[row] > sbp[row]]
+    for row in rows:
+        del sbp[row], dbp[row]
+    if rows:
+        log.warning(
+            "%s: %s (diastolic over systolic) left out of the prompts, in row %s.",
+            source,
+            counted(len(rows), "impossible blood pressure"),
+            listed(rows),
+        )
+
+
+def _without(units: str, *, age: bool = False) -> Callable[[str], str]:
+    measure = re.compile(rf"(.{{0,30}}?\d)\s?(?:{units})")
+
+    def bare(text: str) -> str:
+        text = text.lower()
+        if _NOT_TAKEN.fullmatch(text):
+            return ""
+        number = match[1] if (match := measure.fullmatch(text)) else text
+        if number.endswith("%"):
+            return "?"  # 80% is not a heart rate of 0.8
+        return "90" if age and _CAPPED_AGE.fullmatch(number) else number
+
+    return bare
+
+
+def _celsius(
+    numbers: "pd.Series[float]", cells: "pd.Series[str]", header: str, source: str
+) -> "pd.Series[float]":
+    """The cell's unit counts first, then the header's, then the size of the number."""
+    stated = re.search(r"(?:temp|temperature|bt|deg|degrees|in|o)(c|f)(?:elsius|ahrenheit)?$", plain(header))
+    fahrenheit = pd.Series(stated[1] == "f", index=numbers.index) if stated else numbers > 60
+    fahrenheit = (fahrenheit | cells.str.endswith(("f", "℉", "heit"))) & ~cells.str.endswith(
+        ("c", "℃", "celsius")
+    )
+    if fahrenheit.any():
+        log.info("%s: converted %s from Fahrenheit.", source, counted(fahrenheit.sum(), "temperature"))
+    return numbers.mask(fahrenheit, ((numbers - 32) / 1.8).round(1))
+
+
+def _years(
+    numbers: "pd.Series[float]", cells: "pd.Series[str]", header: str, source: str
+) -> "pd.Series[float]":
+    unitless = ~cells.str.contains("[a-z]")
+    for units, per_year in _PARTS_OF_YEAR.items():
+        in_header = re.search(f"(?:{units})$", plain(header)) is not None
+        rows = cells.str.contains(f"(?:{units})$") | (unitless & in_header)
+        numbers = numbers.mask(rows, (numbers / per_year).round(3 if per_year > 12 else 2))
+    if capped := cells.str.contains(r"^[>≥]|\+$").sum():
+        log.info("%s: read %s such as '>89' as the lowest age meant.", source, counted(capped, "age"))
+    return numbers
+
+
+def _percent(numbers: "pd.Series[float]", cells: "pd.Series[str]", source: str) -> "pd.Series[float]":
+    fraction = (numbers > 0) & (numbers <= 1) & ~cells.str.endswith("%")
+    # Among percentages, a lone 1 is a slip and not 100%.
+    if not fraction.any() or ((numbers[fraction] == 1).all() and not fraction.all()):
+        return numbers
+    log.info("%s: read %s of 1 or less as fractions.", source, counted(fraction.sum(), "oxygen saturation"))
+    return numbers.mask(fraction, (numbers * 100).round(4))
+
+
+def _possible(numbers: "pd.Series[float]", name: str, header: str, source: str) -> "pd.Series[float]":
+    low, high = PLAUSIBLE[name]
+    possible = numbers.between(low, high)
+    if not possible.all():
+        rows = numbers.index[~possible]
+        log.warning(
+            "%s, column %r: %s (outside %g to %g%s) left out of the prompts, in row %s.",
+            source,
+            header,
+            counted(len(rows), "impossible value"),
+            low,
+            high,
+            " °C" if name == "temperature" else "",
+            listed(rows),
+        )
+    return numbers[possible]

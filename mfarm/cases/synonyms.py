@@ -1,0 +1,83 @@
+"""Which column of a case file holds what."""
+
+import re
+from collections.abc import Collection, Mapping
+
+from mfarm.errors import InputError, listed
+from mfarm.tables.cells import plain
+from mfarm.tables.table import Table
+
+BLOOD_PRESSURE = "blood_pressure"  # one column of 120/80, which stands in for sbp and dbp
+
+# Only names with one meaning: `outcome`, `priority` and `notes` are left to a column map.
+SYNONYMS = {
+    "case_id": "id, case, case no, case number, stay id, hadm id, visit id, encounter id, encounter, csn, record id",
+    "patient_id": "mrn, subject id, pat id, pt id, patient no, patient number, medical record number",
+    "label": "true label, gold label, ground truth",
+    "acuity": "esi, esi level, esi score, acuity level, triage level, triage acuity, triage category, ktas, ctas",
+    "age": "patient age, age at visit, age at arrival",
+    "chief_complaint": "complaint, cc, chief complain, presenting complaint, reason for visit",
+    "temperature": "temp, body temperature, body temp, bt",
+    "heart_rate": "hr, pulse, pulse rate",
+    "resp_rate": "rr, resp, respiratory rate, respiration rate, respirations",
+    "spo2": "o2 sat, o2 saturation, oxygen saturation, saturation, sao2, sats, pulse ox",
+    "sbp": "systolic, systolic bp, bp systolic, systolic blood pressure, systolic pressure, sys bp",
+    "dbp": "diastolic, diastolic bp, bp diastolic, diastolic blood pressure, diastolic pressure, dia bp",
+    BLOOD_PRESSURE: "bp, nibp",
+    "pain": "pain score, pain scale, pain level, nrs pain, pain nrs",
+    "icu_days": "icu los, days in icu, icu length of stay",
+    "allergies": "allergy",
+    "history": "pmh, pmhx, medical history, past medical history",
+    "present_illness": "hpi, history of present illness",
+    "diagnoses": "diagnosis, dx",
+}
+_PRESSURE = "mmhg"
+_HEADER_UNITS = {  # as they stand at the end of a plain header
+    "age": "(in)?(years?|yrs?|y)",
+    "temperature": "(in)?(deg|degrees|o)?(c|f|celsius|fahrenheit)",
+    "heart_rate": "bpm|(beats)?(per)?min",
+    "resp_rate": "bpm|(breaths)?(per)?min",
+    "spo2": "percent|pct",
+    "sbp": _PRESSURE,
+    "dbp": _PRESSURE,
+    BLOOD_PRESSURE: _PRESSURE,
+    "pain": "0(to)?10|10|nrs",
+    "icu_days": "days",
+    "acuity": "1(to)?5",
+    "label": "yesno|yn|01|10",
+}
+
+
+def spellings(name: str) -> list[str]:
+    return [name, *SYNONYMS[name].split(", ")] if name in SYNONYMS else [name]
+
+
+def match_columns(table: Table, wanted: Collection[str], named: Mapping[str, str]) -> dict[str, str]:
+    """Our name → the file's header. The column map comes first, then our own name, then a synonym."""
+    found = table.find_columns([name for name in wanted if name in named], named=named)
+    for name in wanted:
+        # A column that could only be ignored is not worth an error.
+        unused = (name == "acuity" and "label" in found) or (
+            name == BLOOD_PRESSURE and {"sbp", "dbp"} <= found.keys()
+        )
+        if name in found or unused:
+            continue
+        free = [header for header in table.cells.columns if header not in found.values()]
+        others = set(map(plain, wanted)) - {plain(name)}
+        matches = [header for header in free if plain(header) == plain(name)] or [
+            header for header in free if plain(header) not in others and _means(header, name)
+        ]
+        if len(matches) > 1:
+            raise InputError(
+                f"{table.source}: {listed(map(repr, matches))} could each be {name}. "
+                "Rename all but one, or choose with a map (--columns)."
+            )
+        if matches:
+            found[name] = matches[0]
+    return found
+
+
+def _means(header: str, name: str) -> bool:
+    words = "|".join(plain(spelling) for spelling in spellings(name))
+    pattern = f"(vitals|triage)?({words})({_HEADER_UNITS.get(name, '')})?"
+    return re.fullmatch(pattern, plain(header)) is not None

@@ -1,0 +1,90 @@
+"""CSV, TSV and their kin."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Literal
+
+import pandas as pd
+
+from mfarm.errors import InputError
+from mfarm.tables import limits
+from mfarm.tables.grid import HEAD_ROWS, Row, grid_cells, known_names
+
+_NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+_SEP_LINE = re.compile(rb'"?sep=([^\r\n])"?[,;\t ]*(\r\n?|\n)', re.IGNORECASE)
+
+
+class _StrayQuoteError(InputError):
+    pass
+
+
+def read_delimited(
+    data: bytes, *, source: str, delimiter: str | None, names: Collection[str]
+) -> pd.DataFrame:
+    """`data` is UTF-8."""
+    if data.lstrip().startswith(b"```"):
+        raise InputError(f"{source} is wrapped in a Markdown fence. Remove the ``` lines.")
+    if stated := _SEP_LINE.match(data):  # Excel obeys this line, and neither shows nor counts it
+        data, delimiter = data[stated.end() :], delimiter or stated[1].decode()
+    previous = csv.field_size_limit(limits.MAX_CELL_CHARACTERS)
+    try:
+        mark = _checked(delimiter) if delimiter else max(",;\t|", key=lambda mark: _fit(data, mark, names))
+        try:
+            return grid_cells(_rows(data, mark, source, quoted=True), source=source, names=names)
+        except _StrayQuoteError:
+            if mark not in "\t|" or b'""' in data or data.startswith(b'"'):
+                raise
+        # Databases write tab and pipe files with no quoting, so a quote there is part of the text.
+        return grid_cells(_rows(data, mark, source, quoted=False), source=source, names=names)
+    finally:
+        csv.field_size_limit(previous)
+
+
+def _checked(delimiter: str) -> str:
+    mark = _NAMED.get(delimiter.lower(), delimiter)
+    if len(mark) != 1 or mark in '"\r\n':
+        raise InputError(f"--delimiter takes one character, such as ';', or the word tab; not {delimiter!r}.")
+    return mark
+
+
+def _lines(data: bytes) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", errors="ignore", newline="")
+
+
+def _fit(data: bytes, mark: str, names: Collection[str]) -> tuple[int, ...]:
+    """How well a separator splits the first rows: known headers first, then evenness."""
+    rows: list[list[str]] = []
+    with suppress(csv.Error):
+        reader = csv.reader(_lines(data[:1_000_000]), delimiter=mark, skipinitialspace=True)
+        rows.extend(islice(filter(any, reader), HEAD_ROWS))
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if not widths:
+        return (0,)
+    width, even = widths.most_common(1)[0]
+    return max(known_names(row, names) for row in rows), widths.total(), even, width
+
+
+def _rows(data: bytes, mark: str, source: str, *, quoted: bool) -> Iterator[Row]:
+    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    reader = csv.reader(_lines(data), delimiter=mark, quoting=quoting, skipinitialspace=True, strict=True)
+    number = 0
+    try:
+        for number, row in enumerate(reader, start=1):
+            yield number, row
+    except csv.Error as error:
+        where = f"{source}, row {number + 1}"
+        if "field limit" in str(error):
+            raise limits.long_cell(where) from None
+        if "end of data" in str(error):
+            raise InputError(
+                f"{where}: a quote is never closed. Close it, or check whether the file is cut off."
+            ) from None
+        raise _StrayQuoteError(
+            f'{where}: text follows a closing quote. Write a quote inside a cell twice (""), or name the '
+            "separator with --delimiter."
+        ) from None

@@ -1,0 +1,163 @@
+"""Formats that name their columns themselves: JSON, JSON Lines, Parquet and Feather."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+
+from mfarm.errors import InputError, listed
+from mfarm.tables import limits
+from mfarm.tables.cells import cell_text, trim
+
+_SPACE = re.compile(r"\s*")
+
+
+def read_arrow(data: bytes, *, source: str, decimal: str | None) -> pd.DataFrame:
+    import pyarrow as pa
+
+    try:
+        table = _arrow_table(data, source).flatten()
+        columns = []
+        for name, column in zip(table.column_names, table.columns, strict=True):
+            if column.type == pa.float32():  # by way of text, or 36.6 would become 36.599998
+                column = column.cast(pa.string()).cast(pa.float64())
+            columns.append((name, _texts(column.to_pylist(), decimal)))
+    except (pa.ArrowException, OSError, UnicodeError, OverflowError):
+        raise InputError(
+            f"{source} is a Parquet or Feather file that is cut off or damaged. Save it again."
+        ) from None
+    return _frame(columns, range(1, table.num_rows + 1), source)
+
+
+def _arrow_table(data: bytes, source: str) -> Any:
+    import pyarrow as pa
+    from pyarrow import feather, parquet
+
+    if data.startswith(b"PAR1"):
+        about = parquet.read_metadata(pa.BufferReader(data))
+        limits.check_shape(about.num_rows, about.num_columns, source)
+        size = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
+        limits.check_bytes(size, source, unpacked=True)
+        return parquet.ParquetFile(pa.BufferReader(data)).read()
+    if data.startswith(b"FEA1"):  # the first Feather format has no compression
+        return feather.read_table(pa.BufferReader(data))
+    reader = pa.ipc.open_file(data)
+    batches, rows, size = [], 0, 0
+    for at in range(reader.num_record_batches):
+        batches.append(batch := reader.get_batch(at))
+        limits.check_shape(rows := rows + batch.num_rows, batch.num_columns, source)
+        limits.check_bytes(size := size + batch.nbytes, source, unpacked=True)
+    return pa.Table.from_batches(batches, reader.schema)
+
+
+def read_json(text: str, *, source: str, decimal: str | None) -> pd.DataFrame:
+    columns: dict[str, list[str]] = {}
+    numbers: list[int] = []
+    shared: dict[str, str] = {}
+    try:
+        for number, record in _records(text, source):
+            if not isinstance(record, dict):
+                raise InputError(
+                    f"{source}, row {number}: each record must be an object of names and values."
+                )
+            for name, value in _flat(record):
+                column = columns.setdefault(name, [])
+                if len(column) > len(numbers):
+                    raise InputError(f"{source}, row {number}: the key {name!r} appears twice. Remove one.")
+                column += [""] * (len(numbers) - len(column))
+                column.append(shared.setdefault(cell := cell_text(value, decimal), cell))
+            numbers.append(number)
+            limits.check_shape(len(numbers), len(columns), source)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{source}, line {error.lineno}: not valid JSON ({error.msg}). Mend it, or check whether it is cut off."
+        ) from None
+    except RecursionError:
+        raise InputError(f"{source} is nested too deeply to be a table. Save a list of records.") from None
+    padded = [(name, column + [""] * (len(numbers) - len(column))) for name, column in columns.items()]
+    return _frame(padded, numbers, source)
+
+
+def _records(text: str, source: str) -> Iterator[tuple[int, Any]]:
+    """JSON Lines are numbered by line, and the records of one document from 1."""
+
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(record := dict(pairs)) < len(pairs):
+            name = Counter(name for name, _ in pairs).most_common(1)[0][0]
+            raise InputError(f"{source}: the key {name!r} appears twice in one object. Remove one.")
+        return record
+
+    decoder = json.JSONDecoder(object_pairs_hook=unique, parse_int=str)
+    first = _skip_space(text, 0)
+    line, counted_to, start = 1, 0, first
+    while start < len(text):
+        value, end = decoder.raw_decode(text, start)
+        line += text.count("\n", counted_to, start)
+        counted_to, start = start, _skip_space(text, end)
+        if counted_to == first and start == len(text):
+            yield from enumerate(_document(value, source), start=1)
+        else:
+            yield line, value
+
+
+def _skip_space(text: str, start: int) -> int:
+    return space.end() if (space := _SPACE.match(text, start)) else start
+
+
+def _document(value: Any, source: str) -> Iterable[Any]:
+    """The records of a list, of an object that wraps one, or of the layouts that pandas writes."""
+    if isinstance(value, list):
+        return value
+    parts = list(value.values())
+    lists = [
+        name for name, part in value.items() if isinstance(part, list) and part and isinstance(part[0], dict)
+    ]
+    if len(lists) > 1:
+        raise InputError(f"{source} has records under {listed(map(repr, lists))}. Save one list to a file.")
+    if lists:
+        return list(value[lists[0]])
+    if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
+        names, rows = value["columns"], value["data"]
+        if any(not isinstance(row, list) or len(row) != len(set(map(str, names))) for row in rows):
+            raise InputError(
+                f"{source}: each row needs one value for each column, and each column its own name."
+            )
+        return (dict(zip(map(str, names), row, strict=False)) for row in rows)
+    if all(isinstance(part, list) for part in parts):
+        if len(set(map(len, parts))) > 1:
+            raise InputError(f"{source}: its columns differ in length. Give each one value for every row.")
+        return (dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True))
+    if all(isinstance(part, dict) for part in parts):
+        if all(map(str.isdigit, value)):
+            return parts
+        keys = dict.fromkeys(key for part in parts for key in part)
+        return ({name: part.get(key) for name, part in value.items()} for key in keys)
+    return [value]
+
+
+def _flat(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in record.items():
+        if isinstance(value, dict):
+            yield from _flat(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def _texts(values: Iterable[Any], decimal: str | None) -> list[str]:
+    shared: dict[str, str] = {}
+    return [shared.setdefault(text := cell_text(value, decimal), text) for value in values]
+
+
+def _frame(columns: list[tuple[str, list[str]]], numbers: Sequence[int], source: str) -> pd.DataFrame:
+    if any(max(map(len, cells), default=0) > limits.MAX_CELL_CHARACTERS for _, cells in columns):
+        raise limits.long_cell(source)
+    frame = pd.DataFrame(
+        {at: cells for at, (_, cells) in enumerate(columns)}, index=pd.Index(numbers), dtype=object
+    )
+    frame = frame[(frame != "").any(axis="columns")]
+    if frame.empty:
+        raise InputError(f"{source} has no rows.")
+    return frame.set_axis([trim(name) for name, _ in columns], axis="columns")

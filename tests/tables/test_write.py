@@ -1,0 +1,24 @@
+import csv
+
+import pandas as pd
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mfarm.tables.read import read_table
+from mfarm.tables.write import write_csv
+
+
+def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path):
+    texts = ["=1+1", "+x", "-x", "@x", "\tx", "\rx", "'=x"]
+    frame = pd.DataFrame({"=name": texts, "gap": -0.5})
+    write_csv(frame, tmp_path / "out.csv")
+    with (tmp_path / "out.csv").open(newline="") as file:
+        assert list(csv.reader(file)) == [["'=name", "gap"], *([f"'{text}", "-0.5"] for text in texts)]
+    assert list(read_table(tmp_path / "out.csv").cells["=name"]) == list(frame["=name"]) == texts
+
+
+@given(st.lists(st.text("='+-@\"x1é,; \t\r\n").map(str.strip), min_size=1, max_size=8))
+def test_any_text_reads_back_unchanged(tmp_path_factory, texts):
+    path = tmp_path_factory.getbasetemp() / "round-trip.csv"
+    write_csv(pd.DataFrame({"id": range(len(texts)), "text": texts}), path)
+    assert list(read_table(path).cells["text"]) == texts
