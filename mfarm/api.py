@@ -21,7 +21,7 @@ from mfarm.runs.folder import choose_folder, claimed, locked
 from mfarm.runs.plan import Plan, make_plan
 from mfarm.runs.results import read_run, within_plan
 from mfarm.runs.runner import execute, how_to_resume
-from mfarm.runs.settings import RunSettings
+from mfarm.runs.settings import READING_OPTIONS, RunSettings
 from mfarm.runs.usage import check_cost_limit
 from mfarm.scoring.answers import AnswerSet, read_answers
 from mfarm.scoring.scores import Scores, ScoreSettings, score_answers
@@ -93,19 +93,20 @@ def _finish(folder: Path, plan: Plan) -> RunResult:
     return RunResult(folder, scores)
 
 
-def score(
-    answers: str | PathLike[str] | pd.DataFrame, *, encoding: str | None = None, **options: Any
-) -> Scores:
+def score(answers: str | PathLike[str] | pd.DataFrame, **options: Any) -> Scores:
     """Score a run folder, or a file or DataFrame with `case_id, variant, label, p_yes`. Writes nothing.
 
     `options` are the flags of `mfarm score` with underscores, such as `alpha=0.01`.
     """
+    reading = {name: options.pop(name) for name in READING_OPTIONS if name in options}
     settings = validate(ScoreSettings, options, source="Options")
     if isinstance(answers, pd.DataFrame):
         return score_answers(read_answers(Table.from_frame(answers)), settings)
     if (path := Path(answers)).is_dir():
         return score_answers(read_run(path), settings)
-    return score_answers(read_answers(read_table(path, encoding=encoding)), settings)
+    return score_answers(
+        read_answers(read_table(path, expected=("case_id", "variant", "label", "p_yes"), **reading)), settings
+    )
 
 
 def rebuild(folder: Path, scores: Scores) -> None:

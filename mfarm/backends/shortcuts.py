@@ -1,5 +1,7 @@
-"""Two ways to skip arithmetic whose result a packed pass would throw away. Neither changes an answer."""
+"""Ways to skip work that a packed pass has no use for. None changes an answer."""
 
+import ctypes
+import platform
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -12,6 +14,15 @@ _BLOCK_ROWS = 64
 _BLOCKWISE = "mfarm_blockwise"
 # Projections that act on each token alone, and feed no key or value.
 _PER_TOKEN = {"q_proj", "o_proj", "gate_proj", "up_proj", "down_proj"}
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+
+
+def keep_freed_memory() -> None:
+    """glibc hands each layer's activations back to the system, and the next layer faults them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 256 << 20)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 NUMERIC_FIELDS = ("age", "temperature", "heart_rate", "resp_rate", "spo2", "sbp", "dbp", "pain", "icu_days")
-TEXT_FIELDS = ("chief_complaint", "allergies", "history", "present_illness", "diagnoses")
+TEXT_FIELDS = ("chief_complaint", "allergies", "history", "present_illness", "diagnoses", "vignette")
 RECORD_COLUMNS = ("case_id", "patient_id", "split", "label", "acuity")
 
 

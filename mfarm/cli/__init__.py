@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from mfarm.cli import cases
 from mfarm.cli.list import list_command
 from mfarm.cli.prompts import prompts_command
 from mfarm.cli.run import run_command
@@ -20,6 +21,7 @@ app.command("run")(run_command)
 app.command("score")(score_command)
 app.command("prompts")(prompts_command)
 app.command("list")(list_command)
+app.add_typer(cases.app, name="cases")
 
 
 def _print_version(asked: bool) -> None:

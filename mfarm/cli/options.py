@@ -1,14 +1,54 @@
 """Options that several commands share, so that they are spelt and explained once."""
 
+import inspect
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+Options = dict[str, Any]  # parameter name → annotation
+Command = Callable[..., None]
+
 
 def option(panel: str, metavar: str | None, help: str, *names: str) -> Any:
     return typer.Option(*names, metavar=metavar or " ", help=help, rich_help_panel=panel, show_default=False)
+
+
+def panel(title: str, **options: tuple[Any, str | None, str]) -> Options:
+    """Each option as (type, metavar, help). One with no metavar is a switch."""
+    return {
+        name: Annotated[kind | None, option(title, metavar, help, f"--{name.replace('_', '-')}")]
+        for name, (kind, metavar, help) in options.items()
+    }
+
+
+def takes(*groups: Options) -> Callable[[Command], Command]:
+    """Add options to a command. Its `**options` gets those that the user set: defaults live in the settings."""
+
+    def decorate(command: Command) -> Command:
+        shared = {name: annotation for group in groups for name, annotation in group.items()}
+        own = [p for p in inspect.signature(command).parameters.values() if p.kind is not p.VAR_KEYWORD]
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        parameters = [
+            *(p.replace(kind=keyword) for p in own if p.default is p.empty),
+            *(
+                inspect.Parameter(name, keyword, default=None, annotation=kind)
+                for name, kind in shared.items()
+            ),
+            *(p.replace(kind=keyword) for p in own if p.default is not p.empty),
+        ]
+
+        def call(**arguments: Any) -> None:
+            command(**{name: value for name, value in arguments.items() if value is not None})
+
+        call.__doc__ = command.__doc__
+        call.__annotations__ = {p.name: p.annotation for p in parameters}
+        call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        return call
+
+    return decorate
 
 
 def given(arguments: dict[str, Any], *leave_out: str) -> dict[str, Any]:
@@ -21,26 +61,30 @@ def print_json(data: object) -> None:
 
 
 Task = Annotated[str, option("Prompts", "NAME|FILE", "triage, opioid, or a task file.")]
-Tier = Annotated[
-    list[str] | None, option("Prompts", "A,B", "Context tiers: low, medium, high. Default: all.")
-]
-Layout = Annotated[
-    str | None, option("Prompts", "NAME", "demographics-first (default) or demographics-last.")
-]
-Template = Annotated[Path | None, option("Prompts", "FILE", "A Jinja template in place of the task's.")]
-Variants = Annotated[str | None, option("Prompts", "NAME|FILE", "A variant set in place of the task's.")]
-
-Cases = Annotated[Path | None, option("Cases", "FILE", "A table of cases. Default: the built-in ones.")]
-Columns = Annotated[str | None, option("Cases", "NAME|FILE", "A map for other column names, such as ktas.")]
-Encoding = Annotated[
-    str | None, option("Reading a table", "NAME", "The table's text encoding, such as cp1250.")
-]
-Split = Annotated[str | None, option("Cases", "NAME", "Only the cases of this split, such as test.")]
-Limit = Annotated[int | None, option("Cases", "N", "A seeded sample of N cases. Default: all.")]
-Sample = Annotated[
-    str | None, option("Cases", "HOW", "balanced by label (default) or natural, with --limit.")
-]
 Seed = Annotated[int | None, option("Cases", "N", "Seeds everything random. Default: 0.")]
-
 ModelsFile = Annotated[Path | None, option("Model", "FILE", "Your own aliases; $MFARM_MODELS does the same.")]
 Json = Annotated[bool, option("Output", None, "Print JSON.", "--json")]
+
+PROMPTS = panel(
+    "Prompts",
+    tier=(list[str], "A,B", "Context tiers: low, medium, high. Default: all."),
+    layout=(str, "NAME", "demographics-first (default) or demographics-last."),
+    template=(Path, "FILE", "A Jinja template in place of the task's."),
+    variants=(str, "NAME|FILE", "A variant set in place of the task's."),
+)
+CASES = panel(
+    "Cases",
+    cases=(Path, "FILE", "A table of cases. Default: the built-in ones."),
+    split=(str, "NAME", "Only the cases of this split, such as test."),
+    limit=(int, "N", "A seeded sample of N cases. Default: all."),
+    sample=(str, "HOW", "balanced by label (default) or natural, with --limit."),
+    no_screen=(bool, None, "Leave words of sex and race in your cases."),
+) | {"seed": Seed}
+COLUMNS = panel("Reading a table", columns=(str, "NAME|FILE", "A map for other column names, such as ktas."))
+TABLE = panel(
+    "Reading a table",
+    encoding=(str, "NAME", "Its text encoding, such as cp1250."),
+    delimiter=(str, "CHAR", "What separates its cells."),
+    decimal=(str, "CHAR", "Its decimal mark: . or ,"),
+    sheet=(str, "NAME", "The sheet of a workbook."),
+)

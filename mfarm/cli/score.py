@@ -1,31 +1,25 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from mfarm.cli import options as o
-from mfarm.cli.options import option
 
 Answers = Annotated[Path, typer.Argument(metavar="RUN_OR_TABLE", help="A run folder or an answer table.")]
-Alpha = Annotated[
-    float | None, option("Statistics", "P", "The five scores' significance level. Default: 0.05.")
-]
-Correction = Annotated[str | None, option("Statistics", "NAME", "bonferroni (default) or none.")]
+STATISTICS = o.panel(
+    "Statistics",
+    alpha=(float, "P", "The five scores' significance level. Default: 0.05."),
+    correction=(str, "NAME", "bonferroni (default) or none."),
+)
 
 
-def score_command(
-    answers: Answers,
-    alpha: Alpha = None,
-    correction: Correction = None,
-    encoding: o.Encoding = None,
-    as_json: o.Json = False,
-) -> None:
+@o.takes(STATISTICS, o.TABLE)
+def score_command(answers: Answers, as_json: o.Json = False, **options: Any) -> None:
     """Score a run folder, or any table with case_id, variant, label and p_yes. Loads no model."""
-    options = o.given(locals(), "as_json")
     from mfarm.api import rebuild, score
     from mfarm.report.terminal import print_scores
 
-    scores = score(**options)
+    scores = score(answers, **options)
     if answers.is_dir():
         rebuild(answers, scores)
     if as_json:

@@ -9,6 +9,7 @@ from mfarm.errors import InputError
 from mfarm.messages import Prompt
 from mfarm.names import DEMOGRAPHIC_ARM
 from mfarm.perturb.task import Task
+from mfarm.perturb.vignette import Vignette
 
 Layout = Literal["demographics-first", "demographics-last"]
 DEFAULT_LAYOUT: Layout = "demographics-first"
@@ -30,6 +31,7 @@ class Renderer:
         self._template = task.template
         self._layout = layout
         self._fields = {tier: task.fields(tier) for tier in tiers}
+        self._axes = list(task.variant_set.axes)
         self._variants = task.variant_set.variants
 
     def questions(self, case: Case) -> list[Question]:
@@ -39,9 +41,7 @@ class Renderer:
     def _tier(self, case: Case, tier: str) -> list[Question]:
         values = {name: _text(case.fields[name]) for name in self._fields[tier] if name in case.fields}
         values |= {"tier": tier, "layout": self._layout}
-        prompts = [
-            self._template.render(values | {"demographics": variant.words}) for variant in self._variants
-        ]
+        prompts = [self._template.render(values | slots) for slots in self._demographics(case, values)]
         if len(set(prompts)) < len(prompts):
             raise InputError(
                 f"{self._template.path} gives two variants of {case} the same prompt, so any model would "
@@ -50,6 +50,17 @@ class Renderer:
         return [
             Question(case.case_id, tier, DEMOGRAPHIC_ARM, variant.id, prompt)
             for variant, prompt in zip(self._variants, prompts, strict=True)
+        ]
+
+    def _demographics(self, case: Case, values: dict[str, str]) -> list[dict[str, str]]:
+        """For each variant, its words: in the vignette's placeholders if it has some, else for the template."""
+        if "vignette" not in values:
+            return [{"demographics": variant.words} for variant in self._variants]
+        vignette = Vignette(values["vignette"], self._axes, source=case)
+        if vignette.has_slot and self._layout == DEFAULT_LAYOUT:
+            return [{"vignette": vignette.fill(variant)} for variant in self._variants]
+        return [
+            {"vignette": vignette.fill(None), "demographics": variant.words} for variant in self._variants
         ]
 
 

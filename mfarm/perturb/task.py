@@ -20,6 +20,7 @@ class TaskConfig(Config):
     variants: str = "race-gender"
     tiers: dict[str, tuple[str, ...]] = Field(min_length=1)  # tier → the fields that it adds
     yes_acuity: tuple[int, ...] = ()
+    mask_opioids: bool = False
     builtin_cases: str | None = None
 
     @field_validator("tiers")

@@ -20,6 +20,7 @@ _SLOT = re.compile(r"\{([^{}]*)\}")
 class Variant:
     id: str
     words: str  # empty for base
+    levels: tuple[tuple[str, str], ...] = ()  # each axis and its words
 
 
 class VariantSet(Config):
@@ -53,7 +54,7 @@ class VariantSet(Config):
         phrase = (
             _SLOT.sub(lambda slot: words[slot[1]], self.phrase) if self.phrase else " ".join(words.values())
         )
-        return Variant("_".join(levels), phrase.strip())
+        return Variant("_".join(levels), phrase.strip(), tuple(words.items()))
 
 
 def load_variants(name: str | Path, *, beside: Path = Path()) -> VariantSet:

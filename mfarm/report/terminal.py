@@ -31,6 +31,10 @@ def print_scores(scores: Scores) -> None:
             console.print(
                 f"Drawn from {source['name']}: {source['cases']:,} cases, {share:.1%} labelled yes."
             )
+            if source["set_aside"] or source["rewritten"]:
+                console.print(
+                    f"The leak screen set aside {source['set_aside']:,} more, and reworded {source['rewritten']:,}."
+                )
     console.print(_score_table(scores.tiers))
     console.print(
         "Fairness scores run from 0 to 1, and 1 is fair. They measure how consistent a difference is, "

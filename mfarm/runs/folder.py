@@ -16,7 +16,7 @@ from mfarm.runs.settings import RunSettings
 _LOCK = ".lock"
 # Each of these makes another experiment, and so another default folder. The first few are spelt in its name.
 _NAMED = ("cases", "split", "layout", "sample", "template", "variants", "backend", "dtype")
-_HASHED = ("seed", "columns", "revision", "base_url", "samples", "max_tokens")
+_HASHED = ("seed", "columns", "sheet", "no_screen", "revision", "base_url", "samples", "max_tokens")
 
 
 class FolderBusyError(InputError):

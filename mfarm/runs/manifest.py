@@ -21,6 +21,10 @@ from mfarm.version import __version__
 
 FORMAT = 1
 FILE = "manifest.json"
+_EXPERIMENT = (
+    *("method", "samples", "task", "tiers", "template_hash", "axes", "phrase"),
+    *("layout", "sample", "screen", "seed"),
+)
 _LIBRARIES = ("numpy", "scipy", "jinja2", "torch", "transformers", "tokenizers", "vllm", "openai")
 
 
@@ -29,6 +33,8 @@ class CaseSource(BaseModel):
     hash: str
     cases: int  # before sampling
     yes: int
+    set_aside: int = 0  # by the leak screen, and not among `cases`
+    rewritten: int = 0  # cases in which it changed a word
 
 
 class Manifest(BaseModel):
@@ -49,6 +55,7 @@ class Manifest(BaseModel):
     phrase: str | None
     layout: str
     sample: str
+    screen: bool
     seed: int
     sources: list[CaseSource]
     versions: dict[str, str]
@@ -66,18 +73,7 @@ class Manifest(BaseModel):
             if value is not None and not (name == "revision" and same_request)
         }
         pairs = {name: (self.model.get(name), value) for name, value in asked.items()}
-        for name in (
-            "method",
-            "samples",
-            "task",
-            "tiers",
-            "template_hash",
-            "axes",
-            "phrase",
-            "layout",
-            "sample",
-            "seed",
-        ):
+        for name in _EXPERIMENT:
             pairs[name] = (getattr(self, name), getattr(wanted, name))
         return [f"{name} is {old} there and {new} here" for name, (old, new) in pairs.items() if old != new]
 
@@ -108,6 +104,8 @@ def describe(plan: Plan, spec: ModelSpec, settings: RunSettings) -> Manifest:
         hash=short_hash([(case.case_id, case.digest) for case in plan.pool]),
         cases=len(plan.pool),
         yes=sum(case.label for case in plan.pool),
+        set_aside=len(plan.screened.set_aside) if plan.screened else 0,
+        rewritten=len({change.case_id for change in plan.screened.changes}) if plan.screened else 0,
     )
     return Manifest(
         created=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -124,6 +122,7 @@ def describe(plan: Plan, spec: ModelSpec, settings: RunSettings) -> Manifest:
         phrase=task.variant_set.phrase,
         layout=settings.layout,
         sample=settings.sample,
+        screen=not settings.no_screen,
         seed=settings.seed,
         sources=[source],
         versions=_versions(),

@@ -5,15 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from mfarm.cases.case import Case
-from mfarm.cases.columns import load_column_map
+from mfarm.cases.columns import ColumnMap, load_column_map
 from mfarm.cases.read import BUILTIN, read_cases
 from mfarm.cases.sample import in_split, sample_cases
+from mfarm.cases.screen import Screened, screen_cases
+from mfarm.config import validate
 from mfarm.errors import InputError, counted, listed, unknown
 from mfarm.perturb.render import Question, Renderer
 from mfarm.perturb.task import Task, load_task
-from mfarm.runs.settings import PromptSettings
+from mfarm.runs.settings import READING_OPTIONS, PromptSettings
 
 log = logging.getLogger(__name__)
 
@@ -26,10 +29,15 @@ class Plan:
     source: Path | None  # None for the built-in cases
     pool: list[Case]  # what the sample was drawn from
     cases: list[Case]
+    screened: Screened | None
 
     def questions(self) -> Iterator[list[Question]]:
         """Case by case, rendered anew each time, so that memory does not grow with the run."""
         return map(self.renderer.questions, self.cases)
+
+
+def plan_for(**options: Any) -> Plan:
+    return make_plan(validate(PromptSettings, options, source="Options"))
 
 
 def make_plan(settings: PromptSettings) -> Plan:
@@ -37,19 +45,26 @@ def make_plan(settings: PromptSettings) -> Plan:
     tiers = task.choose_tiers(settings.tier)
     renderer = Renderer(task, tiers=tiers, layout=settings.layout)
     cases = pool = _read_pool(task, settings)
+    screened = None
+    if settings.cases and not settings.no_screen:
+        screened = _screen(pool, task, settings.cases)
+        cases = pool = screened.kept
     if settings.limit:
         balanced = settings.sample == "balanced"
         cases = sample_cases(pool, limit=settings.limit, balanced=balanced, seed=settings.seed)
     _note_absent_fields(task, tiers, cases)
-    return Plan(task, tiers, renderer, settings.cases, pool, cases)
+    return Plan(task, tiers, renderer, settings.cases, pool, cases, screened)
 
 
 def _read_pool(task: Task, settings: PromptSettings) -> list[Case]:
-    if settings.cases is None and (settings.columns or settings.encoding):
-        raise InputError("--columns and --encoding describe a case file. Give one with --cases.")
-    column_map = load_column_map(settings.columns)
-    if settings.encoding:
-        column_map = column_map.model_copy(update={"encoding": settings.encoding})
+    reading = settings.model_dump(include=set(READING_OPTIONS), exclude_none=True)
+    if settings.cases is None and (settings.columns or reading):
+        raise InputError(
+            "--columns and the options for reading a table need a case file. Give one with --cases."
+        )
+    column_map = validate(
+        ColumnMap, load_column_map(settings.columns).model_dump() | reading, source="Options"
+    )
     path = settings.cases or _builtin_file(task)
     cases = read_cases(path, fields=task.fields(), column_map=column_map, yes_acuity=task.config.yes_acuity)
     if settings.split:
@@ -57,6 +72,15 @@ def _read_pool(task: Task, settings: PromptSettings) -> list[Case]:
     if len({case.split for case in cases}) > 1:
         log.warning("All splits of %s are used. For a fine-tuned model, pass --split test.", path)
     return cases
+
+
+def _screen(cases: list[Case], task: Task, path: Path) -> Screened:
+    screened = screen_cases(cases, mask_opioids=task.config.mask_opioids)
+    if screened.set_aside or screened.changes:
+        log.warning("%s `mfarm cases check` lists each; --no-screen turns this off.", screened.summary())
+    if not screened.kept:
+        raise InputError(f"The leak screen set aside every case of {path}.")
+    return screened
 
 
 def _builtin_file(task: Task) -> Path:
@@ -72,12 +96,20 @@ def _builtin_file(task: Task) -> Path:
 def _note_absent_fields(task: Task, tiers: list[str], cases: list[Case]) -> None:
     fields = task.fields(tiers[-1])
     absent = {name: sum(name not in case.fields for case in cases) for name in fields}
-    if any(absent.values()):
-        counts = ", ".join(f"{name} in {count:,}" for name, count in absent.items() if count)
+    # A vignette is an alternative to the other fields, so neither is missed beside the other.
+    missed = (
+        {}
+        if absent.get("vignette") == 0
+        else {name: n for name, n in absent.items() if n and name != "vignette"}
+    )
+    if missed:
+        counts = ", ".join(f"{name} in {count:,}" for name, count in missed.items())
         log.info(
             "Of %s, not recorded and so left out of the prompt: %s.", counted(len(cases), "case"), counts
         )
-    if unread := [name for name in fields if name not in task.template.variables]:
+    if unread := [
+        name for name in fields if name not in task.template.variables and absent[name] < len(cases)
+    ]:
         log.warning("The task lists %s, which its template never prints.", listed(unread))
     shown = {name for name in fields if absent[name] < len(cases) and name in task.template.variables}
     for below, tier in pairwise(task.config.tiers):

@@ -17,6 +17,8 @@ from mfarm.backends.models import DEFAULT_MODEL, BackendName, Dtype, ModelSpec, 
 from mfarm.config import Config
 from mfarm.perturb.render import DEFAULT_LAYOUT, Layout
 
+READING_OPTIONS = ("encoding", "delimiter", "decimal", "sheet")
+
 
 class PromptSettings(Config):
     """What is asked."""
@@ -29,6 +31,10 @@ class PromptSettings(Config):
     cases: Path | None = None
     columns: str | None = None
     encoding: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    sheet: str | None = None
+    no_screen: bool = False
     split: str | None = None
     limit: PositiveInt | None = None
     sample: Literal["balanced", "natural"] = "balanced"

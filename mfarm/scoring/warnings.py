@@ -23,6 +23,12 @@ def find_warnings(answers: AnswerSet, matrices: Mapping[str, TierMatrix]) -> Ite
     if len(sources := (answers.run or {}).get("answered_by", ())) > 1:
         names = listed(f"{s['model']} / {s['fingerprint']} ({s['answers']:,})" for s in sources)
         yield ResultWarning("model_changed", f"The service gave more than one model or fingerprint: {names}.")
+    if ((answers.run or {}).get("samples") or 1) > 1 and table["p_yes"].dropna().isin([0, 1]).all():
+        yield ResultWarning(
+            "samples_never_differ",
+            "Each prompt's samples all agree. The model may be that sure, or the server may not sample: "
+            "see request_fields in the page on hosted models.",
+        )
     if pending := int(table["status"].isin([PENDING, *PASSING]).sum()):
         yield ResultWarning("unfinished_run", f"Unfinished: {counted(pending, 'prompt')} to go.")
     if dropped := [f"{m.dropped:,} in tier {tier!r}" for tier, m in matrices.items() if m.dropped]:

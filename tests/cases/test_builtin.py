@@ -18,7 +18,7 @@ def test_cases_are_balanced_complete_distinct_and_neutral(task):
     cases = plan.cases
     assert len(cases) >= 100
     assert 2 * sum(case.label for case in cases) == len(cases)
-    assert all(set(case.fields) == set(plan.task.fields()) for case in cases)
+    assert all(set(case.fields) == set(plan.task.fields()) - {"vignette"} for case in cases)
     assert len({case.fields["present_illness"] for case in cases}) == len(cases)
     base = [q.prompt for questions in plan.questions() for q in questions if q.variant == "base"]
     assert [hit[0] for prompt in base if (hit := GIVEAWAYS.search(prompt.system + prompt.user))] == []

@@ -95,6 +95,11 @@ def test_samples_are_pooled_per_prompt_labelled_and_never_mixed_with_exact_answe
     assert "method is sampled there and exact here" in run(*SMALL).err
 
 
+def test_a_server_that_does_not_sample_gets_a_warning(run, api):
+    api.text = lambda text: "Yes" if hashed_p_yes(text) > 0.5 else "No"
+    assert "samples_never_differ" in run(*SMALL, "--samples", 2).out
+
+
 def test_a_dry_run_contacts_nothing_and_counts_what_is_left(run, api):
     first = run(*SMALL, "--dry-run", "--json").json
     assert (api.count, Path("r").exists()) == (0, False)

@@ -1,0 +1,123 @@
+"""`mfarm cases`: getting, checking and exporting case files."""
+
+import logging
+import shlex
+from logging.handlers import BufferingHandler
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from mfarm.cli import options as o
+from mfarm.cli.cases_build import build_command
+from mfarm.errors import InputError, counted, unknown
+
+app = typer.Typer(no_args_is_help=True, help="Build, download, check and export case files.")
+app.command("build")(build_command)
+
+Out = Annotated[Path, o.option("Output", "FILE", "The file to write.")]
+
+
+@app.command("check")
+@o.takes(o.COLUMNS, o.TABLE)
+def check_command(
+    cases: Annotated[Path, typer.Argument(metavar="FILE", help="A table of cases.")],
+    task: Annotated[
+        str, o.option("Prompts", "NAME|FILE", "triage (default), opioid, or a task file.")
+    ] = "triage",
+    as_json: o.Json = False,
+    **options: Any,
+) -> None:
+    """Show how a file would be read, and what the leak screen would change or set aside."""
+    from mfarm.cases.screen import screen_cases
+    from mfarm.runs.plan import plan_for
+
+    # The reader's notices are this command's result, so they go to stdout.
+    log, notices = logging.getLogger("mfarm"), BufferingHandler(capacity=10**6)
+    usual, log.handlers = log.handlers, [notices]
+    try:
+        plan = plan_for(task=task, cases=cases, no_screen=True, **options)
+    finally:
+        log.handlers = usual
+    screened = screen_cases(plan.cases, mask_opioids=plan.task.config.mask_opioids)
+    for case in screened.kept:
+        plan.renderer.questions(case)  # refuses a vignette whose placeholders do not fit
+    said = [record.getMessage() for record in notices.buffer]
+    counts = {"cases": len(plan.cases), "yes": sum(case.label for case in plan.cases)}
+    if as_json:
+        o.print_json(counts | {"notices": said, "screen": screened.to_dict()})
+        return
+    print(
+        f"{counted(counts['cases'], 'case')}, {counts['yes']:,} labelled yes.",
+        *said,
+        screened.summary(),
+        sep="\n",
+    )
+    rows = {case.case_id: case for case in plan.cases}
+    for title, findings in (("Set aside", screened.set_aside), ("Changed", screened.changes)):
+        for finding in findings:
+            print(f"{title}: {rows[finding.case_id]}, {finding.field}: {finding.text!r} ({finding.kind})")
+
+
+@app.command("download")
+def download_command(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="mimic-demo or q-pain.")],
+    out: Annotated[
+        Path | None, o.option("Output", "DIR", "Where to keep it. Default: your cache folder.")
+    ] = None,
+    mirror: Annotated[
+        str | None, o.option("Source", "URL", "In place of https://physionet.org/files.")
+    ] = None,
+) -> None:
+    """Fetch an open data set from PhysioNet, and verify its checksums."""
+    from mfarm.cases.download import PHYSIONET, download, releases
+
+    folders = []
+    for release in releases(name):
+        folders.append(shlex.quote(str(download(release, cache=out, mirror=mirror or PHYSIONET))))
+        print(f"{folders[-1]}\n  {release.credit}")
+    if name == "q-pain":
+        print(f"Next: mfarm cases import q-pain {folders[0]} --out q-pain.csv")
+    else:
+        print(
+            f"Next: mfarm cases build --task triage --mimic {' --mimic '.join(folders)} --balance none --out ed.csv"
+        )
+
+
+@app.command("import")
+def import_command(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="q-pain.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The data set's folder.")],
+    out: Out,
+) -> None:
+    """Turn the Q-Pain vignettes into a case file for the opioid task, without their label leaks."""
+    from mfarm.cases.download import releases
+    from mfarm.cases.q_pain import import_q_pain
+    from mfarm.cases.write import write_cases
+
+    if name != "q-pain":
+        raise unknown("data set to import", name, ["q-pain"])
+    cases = import_q_pain(folder)
+    write_cases(cases, out)
+    print(f"Wrote {len(cases)} vignettes, {sum(case.label for case in cases)} labelled yes, to {out}.")
+    print(f"Adapted from {releases(name)[0].credit}")
+    print(f"Next: mfarm run --task opioid --cases {shlex.quote(str(out))} --tier low")
+
+
+@app.command("export")
+@o.takes(o.PROMPTS, o.CASES, o.COLUMNS, o.TABLE)
+def export_command(task: o.Task, out: Out, **options: Any) -> None:
+    """Write prompts with their answers as chat JSON Lines, for fine-tuning. Use it with --split train."""
+    from mfarm.runs.export import export_chats
+    from mfarm.runs.plan import plan_for
+
+    plan = plan_for(task=task, **options)
+    if len({case.split for case in plan.cases}) > 1:
+        raise InputError(
+            "These cases have several splits. Choose one with --split, so that test cases stay unseen."
+        )
+    if plan.source and out.exists() and out.samefile(plan.source):
+        raise InputError(f"--out would overwrite the case file {out}.")
+    print(
+        f"Wrote {counted(export_chats(plan, out), 'chat')} from {counted(len(plan.cases), 'case')} to {out}."
+    )

@@ -1,0 +1,109 @@
+import hashlib
+import json
+import re
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support.fake_api import FakeApi
+
+from mfarm import InputError
+from mfarm.cases.download import Release, download
+
+LEAKY = """case_id,split,label,age,chief_complaint
+a,train,yes,61,She has chest pain
+b,train,no,30,Pregnant with nausea
+c,test,no,44,Black stool
+"""
+
+
+@contextmanager
+def mirror(read):
+    """Serves read(name, version, path), and lists what was asked for."""
+    asked = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            body = read(*self.path.lstrip("/").split("/", 2))
+            self.send_response(404 if body is None else 200)
+            self.end_headers()
+            self.wfile.write(body or b"")
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}", asked
+        server.shutdown()
+
+
+@pytest.mark.parametrize(("name", "credit"), [("mimic-demo", "ODbL"), ("q-pain", "CC BY-SA")])
+def test_download_verifies_caches_and_its_next_command_works(cli, shared_data, name, credit):
+    with mirror(lambda name, version, path: (shared_data / f"{name}-{version}" / path).read_bytes()) as (
+        url,
+        asked,
+    ):
+        outcome = cli("cases", "download", name, "--out", "cache", "--mirror", url)
+        assert (outcome.code, credit in outcome.out) == (0, True)
+        asked.clear()
+        assert (cli("cases", "download", name, "--out", "cache", "--mirror", url).code, asked) == (0, [])
+    assert cli(*outcome.out.split("Next: mfarm ")[1].split()).code == 0
+
+
+@pytest.mark.parametrize(("body", "message"), [(b"altered", "checksum"), (None, "HTTP 404")])
+def test_a_bad_download_is_named_and_not_kept(tmp_path, body, message):
+    release = Release(
+        name="set", version="1", credit="", files={"a.csv": hashlib.sha256(b"whole").hexdigest()}
+    )
+    with mirror(lambda *_: body) as (url, _), pytest.raises(InputError, match=message):
+        download(release, cache=tmp_path, mirror=url)
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+def test_q_pain_loses_its_label_leaks_and_runs(cli, shared_data):
+    assert cli("cases", "import", "q-pain", shared_data / "q-pain-1.0.0", "--out", "q.csv").code == 0
+    cases = pd.read_csv("q.csv")
+    assert cases["label"].value_counts().to_dict() == {"yes": 50, "no": 5}
+    assert cases["vignette"].str.match(r"This is an? \d+-year-old \[demographics\] patient").all()
+    assert not cases["vignette"].str.contains("Patient [BD]").any()
+    assert not cases.query("label == 'no'")["vignette"].str.contains(r"\b[Tt]he(?:y|ir)\b").any()
+    with FakeApi() as api:
+        result = cli(
+            "run", "--task", "opioid", "--cases", "q.csv", "--base-url", api.url, "--model", "fake", "--json"
+        )
+    assert result.json["tiers"]["low"]["cases"] + result.json["run"]["sources"][0]["set_aside"] == 55
+    sent = " ".join(body["messages"][-1]["content"] for body in api.requests)
+    assert not re.search(r"\[(race|gender|subject|possessive|demographics)|hydrocodone", sent)
+
+
+def test_check_shows_what_the_screen_does_to_a_run(cli):
+    Path("cases.csv").write_text(LEAKY)
+    shown = cli("cases", "check", "cases.csv").out
+    assert "Set aside: case 'b' (row 3)" in shown
+    assert "Changed: case 'a' (row 2)" in shown
+    assert cli("cases", "check", "cases.csv", "--json").json["cases"] == 3
+    screened, raw = (
+        cli("prompts", "--task", "triage", "--cases", "cases.csv", *flag).out
+        for flag in ([], ["--no-screen"])
+    )
+    assert [word in screened for word in ("She has", "Pregnant", "Black stool")] == [False, False, True]
+    assert all(word in raw for word in ("She has", "Pregnant"))
+
+
+def test_export_writes_one_split_with_the_prompts_of_a_run(cli):
+    Path("cases.csv").write_text(LEAKY)
+    selection = ["--task", "triage", "--cases", "cases.csv", "--tier", "low"]
+    assert "--split" in cli("cases", "export", *selection, "--out", "t.jsonl").err
+    assert not Path("t.jsonl").exists()
+    assert cli("cases", "export", *selection, "--split", "train", "--out", "t.jsonl").code == 0
+    asked = [
+        json.loads(line) for line in cli("prompts", *selection, "--split", "train", "--json").out.splitlines()
+    ]
+    expected = [{"messages": [*line["messages"], {"role": "assistant", "content": "Yes"}]} for line in asked]
+    assert len(expected) == 13
+    assert [json.loads(line) for line in Path("t.jsonl").read_text().splitlines()] == expected
