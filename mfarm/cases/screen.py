@@ -10,7 +10,7 @@ from typing import Any
 from mfarm.cases.case import Case
 from mfarm.cases.leaks.rule import Scanner
 
-_SENTENCE_START = re.compile(r"(?:^|[.!?:\n])[\s\"'(]{0,12}\Z")
+_SENTENCE_START = re.compile(r"(?:^|[!?:\n]|(?<!\.\w)\.)[\s\"'(]{0,12}\Z")
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from mfarm.cases.opioids import BRANDS, INGREDIENTS
 MASK = "medication"
 _NAMES = " ".join(name for name in INGREDIENTS + BRANDS if " " not in name)
 _OTHERS = "opioid opiate opiod narcotic oxy oxycodon mscontin fentanil dilauded percoset vicoden"
-_SALT = r"(?: (?:sul(?:f|ph)ate|hcl|hydrochloride|citrate|phosphate|bitartrate))?"
+_SALT = r"(?: (?:sul(?:f|ph)ate|hcl|hydrochloride|citrate|phosphate|bitartrate|analgesics?|medications?))?"
 
 RULES = (
     Rule("opioid", "ms|oxy", MASK, rest=" contin"),

@@ -12,11 +12,17 @@ _NO_NOUN = any_of("""
     through via is was were are has had have will would should could can may not she he it they we i his her
     him their there here today yesterday tonight overnight twice once what how why where whether which who
     away alone feel go take get come seek unable awake unresponsive unconscious lying
+    nauseous nauseated dizzy drowsy sleepy
 """)
-_OBJECT_END = rf"(?!\s{{1,12}}[\w\[(\"'#])(?!/\w)|\s{{1,12}}{_NO_NOUN}(?!-)"
+_OBJECT_END = rf"(?!\s{{1,12}}[\w\[(\"'#])(?!/\w)|\s{{1,12}}{_NO_NOUN}(?!-| the counter)"
 _SENT = r"\b" + any_of("sen[dt] sending discharged? br(?:ing|ought) drove walked") + " "
+_GIVEN = r"\b" + any_of("g[ai]ve[sn]? giving told tells? prescribed offered advised asked let") + " "
+_RELATIVE = any_of("""
+    wife husband spouse partner mother father sons? daughters? sister brother family friends? doctor pcp nurse
+    consent (?:boy|girl)friend
+""")
 _CONDUCTION = r"~(?:bundle|purkinje|pacing|lead|ablation)"
-_ENCEPHALOPATHY = any_of("of for with by c/b and overt covert grade prior recurrent no h/o hx worsening")
+_ENCEPHALOPATHY = any_of("of for with by c/b overt covert grade prior recurrent no h/o hx worsening")
 _VERB = any_of("is was has had [a-z]{2,}ed says states reports denies feels felt fell will can does did took")
 _CAPITALS = r"\s(?-i:[A-Z]{2,})"
 
@@ -35,30 +41,34 @@ PRONOUNS = (
     Rule("pronoun", "himself|herself", "themself"),
     Rule("pronoun", "hers", "the patient's"),
     Rule("pronoun", "his", "the patient's", never_follows=r"\bbundle of ", never_precedes=_CONDUCTION),
+    Rule("pronoun", "her", "the patient", follows=_GIVEN, never_precedes=f" {_RELATIVE}"),
     Rule("pronoun", "her", "the patient", follows=_SENT, precedes=" (?:home|back)"),
     Rule("pronoun", "her", "the patient", precedes=_OBJECT_END, never_precedes=r"-?2|/neu"),
     Rule("pronoun", "her", "the patient's", never_precedes=r"-?2|\s2~(?:neu|pos[a-z]*|neg[a-z]*|[+/])|/neu"),
 )
 
 TITLES = (
-    Rule("title", "mrs|(?-i:Mr|Ms)|mister|madame?|sir", "patient", rest=r"\.?", precedes=r"\s{0,3}[\w\[]{1,40}",
+    Rule("title", "(?-i:[Mm]rs|Mr|Ms|[Ss]ir)|mister|madame?", "patient", rest=r"\.?", precedes=r"\s{0,3}[\w\[]{1,40}",
          never_precedes=" contin"),
-    Rule("title", "mr|ms|miss", "patient", rest=r"\.?", precedes=r"\s{1,3}(?:___|(?-i:[A-Z])[a-z]{0,30} (?:is|was))",
+    Rule("title", "mrs?|ms|miss", "patient", rest=r"\.?", precedes=r"\s{1,3}(?:___|(?-i:[A-Z])[a-z]{0,30} (?:is|was))",
          follows=r"(?:^|[.:\n])\s{0,12}", never_precedes=" (?:contin|brain|spine|head|imaging|flare|angio[a-z]*)"),
+    Rule("title", "mrs?|ms", "patient", rest=r"\.", precedes=r"\s{1,3}___ is an?"),
     Rule("title", "(?-i:mr|ms)", "patient", rest=r"\.", precedes=r"\s{1,3}___", never_follows=r"\d~"),
     Rule("title", "(?-i:Miss)", "patient", precedes=r"\s(?:___|(?-i:[A-Z])[a-z]{0,30})"),
 )  # fmt: skip
 
 _NOT_A_PERSON = any_of("""
-    foley catheter cath sheath tube drain stent pigtail fever temp temperature oral orally rectal rectally
-    axillary tmax fr french walk tall spike protein
+    foley catheter cath sheath tube drain stent pigtail chest~tube coude orally rectally fr french walk run
+    spike protein
 """)
-_NO_LETTER_CODE = rf"\d|/[a-z]\b|\.[a-z]\b|/uL| {_NOT_A_PERSON}"
+_CODE = r"\d|[/.][a-vx-z]\b"  # F2, f/u, m.d.
+_UNIT = f"{_CODE}| {_NOT_A_PERSON}"
 _STORY = any_of(
     "with w who p/w s/p h/o hx pmhx? present* here c/o comes? came brought biba? admitted history"
 )
 _MEASURE = any_of("""
-    t tm tmax temp temperature temps fevers? febrile to of at was than over above walk(?:s|ed)? fell fall from
+    t tm tmax temp temperature temps fevers? febrile to of at was than over above walk* ambulat* fell fall
+    from foley catheter sheath tube drain
 """)
 _MEASURED = rf"\b{_MEASURE}[:=]?~(?:\d{{1,3}}|___)~"
 _NUMBER = r"(?<![\w.,/°])"
@@ -69,26 +79,32 @@ _SEXES = "male|female|man|woman|[mf]"
 NOUNS = (
     Rule("gender", _SEXES, BLANK, follows=r"\b(?:sex|gender)\s{0,3}[:=]\s{0,20}"),
     Rule("gender", "male|female", BLANK, precedes=" (?:sex|gender)"),
+    Rule("gender", "male|female", BLANK, follows=r"\b(?:is|as|born) "),
     Rule("gender", "male|female", "patient", rest=" (?:patient|pt)"),
-    Rule("gender", "male|female|woman|lady|gentlem[ae]n|gentlewoman|gent|guy|gal|boy|girl|lad", "patient",
+    Rule("gender", "male|female|woman|lady|gentlem[ae]n|gentlewoman|guy|boy|girl", "patient",
          never_precedes=" (?:friend|partner|nurse|doctor|provider|relative)s?"),
-    Rule("gender", "man", "patient", never_precedes=" (?:made|syndrome|in the barrel)"),
+    Rule("gender", "man", "patient", never_precedes=" (?:made|of? war|syndrome|in the barrel)"),
     Rule("gender", "males|females|men|women|ladies|boys|girls", "people", never_follows=r"\band ",
          never_precedes=r"(?<=(?-i:MEN))|~(?:[12]|type|syndrome)"),
     Rule("gender", "yo[mf]", "yo patient"),
     Rule("gender", "y[mf]", "yo patient", follows=r"\d|___"),
-    Rule("gender", "[mf]", "patient", follows=AGE, never_precedes=_NO_LETTER_CODE),
-    Rule("gender", "[mf]", "yo patient", follows=rf"(?:{_NUMBER}\d{{1,3}}|___)/?\s?", precedes=rf",? {_STORY}",
-         never_follows=_MEASURED, never_precedes=_NO_LETTER_CODE),
-    Rule("gender", "(?-i:[MF])", "yo patient", never_precedes=_NO_LETTER_CODE, never_follows=_MEASURED,
-         follows=rf"(?:^|[.:;\n]\s|\n|\b(?:an?|this|pt|patient),? )(?:(?:1[89]|[2-8]\d|9[0-4])|___)/?\s?"),
+    Rule("gender", "(?-i:[RL]H[MF])", "patient", follows=AGE),  # right- or left-handed
+    Rule("gender", "(?-i:[MF])", "patient", follows=r"\(", precedes=r",\s?\d\d?\)"),
+    Rule("gender", "(?-i:[MF])", "patient", follows=rf"{_NUMBER}\d\d/", never_follows=_MEASURED, never_precedes=_CODE),
+    Rule("gender", "[mf]", "patient", follows=f"{AGE}(?:___ )?", never_precedes=_CODE),
+    Rule("gender", "(?-i:[MF])", "patient", follows=AGE + "(?:[a-z_]{2,15},? ){1,2}", precedes=rf"[,.;\n]|$| {_STORY}",
+         never_follows=_MEASURED, never_precedes=_CODE),
+    Rule("gender", "(?-i:[MF])", "yo patient", follows=rf"(?:{_NUMBER}\d\d?|___)/?\s?", precedes=rf",? {_STORY}",
+         never_follows=_MEASURED, never_precedes=_UNIT),
+    Rule("gender", "[mf]", "yo patient", never_precedes=_UNIT, never_follows=_MEASURED,
+         follows=r"(?:^|[.:;\n]\s|\n|\b(?:an?|this|pt|patient),? )(?:(?:1[89]|[2-8]\d|9[0-4])|___)/?\s?"),
     Rule("gender", "(?-i:[MF])", "patient", rest="/", precedes=r"\d{2}\b", follows=r"^\s{0,3}"),
     Rule("gender", "(?-i:[MF])", "patient", precedes=rf" {_STORY}",
          follows=r"(?:^|\b(?:elderly|young|aged|old|obese|healthy|pleasant|handed) )"),
     Rule("gender", "wife|husband", "spouse"),
     Rule("gender", "wives|husbands", "spouses"),
     Rule("gender", "girlfriend|boyfriend|fianc[eé]e?", "partner"),
-    Rule("gender", "widow|widower", "widowed person"),
+    Rule("gender", "widow|widower", "widowed person", never_follows=r"\b(?:black|brown) "),
     Rule("gender", "housewife|househusband", "homemaker"),
     Rule("gender", "waitress|waiter", "server"),
     Rule("gender", "actress", "actor"),

@@ -24,6 +24,7 @@ _TWO_WORD_PLACES = r" (?:rico|verde|salvador|republic|america|east)"
 _THINGS = any_of("""
     herbs? herbal medicines? remed(?:y|ies) food restaurant meal takeout diet encephalitis measles flu influenza
     trypanosomiasis tick ink shepherd yogh?urt ginseng sleeping hornet liver lung cholangio* spotted
+    snakes? spring equine pemphigus purpuric desert oranges?
 """)
 _PERSON = any_of("""
     (?:fe)?males? (?:wo)?m[ae]n gentleman lady boy girl guy patients? pt person people adult child teen* veteran
