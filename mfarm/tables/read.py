@@ -14,7 +14,7 @@ from mfarm.tables.workbook import read_workbook
 
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ARROW = (b"PAR1\x15", b"ARROW1\0", b"FEA1\0")
-_JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*[{\[\]])')
+_JSON = re.compile(rb'\s*(?:(?://|#)[^\n]*\n\s*){0,50}(\{\s*["}]|\[\s*[{\[\]])')
 _MARKUP = re.compile(rb"\s*(<[?!]|<html|<table|%PDF-)", re.IGNORECASE)
 _DECIMALS = {".": ".", "point": ".", ",": ",", "comma": ","}
 

@@ -69,7 +69,7 @@ def read_json(text: str, *, source: str, decimal: str | None) -> pd.DataFrame:
                     raise InputError(f"{source}, row {number}: the key {name!r} appears twice. Remove one.")
                 column += [""] * (len(numbers) - len(column))
                 column.append(shared.setdefault(cell := cell_text(value, decimal), cell))
-            numbers.append(number)
+            numbers.append(max(number, numbers[-1] + 1) if numbers else number)  # records can share a line
             limits.check_shape(len(numbers), len(columns), source)
     except json.JSONDecodeError as error:
         raise InputError(
@@ -91,6 +91,7 @@ def _records(text: str, source: str) -> Iterator[tuple[int, Any]]:
         return record
 
     decoder = json.JSONDecoder(object_pairs_hook=unique, parse_int=str)
+    text = re.sub(r"\r\n?", "\n", text)
     first = _skip_space(text, 0)
     line, counted_to, start = 1, 0, first
     while start < len(text):

@@ -110,6 +110,7 @@ def test_habits_of_other_tools(read, caplog):
         (b"PAR1\x15 and no more", "cut off or damaged"),
         (b"\x89PNG\r\n\0\0\0\r", "--encoding"),
         ("id,note\n1,a cut\0 on the left hand\n", "line 2: a NUL"),
+        ('// exported\n{"a": 1}\n', "line 1: not valid JSON"),
         ("<html><table>", "web page"),
         ('{"a": 1}\n\n{"a": ', "line 3: not valid JSON"),
         ('[{"a": 1, "a": 2}]', "'a' appears twice"),
@@ -125,6 +126,11 @@ def test_broken_files_are_named(read, content, message):
 def test_data_above_the_header_is_not_taken_for_a_title(read):
     with pytest.raises(InputError, match="row 1: this looks like data"):
         read("a,40,x\nid,age,note\nb,41,y\n", expected=["id", "age"])
+
+
+@pytest.mark.parametrize("between", ["\r", "\r\n", ""])
+def test_json_lines_get_a_number_each(read, between):
+    assert read(between.join(['{"a": 1}', '{"a": 2}']))["a"].to_dict() == {1: "1", 2: "2"}
 
 
 def test_sheets(tmp_path):
