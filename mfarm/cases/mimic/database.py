@@ -64,6 +64,8 @@ def open_database(files: Mapping[str, Path]) -> Iterator[Database]:
     try:
         with duckdb.connect(config=_CONFIG) as connection:
             connection.execute("SET enable_progress_bar = false")  # it would print into --json
+            # Joins run as written. DuckDB takes a gzip for a small table, and would hash every note whole.
+            connection.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
             yield Database(connection, files)
     except duckdb.OutOfMemoryException:
         raise InputError("The tables do not fit in this machine's memory. Build on a larger one.") from None
