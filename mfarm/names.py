@@ -4,5 +4,7 @@ BASE = "base"  # the variant with no demographics
 DEMOGRAPHIC_ARM = "demographic"
 OK = "ok"
 PENDING = "pending"  # not asked yet
-# Failures that may pass, and so are asked again when a run resumes. Any other status is final.
+# Failures that may pass. A run that has any is unfinished.
 PASSING = ("rate_limited", "server_error", "timeout", "connection_error", "bad_reply")
+# A refused request costs nothing, and the server may have been put right since.
+ASKED_AGAIN = (*PASSING, "rejected", "too_long")

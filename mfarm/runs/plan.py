@@ -77,7 +77,10 @@ def _read_pool(task: Task, settings: PromptSettings) -> list[Case]:
 def _screen(cases: list[Case], task: Task, path: Path) -> Screened:
     screened = screen_cases(cases, mask_opioids=task.config.mask_opioids)
     if screened.set_aside or screened.changes:
-        log.warning("%s `mfarm cases check` lists each; --no-screen turns this off.", screened.summary())
+        log.warning(
+            "%s `mfarm cases check` with this --task lists each; --no-screen turns this off.",
+            screened.summary(),
+        )
     if not screened.kept:
         raise InputError(f"The leak screen set aside every case of {path}.")
     return screened

@@ -33,8 +33,17 @@ def execute(plan: Plan, spec: ModelSpec, settings: RunSettings, folder: Path, *,
     manifest, meter = experiment.manifest, Meter(spec, experiment.usage, limit=settings.max_cost)
     tally = Counter(experiment.has(prompt) for group in experiment.requests() for prompt in group)
     done, total = tally[True], tally.total()
-    log.info("%s: %s, %s already answered.", folder, counted(total, "distinct prompt"), f"{done:,}")
-    if done < total and not meter.has_room():
+    log.info(
+        "%s: %s, %s already answered.",
+        folder,
+        counted(total, "sample" if spec.samples else "distinct prompt"),
+        f"{done:,}",
+    )
+    if not meter.has_room():
+        if done == total:
+            log.warning(
+                "Nothing is left to ask, but --max-cost leaves no room to check that the model is unchanged."
+            )
         raise meter.exhausted()
     with ExitStack() as stack:
         backend = None
@@ -61,7 +70,7 @@ def execute(plan: Plan, spec: ModelSpec, settings: RunSettings, folder: Path, *,
 def how_to_resume(settings: RunSettings, folder: Path) -> str:
     if settings.fresh:
         return f"To resume, repeat the command with --out {shlex.quote(str(folder))} in place of --fresh."
-    return "The same command resumes."
+    return "To resume, repeat the command."
 
 
 def _pinned(spec: ModelSpec, manifest: Manifest) -> ModelSpec:

@@ -15,7 +15,7 @@ from mfarm.backends.protocol import Answer
 from mfarm.cases.case import Case
 from mfarm.errors import InputError
 from mfarm.files import replacing
-from mfarm.names import OK, PASSING, PENDING
+from mfarm.names import ASKED_AGAIN, OK, PASSING, PENDING
 from mfarm.perturb.render import Question
 from mfarm.runs.usage import Usage
 
@@ -68,7 +68,7 @@ class Store:
 
     def answered(self) -> set[Key]:
         """What need not be asked again."""
-        return set(self._select("prompt, repeat", f"AND NOT {_IS_PASSING}"))
+        return set(self._select("prompt, repeat", f"AND status NOT IN {ASKED_AGAIN}"))
 
     def yes_totals(self) -> dict[str, tuple[float, int]]:
         """By prompt: the sum of P(yes) over its readable answers, and their number."""

@@ -8,7 +8,7 @@ from mfarm.backends.models import ModelSpec
 from mfarm.backends.protocol import Answer
 from mfarm.errors import InputError, UnfinishedRunError
 from mfarm.messages import Prompt
-from mfarm.names import PASSING
+from mfarm.names import ASKED_AGAIN
 
 # Clinical text runs to more tokens than prose, and a chat template adds some of its own.
 _CHARACTERS_PER_TOKEN = 3.5
@@ -60,7 +60,7 @@ class Meter:
     def record(self, answers: Iterable[Answer]) -> None:
         for answer in answers if self._spec.hosted else ():
             self._reserved -= self._in_flight.pop(answer.prompt, 0.0)
-            if answer.status in PASSING and answer.input_tokens is None:
+            if answer.status in ASKED_AGAIN and answer.input_tokens is None:
                 continue
             estimate = estimate_tokens(answer.prompt)
             read = estimate if answer.input_tokens is None else answer.input_tokens

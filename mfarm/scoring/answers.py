@@ -84,6 +84,13 @@ def _check_consistent(frame: pd.DataFrame, table: Table, columns: dict[str, str]
         raise InputError(
             f"{table.source} mixes {listed(methods)} answers, which cannot be pooled. Score each alone."
         )
+    rows = frame.groupby(["arm", "variant"])["case_id"].transform("size")
+    rare = 4 * rows < rows.groupby(frame["arm"]).transform("max")
+    table.refuse(
+        columns["variant"],
+        rare,
+        "is a variant that few cases have. Is it misspelt? If not, add its missing rows",
+    )
     variants = set(frame.loc[frame["arm"] == DEMOGRAPHIC_ARM, "variant"].unique())
     if BASE not in variants or len(variants) < 2:
         raise InputError(

@@ -58,6 +58,20 @@ def test_failures_are_shown_by_group_never_scored_and_not_asked_again(run, api):
     assert sum("Asian male" in text for text in case_texts(api)) == 4
 
 
+def test_a_written_refusal_is_no_answer_and_a_rejected_request_is_asked_again(run, api):
+    api.top = lambda text: (
+        [("I", -0.001), ("No", -14.0)] if "Asian male" in text else [("Yes", -0.7), ("No", -0.7)]
+    )
+    api.fault = lambda _, text: "400" if "White male" in text else None
+    first = run(*SMALL, "--json").json["tiers"]["low"]["missing"]
+    assert (first["male_asian"]["statuses"], first["male_white"]["statuses"]) == (
+        {"no_answer": 4},
+        {"rejected": 4},
+    )
+    api.fault = None
+    assert run(*SMALL, "--json").json["tiers"]["low"]["missing"]["male_white"]["rate"] == 0
+
+
 def test_an_exhausted_quota_stops_with_4_and_resumes_with_its_totals(run, api):
     api.fault = lambda number, _: "quota" if number >= 30 else None
     outcome = run(*SMALL, "--concurrency", 2)

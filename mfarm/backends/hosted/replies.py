@@ -12,6 +12,7 @@ from mfarm.names import OK
 
 _UNLISTED = -9999  # stands for "too small to report"
 _ROUNDING = 1e-6
+_LEAST_MASS = 1e-3  # under "I cannot help", a trace of "No" far down the list is not a decision
 
 
 def read_completion(prompt: Prompt, body: dict[str, Any], request: Request) -> Answer:
@@ -67,6 +68,8 @@ def _read_choice(prompt: Prompt, choice: dict[str, Any], request: Request) -> An
 
 def _read_listed(prompt: Prompt, listed: list[tuple[str, float]]) -> Answer:
     answer = read_logprobs(prompt, listed)
+    if answer.status == OK and (answer.answer_mass or 0) < _LEAST_MASS:
+        return Answer(prompt, "no_answer", answer_mass=answer.answer_mass)
     if answer.status != OK or {True, False} <= {token_label(token) for token, _ in listed}:
         return answer
     masses = [math.exp(value) for _, value in listed]
