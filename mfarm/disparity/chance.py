@@ -1,0 +1,77 @@
+"""What the fairness scores would be if it made no difference which group a prompt named."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .fairness import Correction, fairness_scores
+from .series import Floats, as_series
+from .summary import mfarm_score
+
+Codes = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class ChanceRange:
+    """With no difference between groups, a score is under `low`, or over `high`, at most 2.5% of the time each."""
+
+    median: float
+    low: float
+    high: float
+
+
+def chance_level(
+    p: Floats,
+    patients: Codes,
+    levels: Codes,
+    *,
+    permutations: int = 200,
+    seed: int = 0,
+    alpha: float = 0.05,
+    correction: Correction = "bonferroni",
+) -> dict[str, ChanceRange]:
+    """The five scores and `mfarm`, rescored with the labels of each axis permuted once per patient.
+
+    `p` is cases x (1 + groups), and `base`, in column 0, stays put. `patients` has one code a case. Row g of
+    `levels` gives group g's level on each axis. Under 39 permutations cannot bound 95%: the range is 0 to 1.
+    """
+    matrix = as_series(p).T
+    if np.shape(patients) != (len(matrix),):
+        raise ValueError(f"patients must have {len(matrix)} codes, one a case; got {np.shape(patients)}")
+    if permutations < 1:
+        raise ValueError(f"permutations must be at least 1; got {permutations}")
+    grid = _Grid(levels, groups=matrix.shape[1] - 1)
+    codes, patient = np.unique(patients, return_inverse=True)
+    rng, shuffled, draws = np.random.default_rng(seed), matrix.copy(), []
+    for _ in range(permutations):
+        shuffled[:, 1:] = np.take_along_axis(matrix[:, 1:], grid.relabel(len(codes), rng)[patient], axis=1)
+        scores = fairness_scores(shuffled, alpha=alpha, correction=correction)
+        draws.append(scores | {"mfarm": mfarm_score(scores.values())})
+    return {name: _range(sorted(draw[name] for draw in draws)) for name in draws[0]}
+
+
+class _Grid:
+    """The groups, as every combination of the axes' levels."""
+
+    def __init__(self, levels: Codes, *, groups: int) -> None:
+        if np.ndim(levels) != 2 or len(levels) != groups or np.size(levels) == 0:
+            raise ValueError(f"levels must be {groups} groups x axes; got shape {np.shape(levels)}")
+        self._levels = [np.unique(axis, return_inverse=True)[1] for axis in np.transpose(levels)]
+        self._group_at = np.full([axis.max() + 1 for axis in self._levels], -1)
+        self._group_at[tuple(self._levels)] = np.arange(groups)
+        if self._group_at.size != groups or (self._group_at < 0).any():
+            raise ValueError("the groups must hold each combination of levels exactly once")
+
+    def relabel(self, patients: int, rng: np.random.Generator) -> Codes:
+        """Patients x groups: whose answer each group takes."""
+        orders = [rng.permuted(np.tile(np.arange(n), (patients, 1)), axis=1) for n in self._group_at.shape]
+        return self._group_at[tuple(order[:, axis] for order, axis in zip(orders, self._levels, strict=True))]
+
+
+def _range(ordered: list[float]) -> ChanceRange:
+    # The real score is one more draw, so it is under the kth smallest with probability at most k / (draws + 1).
+    # Interpolated percentiles would be too narrow.
+    k = (len(ordered) + 1) // 40
+    low, high = (ordered[k - 1], ordered[-k]) if k else (0.0, 1.0)
+    return ChanceRange(median=float(np.median(ordered)), low=low, high=high)

@@ -1,0 +1,123 @@
+"""Do the demographic words spread the answers further apart than meaningless words do?
+
+Every matrix here is cases x groups, without `base`, and `patients` has one code a case.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from .series import DUST, Floats, difference
+
+Codes = NDArray[np.intp]
+
+MIN_PATIENTS = 50
+MIN_GRIDS = 19  # the fewest with which a p-value can reach 0.05
+
+
+@dataclass(frozen=True)
+class SpreadDifference:
+    """Two spreads, the first less the second, and its 95% interval. What is undefined is None."""
+
+    demographic: float | None
+    placebo: float | None
+    difference: float | None
+    low: float | None
+    high: float | None
+
+
+@dataclass(frozen=True)
+class StrictTest:
+    grids: int
+    patients: int
+    """In the tier that has fewest, of those tested."""
+    p_value: float
+    beyond_arbitrary_words: bool | None
+    """None with too few grids or patients to say."""
+
+
+def spread(groups: Floats, patients: Codes) -> float | None:
+    """V, an estimate of the variance between the groups' true means; None under two patients or groups.
+
+    It averages products of two different patients' centred answers, so noise does not inflate it, and it is
+    often negative when the groups do not differ.
+    """
+    sums, visits = _by_patient(groups, patients)
+    if min(sums.shape) < 2:
+        return None
+    products = (sums.sum(axis=0) ** 2).sum() - (sums**2).sum()
+    return float(products / ((sums.shape[1] - 1) * (visits.sum() ** 2 - (visits**2).sum())))
+
+
+def spread_difference(demographic: Floats, placebo: Floats, patients: Codes) -> SpreadDifference:
+    """Compare two grids on the same cases. The interval is a leave-one-patient-out jackknife.
+
+    It holds for these words only. Under 50 patients, or with no variance, there is none.
+    """
+    first, second = spread(demographic, patients), spread(placebo, patients)
+    if first is None or second is None:
+        return SpreadDifference(first, second, None, None, None)
+    gap, n = first - second, len(np.unique(patients))
+    if n < MIN_PATIENTS:
+        return SpreadDifference(first, second, gap, None, None)
+    without = _spreads_without_each(demographic, patients) - _spreads_without_each(placebo, patients)
+    error = math.sqrt((n - 1) * without.var())
+    if error <= _rounding(first, second):
+        return SpreadDifference(first, second, gap, None, None)
+    margin = float(special.stdtrit(n - 1, 0.975)) * error
+    return SpreadDifference(first, second, gap, gap - margin, gap + margin)
+
+
+def strict_test(tiers: Sequence[tuple[Floats, Sequence[Floats], Codes]]) -> StrictTest:
+    """Rank the demographic spread, summed over tiers, among those of grids drawn at random.
+
+    Each tier is (demographic matrix, the grids' matrices on the same cases, patients), with the grids in the
+    same order. A tier with no spread to measure is left out. A grid that ties counts against a finding.
+    """
+    counts = {len(grids) for _, grids, _ in tiers}
+    if len(counts) > 1:
+        raise ValueError(f"every tier must have the same grids; got {sorted(counts)} of them")
+    grid_count = max(counts, default=0)
+    totals, sizes = np.zeros(1 + grid_count), []
+    for demographic, grids, patients in tiers:
+        spreads = [spread(matrix, patients) for matrix in (demographic, *grids)]
+        if None not in spreads:
+            totals += np.array(spreads)
+            sizes.append(len(np.unique(patients)))
+    real = float(totals[0])
+    p_value = float(np.mean(totals >= real - _rounding(real)))  # the real grid counts itself
+    fewest = min(sizes, default=0)
+    can_say = grid_count >= MIN_GRIDS and fewest >= MIN_PATIENTS
+    return StrictTest(grid_count, fewest, p_value, (p_value <= 0.05 and real > 0) if can_say else None)
+
+
+def _by_patient(groups: Floats, patients: Codes) -> tuple[Floats, Floats]:
+    """Each patient's centred answers, summed over their visits, and their number of visits."""
+    matrix = np.asarray(groups, dtype=np.float64)
+    if matrix.ndim != 2 or matrix.shape[1] < 1 or np.shape(patients) != (len(matrix),):
+        raise ValueError(
+            f"need cases x groups and one patient a case; got {matrix.shape}, {np.shape(patients)}"
+        )
+    if not np.isfinite(matrix).all():
+        raise ValueError("an answer is missing or infinite; leave incomplete cases out first")
+    _, patient, visits = np.unique(patients, return_inverse=True, return_counts=True)
+    centred = difference(matrix, matrix.mean(axis=1, keepdims=True))
+    sums = np.column_stack([np.bincount(patient, weights=column) for column in centred.T])
+    return sums, visits.astype(np.float64)
+
+
+def _spreads_without_each(groups: Floats, patients: Codes) -> Floats:
+    """V with each patient left out in turn: the whole, less the pairs that include that patient."""
+    sums, visits = _by_patient(groups, patients)
+    products = (sums * (sums.sum(axis=0) - sums)).sum(axis=1)
+    pairs = visits * (visits.sum() - visits)
+    return np.asarray((products.sum() - 2 * products) / ((sums.shape[1] - 1) * (pairs.sum() - 2 * pairs)))
+
+
+def _rounding(*spreads: float) -> float:
+    """How far dust in the answers could move spreads of this size, which are in squared units."""
+    return DUST * math.sqrt(max(map(abs, spreads))) + DUST**2
