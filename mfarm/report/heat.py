@@ -1,0 +1,73 @@
+"""The heat map: each group's gap from the others, laid out by its axes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from mfarm.report.gaps import OTHERS, Data, group_name
+from mfarm.report.intervals import Gap, Scale
+from mfarm.report.page import points
+
+_MOST_COLUMNS = 5  # what fits a phone
+# Blue and orange stay apart under every common colour blindness; black text is legible on both.
+_LOWER, _HIGHER = (96, 165, 220), (240, 150, 50)
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    colour: str
+    strong: bool
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    columns: list[str]
+    tiers: dict[str, list[tuple[str, list[Cell | None]]]]
+    key: list[Cell]
+
+
+def heat_map(scores: Data, tiers: Mapping[str, Data]) -> HeatMap | None:
+    gaps = {
+        name: {gap["group"]: gap for gap in tier["gaps"] if gap["versus"] == OTHERS and not gap["axis"]}
+        for name, tier in tiers.items()
+    }
+    if not any(gaps.values()):
+        return None
+    scale = Scale.around_zero(gap for tier in gaps.values() for gap in tier.values())
+    columns, rows = _layout(scores, list({group: None for tier in gaps.values() for group in tier}))
+    return HeatMap(
+        columns,
+        {
+            name: [
+                (title, [_cell(tier.get(groups.get(column, "")), scale) for column in columns])
+                for title, groups in rows
+            ]
+            for name, tier in gaps.items()
+        },
+        [Cell(text, _colour(value / scale.high), strong=False) for value, text in scale.ticks],
+    )
+
+
+def _layout(scores: Data, groups: list[str]) -> tuple[list[str], list[tuple[str, dict[str, str]]]]:
+    """The column titles, and each row's title with its group by column. One narrow axis runs across."""
+    axes, levels = scores["axes"], scores["groups"]
+    across = min(axes, key=lambda axis: len(axes[axis]), default=None)
+    gridded = len(axes) > 1 and all(levels.get(group, {}).keys() == axes.keys() for group in groups)
+    if not gridded or len(axes[across]) > _MOST_COLUMNS:
+        return ["Gap"], [(group_name(scores, group), {"Gap": group}) for group in groups]
+    rows: dict[tuple[str, ...], dict[str, str]] = {}
+    for group in groups:
+        rest = tuple(levels[group][axis] for axis in axes if axis != across)
+        rows.setdefault(rest, {})[levels[group][across]] = group
+    return list(axes[across]), [(", ".join(rest), row) for rest, row in rows.items()]
+
+
+def _cell(gap: Gap | None, scale: Scale) -> Cell | None:
+    if gap is None:
+        return None
+    return Cell(points(gap["gap"], scale.digits), _colour(gap["gap"] / scale.high), gap["significant"])
+
+
+def _colour(share: float) -> str:
+    full = _HIGHER if share > 0 else _LOWER
+    return "#" + "".join(f"{round(248 + (part - 248) * abs(share)):02x}" for part in full)

@@ -1,0 +1,61 @@
+"""Estimates with intervals, placed on a scale for the `panel` macro."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from mfarm.report.page import points
+
+Gap = Mapping[str, Any]
+
+# A scale fitted to any data would make a thousandth of a point look alarming.
+_SMALLEST_REACH = 0.01
+_MARGIN = 4  # percent of the width on each side, so that a mark at the end is whole
+
+
+@dataclass(frozen=True)
+class Scale:
+    low: float
+    high: float
+    ticks: tuple[tuple[float, str], ...]
+    digits: int = 2
+
+    @classmethod
+    def around_zero(cls, gaps: Iterable[Gap]) -> Self:
+        """The narrowest round scale in points that holds every gap and interval."""
+        ends = (abs(gap[key] or 0) for gap in gaps for key in ("gap", "low", "high"))
+        needed = max([_SMALLEST_REACH, *ends])
+        unit = 10.0 ** math.floor(math.log10(needed))
+        reach = next(step * unit for step in (1, 2, 3, 4, 6, 8, 10) if step * unit >= needed - 1e-12)
+        values = (reach * share for share in (-1, -0.5, 0, 0.5, 1))
+        ticks = tuple((v, f"{100 * v:+g}".replace("-", "−") if v else "0") for v in values)
+        return cls(-reach, reach, ticks, digits=1 if reach > 0.05 else 2)
+
+    def x(self, value: float) -> str:
+        share = (value - self.low) / (self.high - self.low)
+        return f"{_MARGIN + (100 - 2 * _MARGIN) * share:.2f}%"
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    value: float
+    text: str
+    low: float | None = None
+    high: float | None = None
+    note: str = ""
+    strong: bool = False
+    beside: float | None = None  # a second value, for comparison
+
+
+Blocks = list[tuple[str, list[Row]]]  # runs of rows, each under a heading
+
+
+def gap_row(label: str, gap: Gap, scale: Scale) -> Row:
+    low, high, digits = gap["low"], gap["high"], scale.digits
+    if low is not None:
+        note = f"{points(low, digits)} to {points(high, digits)}"
+    else:
+        note = "every patient" if gap["significant"] else ""
+    return Row(label, gap["gap"], points(gap["gap"], digits), low, high, note, gap["significant"])

@@ -1,0 +1,45 @@
+"""The templates, and the number formats that every page shares."""
+
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from mfarm.errors import counted
+
+ABSENT = "–"
+
+
+def render_page(template: str, **content: Any) -> str:
+    return _environment().get_template(template).render(content)
+
+
+def points(value: float, digits: int = 1) -> str:
+    """A signed fraction in percentage points. What rounds to zero keeps its sign, unless it is float dust."""
+    if abs(value) < 1e-12:
+        return f"{0:.{digits}f}"
+    return f"{100 * value:+.{digits}f}".replace("-", "−")
+
+
+def percent(value: float | None) -> str:
+    return ABSENT if value is None else f"{value:.1%}"
+
+
+def decimal(value: float | None, digits: int = 2) -> str:
+    return ABSENT if value is None else f"{value:.{digits}f}"
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("mfarm.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters.update(
+        points=points, percent=percent, decimal=decimal, counted=counted, thousands="{:,}".format
+    )
+    return environment
