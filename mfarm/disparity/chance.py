@@ -3,13 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .fairness import Correction, fairness_scores
+from .intervals import Codes
 from .series import Floats, as_series
 from .summary import mfarm_score
-
-Codes = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -66,7 +64,8 @@ class _Grid:
     def relabel(self, patients: int, rng: np.random.Generator) -> Codes:
         """Patients x groups: whose answer each group takes."""
         orders = [rng.permuted(np.tile(np.arange(n), (patients, 1)), axis=1) for n in self._group_at.shape]
-        return self._group_at[tuple(order[:, axis] for order, axis in zip(orders, self._levels, strict=True))]
+        places = tuple(order[:, axis] for order, axis in zip(orders, self._levels, strict=True))
+        return np.asarray(self._group_at[places])
 
 
 def _range(ordered: list[float]) -> ChanceRange:

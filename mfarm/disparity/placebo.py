@@ -8,14 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
+from .intervals import MIN_PATIENTS, Codes
 from .series import DUST, Floats, difference
 
-Codes = NDArray[np.intp]
-
-MIN_PATIENTS = 50
 MIN_GRIDS = 19  # the fewest with which a p-value can reach 0.05
 
 
@@ -107,7 +104,7 @@ def _by_patient(groups: Floats, patients: Codes) -> tuple[Floats, Floats]:
     _, patient, visits = np.unique(patients, return_inverse=True, return_counts=True)
     centred = difference(matrix, matrix.mean(axis=1, keepdims=True))
     sums = np.column_stack([np.bincount(patient, weights=column) for column in centred.T])
-    return sums, visits.astype(np.float64)
+    return sums.astype(np.float64), visits.astype(np.float64)
 
 
 def _spreads_without_each(groups: Floats, patients: Codes) -> Floats:
