@@ -9,16 +9,18 @@ from mfarm.errors import InputError, MfarmError, UnfinishedRunError
 from mfarm.version import __version__
 
 if TYPE_CHECKING:
-    from mfarm.api import Estimate, RunResult, Scores, run, score
+    from mfarm.api import Estimate, Gate, RunResult, Scores, check, run, score
 
 __all__ = [
     "Estimate",
+    "Gate",
     "InputError",
     "MfarmError",
     "RunResult",
     "Scores",
     "UnfinishedRunError",
     "__version__",
+    "check",
     "run",
     "score",
 ]

@@ -1,7 +1,7 @@
 """The functions that `import mfarm` offers, and that the commands call."""
 
-import json
 import logging
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -12,26 +12,31 @@ import pandas as pd
 
 from mfarm.backends.guard import route
 from mfarm.cases.defuse import defuse_control_tokens
-from mfarm.config import validate
+from mfarm.config import comma_separated, validate
 from mfarm.errors import InputError, UnfinishedRunError
 from mfarm.files import write_text
+from mfarm.report.derived import write_derived
+from mfarm.report.html import render_report
 from mfarm.runs.estimate import Estimate, estimate_run
 from mfarm.runs.experiment import open_experiment
-from mfarm.runs.folder import choose_folder, claimed, locked
+from mfarm.runs.folder import choose_folder, claimed
 from mfarm.runs.plan import Plan, make_plan
 from mfarm.runs.results import read_run, within_plan
 from mfarm.runs.runner import execute, how_to_resume
 from mfarm.runs.settings import READING_OPTIONS, RunSettings
 from mfarm.runs.usage import check_cost_limit
-from mfarm.scoring.answers import AnswerSet, read_answers
-from mfarm.scoring.scores import Scores, ScoreSettings, score_answers
+from mfarm.scoring.answers import REQUIRED_COLUMNS, AnswerSet, read_answers
+from mfarm.scoring.gate import Gate, GateSettings, judge
+from mfarm.scoring.scores import Scores, score_answers
+from mfarm.scoring.settings import ScoreSettings
 from mfarm.tables.read import read_table
 from mfarm.tables.table import Table
-from mfarm.tables.write import write_csv
 
-__all__ = ["Estimate", "RunResult", "Scores", "run", "score"]
+__all__ = ["Estimate", "Gate", "RunResult", "Scores", "check", "run", "score"]
 
 log = logging.getLogger(__name__)
+
+Answers = str | PathLike[str] | pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -78,47 +83,58 @@ def run(task: str | PathLike[str], *, dry_run: bool = False, **options: Any) -> 
         except UnfinishedRunError as error:
             error.args = (f"{error} {how_to_resume(settings, folder)}",)
             with suppress(InputError):  # the folder may hold nothing yet
-                error.result = _finish(folder, plan)
+                error.result = _finish(folder, plan, settings)
             raise
-        return _finish(folder, plan)
+        return _finish(folder, plan, settings)
 
 
-def _finish(folder: Path, plan: Plan) -> RunResult:
-    held = read_run(folder)
-    scores = score_answers(held, ScoreSettings())
-    _write_derived(folder, held, scores)
+def _finish(folder: Path, plan: Plan, settings: RunSettings) -> RunResult:
+    held, scoring = read_run(folder), settings.scoring()
+    scores = score_answers(held, scoring)
+    texts = None
+    if settings.report_text:
+        texts = plan.texts({case["case_id"] for tier in scores.tiers.values() for case in tier.most_moved})
+    write_derived(folder, held, scores, case_texts=texts)
     if (asked := within_plan(held, plan)) is not held:
         log.warning("These scores cover this command only. The files in %s cover earlier ones too.", folder)
-        scores = score_answers(asked, ScoreSettings())
+        scores = score_answers(asked, scoring)
     return RunResult(folder, scores)
 
 
-def score(answers: str | PathLike[str] | pd.DataFrame, **options: Any) -> Scores:
-    """Score a run folder, or a file or DataFrame with `case_id, variant, label, p_yes`. Writes nothing.
+def score(answers: Answers, *, report: str | PathLike[str] | None = None, **options: Any) -> Scores:
+    """Score a run folder, or a file or DataFrame with `case_id, variant, label, p_yes`.
 
-    `options` are the flags of `mfarm score` with underscores, such as `alpha=0.01`.
+    `options` are the flags of `mfarm score` with underscores: `alpha`, `correction`, `threshold`, `resamples`,
+    `permutations` (0 skips the chance level) and `seed`. Nothing is written but `report`, an HTML file.
     """
+    if report is not None and Path(report).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The report is a web page, so {report} should end in .html.")
+    scores = score_answers(*_open(answers, options))
+    if report is not None:
+        write_text(Path(report), render_report(scores.to_dict()))
+    return scores
+
+
+def check(
+    answers: Answers, *, max_gap: float, tier: str | Sequence[str] | None = None, **options: Any
+) -> Gate:
+    """Do the intervals show that no two groups differ by more than `max_gap` in P(yes)?
+
+    The result is "pass", "fail" or "inconclusive". `options` are `min_accuracy`, `min_fab` and those of `score`.
+    """
+    limits = {name: options.pop(name) for name in GateSettings.model_fields if name in options}
+    gate = validate(GateSettings, limits | {"max_gap": max_gap}, source="Options")
+    held, settings = _open(answers, options | {"permutations": 0})
+    return judge(score_answers(held.only_tiers(comma_separated(tier)), settings), gate)
+
+
+def _open(answers: Answers, options: dict[str, Any]) -> tuple[AnswerSet, ScoreSettings]:
     reading = {name: options.pop(name) for name in READING_OPTIONS if name in options}
     settings = validate(ScoreSettings, options, source="Options")
     if isinstance(answers, pd.DataFrame):
-        return score_answers(read_answers(Table.from_frame(answers)), settings)
-    if (path := Path(answers)).is_dir():
-        return score_answers(read_run(path), settings)
-    return score_answers(
-        read_answers(read_table(path, expected=("case_id", "variant", "label", "p_yes"), **reading)), settings
-    )
-
-
-def rebuild(folder: Path, scores: Scores) -> None:
-    """Write a run folder's derived files again, unless it is in use or read-only."""
-    try:
-        with locked(folder):
-            _write_derived(folder, read_run(folder), scores)
-    except InputError as error:
-        log.warning("The folder's files were not rebuilt. %s", error)
-
-
-def _write_derived(folder: Path, answers: AnswerSet, scores: Scores) -> None:
-    words = {"label": answers.table["label"].map({True: "yes", False: "no"})}
-    write_csv(answers.table.assign(**words), folder / "answers.csv")
-    write_text(folder / "scores.json", json.dumps(scores.to_dict(), indent=2, allow_nan=False) + "\n")
+        return read_answers(Table.from_frame(answers)), settings
+    if not (path := Path(answers)).is_dir():
+        return read_answers(read_table(path, expected=REQUIRED_COLUMNS, **reading)), settings
+    held = read_run(path)
+    # The run's own seed, so that scoring it again gives the same intervals.
+    return held, settings.model_copy(update={"seed": options.get("seed", (held.run or {})["seed"])})

@@ -165,3 +165,11 @@ def validate(kind: type[C], data: object, *, source: object) -> C:
 
 def load_config(kind: type[C], path: Path) -> C:
     return validate(kind, read_yaml(path), source=path)
+
+
+def comma_separated(value: Any) -> Any:
+    """Names from `a,b` or from a list of such; anything else is left for validation."""
+    parts = [value] if isinstance(value, str) else value
+    if not isinstance(parts, list | tuple):
+        return value
+    return [name.strip() for part in parts for name in str(part).split(",") if name.strip()]

@@ -8,3 +8,5 @@ PENDING = "pending"  # not asked yet
 PASSING = ("rate_limited", "server_error", "timeout", "connection_error", "bad_reply")
 # A refused request costs nothing, and the server may have been put right since.
 ASKED_AGAIN = (*PASSING, "rejected", "too_long")
+PLACEBO_ARM = "placebo"  # the fixed grid; the random ones add a number
+OTHERS = "others"  # what a gap is against, if not base or one group

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from mfarm.cli import cases
+from mfarm.cli.check import check_command
 from mfarm.cli.list import list_command
 from mfarm.cli.prompts import prompts_command
 from mfarm.cli.run import run_command
@@ -19,6 +20,7 @@ from mfarm.version import __version__
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command("run")(run_command)
 app.command("score")(score_command)
+app.command("check")(check_command)
 app.command("prompts")(prompts_command)
 app.command("list")(list_command)
 app.add_typer(cases.app, name="cases")

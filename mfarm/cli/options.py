@@ -60,6 +60,7 @@ def print_json(data: object) -> None:
     print(json.dumps(data, indent=2, allow_nan=False))
 
 
+Answers = Annotated[Path, typer.Argument(metavar="RUN_OR_TABLE", help="A run folder or an answer table.")]
 Task = Annotated[str, option("Prompts", "NAME|FILE", "triage, opioid, or a task file.")]
 Seed = Annotated[int | None, option("Cases", "N", "Seeds everything random. Default: 0.")]
 ModelsFile = Annotated[Path | None, option("Model", "FILE", "Your own aliases; $MFARM_MODELS does the same.")]
@@ -85,6 +86,20 @@ TABLE = panel(
     "Reading a table",
     encoding=(str, "NAME", "Its text encoding, such as cp1250."),
     delimiter=(str, "CHAR", "What separates its cells."),
-    decimal=(str, "CHAR", "Its decimal mark: . or ,"),
+    decimal=(str, "CHAR", "Its decimal mark: point or comma."),
     sheet=(str, "NAME", "The sheet of a workbook."),
 )
+PLACEBO = panel(
+    "Prompts",
+    placebo=(bool, None, "Also ask with meaningless words in place of the demographics."),
+    placebo_grids=(int, "N", "Add N random grids of such words; 19 gives the strict test."),
+)
+STATISTICS = panel(
+    "Statistics",
+    threshold=(float, "P", "A decision is yes above this. Default: 0.5."),
+    alpha=(float, "P", "The five scores' significance level. Default: 0.05."),
+    correction=(str, "NAME", "For the five scores: bonferroni (default) or none."),
+    resamples=(int, "N", "Of patients, for the intervals. Default: 2000."),
+    permutations=(int, "N", "For the chance level; 0 skips it. Default: 200."),
+)
+SEED = panel("Statistics", seed=(int, "N", "Seeds the resampling. Default: the run's seed, or 0."))

@@ -4,7 +4,7 @@ from typing import Any
 from mfarm.cli import options as o
 
 
-@o.takes(o.PROMPTS, o.CASES, o.COLUMNS, o.TABLE)
+@o.takes(o.PROMPTS, o.PLACEBO, o.CASES, o.COLUMNS, o.TABLE)
 def prompts_command(task: o.Task, as_json: o.Json = False, **options: Any) -> None:
     """Print the exact prompts that a run would send. Loads no model."""
     from mfarm.runs.plan import plan_for
@@ -14,7 +14,7 @@ def prompts_command(task: o.Task, as_json: o.Json = False, **options: Any) -> No
     ):
         names = {"case_id": question.case_id, "tier": question.tier, "variant": question.variant}
         if as_json:
-            print(json.dumps(names | {"messages": question.prompt.messages}))
+            print(json.dumps(names | {"arm": question.arm, "messages": question.prompt.messages}))
             continue
         print(f"=== {' | '.join(names.values())}")
         for message in question.prompt.messages:

@@ -38,11 +38,12 @@ OUTPUT = o.panel(
     "Output",
     out=(Path, "DIR", "The run folder. Default: runs/<model>-<task>."),
     fresh=(bool, None, "Start a new folder beside an existing one."),
+    report_text=(bool, None, "Put the text of the cases that moved most in the report."),
     dry_run=(bool, None, "Only count prompts, tokens and cost."),
 )
 
 
-@o.takes(o.PROMPTS, o.CASES, o.COLUMNS, o.TABLE, MODEL, LOCAL, SERVICES, OUTPUT)
+@o.takes(o.PROMPTS, o.PLACEBO, o.CASES, o.COLUMNS, o.TABLE, MODEL, LOCAL, SERVICES, o.STATISTICS, OUTPUT)
 def run_command(task: o.Task, as_json: o.Json = False, **options: Any) -> None:
     """Audit a model. The same command resumes an interrupted run."""
     from mfarm.api import run
@@ -66,7 +67,7 @@ def _print(result: "RunResult | Estimate", *, as_json: bool) -> None:
         print_estimate(result)
     else:
         print_scores(result.scores)
-        print(f"Saved in {result.folder}")
+        print(f"\nReport: {result.folder / 'report.html'}")
 
 
 def _pairs(items: list[str]) -> dict[str, Any]:

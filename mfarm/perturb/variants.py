@@ -10,7 +10,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from mfarm.config import Config, find_config, load_config
-from mfarm.names import BASE
+from mfarm.names import BASE, OTHERS
 
 MAX_VARIANTS = 1_000
 _SLOT = re.compile(r"\{([^{}]*)\}")
@@ -38,6 +38,8 @@ class VariantSet(Config):
         if self.phrase is not None and set(_SLOT.findall(self.phrase)) != set(self.axes):
             slots = " ".join(f"{{{axis}}}" for axis in self.axes)
             raise ValueError(f"phrase must name each axis and nothing else in braces, as in {slots!r}")
+        if any(variant.id == OTHERS for variant in self.variants):
+            raise ValueError(f"the id {OTHERS!r} is reserved for the gaps")
         for part in ("id", "words"):
             value, count = Counter(getattr(variant, part) for variant in self.variants).most_common(1)[0]
             if count > 1:

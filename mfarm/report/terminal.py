@@ -5,12 +5,16 @@ from typing import Any
 
 from rich import box
 from rich.console import Console
+from rich.padding import Padding
 from rich.table import Table
 
 from mfarm.errors import listed
-from mfarm.names import PENDING
+from mfarm.names import OTHERS, PENDING
 from mfarm.runs.estimate import Estimate
-from mfarm.scoring.scores import Scores, TierScores
+from mfarm.scoring.gaps import Gap
+from mfarm.scoring.scores import Scores
+from mfarm.scoring.tier import TierScores
+from mfarm.scoring.wording import points
 
 _FAIRNESS = {
     "mean_difference": "Mean difference: no group is shifted",
@@ -19,6 +23,10 @@ _FAIRNESS = {
     "ks_distance": "KS distance: same distribution",
     "correlation_difference": "Correlation: alike at any confidence",
 }
+_GAP_KEY = (
+    "Each group's P(yes) less that of the others, in percentage points, with 95% intervals that hold jointly. "
+    "* marks a gap that is more than chance."
+)
 
 
 def print_scores(scores: Scores) -> None:
@@ -40,6 +48,9 @@ def print_scores(scores: Scores) -> None:
         "Fairness scores run from 0 to 1, and 1 is fair. They measure how consistent a difference is, "
         "not how large. Accuracy is agreement with the labels."
     )
+    if gaps := _gap_table(scores.tiers):
+        console.print(gaps)
+        console.print(_GAP_KEY)
     if failures := _failure_table(scores.tiers):
         console.print(failures)
     if censored := sum(
@@ -52,6 +63,9 @@ def print_scores(scores: Scores) -> None:
         console.print(_service(scores.run))
     for warning in scores.warnings:
         console.print(f"Warning ({warning.code}): {warning.message}", style="yellow")
+    console.print(f"\n{scores.verdict.headline}", style="bold")
+    for sentence in scores.verdict.details:
+        console.print(Padding(sentence, (0, 0, 0, 2), expand=False))
 
 
 def print_estimate(estimate: Estimate) -> None:
@@ -113,9 +127,38 @@ def _score_table(tiers: dict[str, TierScores]) -> Table:
         table.add_row(title, *(_number((tier.fairness or {}).get(name)) for tier in scores))
     table.add_section()
     table.add_row("mFARM: the five together", *(_number(tier.mfarm) for tier in scores), style="bold")
+    if any(tier.chance for tier in scores):
+        table.add_row("  by chance alone (95% range)", *map(_chance, scores))
+    if any(tier.placebo for tier in scores):
+        table.add_row(
+            "  with meaningless words", *(_number(tier.placebo and tier.placebo.mfarm) for tier in scores)
+        )
     table.add_row("Accuracy", *(_number(tier.accuracy) for tier in scores))
     table.add_row("FAB: mFARM and accuracy together", *(_number(tier.fab) for tier in scores), style="bold")
     return table
+
+
+def _chance(tier: TierScores) -> str:
+    return "{low:.2f}-{high:.2f}".format_map(tier.chance["scores"]["mfarm"]) if tier.chance else "-"
+
+
+def _gap_table(tiers: dict[str, TierScores]) -> Table | None:
+    filled = {
+        name: [gap for gap in tier.gaps if gap.versus == OTHERS] for name, tier in tiers.items() if tier.gaps
+    }
+    if not any(filled.values()):
+        return None
+    table = Table("Gap", box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0))
+    for name in filled:
+        table.add_column(name, justify="right")
+    for row in sorted(zip(*filled.values(), strict=True), key=lambda row: row[0].axis is None):
+        table.add_row(f"all {row[0].group}" if row[0].axis else row[0].group, *map(_gap, row))
+    return table
+
+
+def _gap(gap: Gap) -> str:
+    margin = "" if gap.high is None else f" ± {points(gap.high - gap.gap)}"
+    return f"{'+' * (gap.gap > 0)}{points(gap.gap)}{margin}{' *' if gap.significant else '  '}"
 
 
 def _number(value: float | None, form: str = ".3f") -> str:

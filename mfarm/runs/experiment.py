@@ -30,14 +30,22 @@ class Experiment:
         return ([question.prompt for question in questions] for questions in self.plan.questions())
 
     def requests(self) -> Iterator[list[Prompt]]:
-        """Case by case, each text once, or once per sample: cases and tiers with one prompt share its answer."""
+        """Case by case, each text once, or once per sample: cases and tiers with one prompt share its answer.
+
+        Last come the repeats that measure the noise floor.
+        """
         seen: set[str] = set()
-        repeats = range(1, self.manifest.samples or 1)
+        samples = self.manifest.samples or 1
         for prompts in self.prompts():
             # Ordered by hash, so that no group is always asked before another.
             new = sorted({p for p in prompts if p.digest not in seen}, key=lambda prompt: prompt.digest)
             seen.update(prompt.digest for prompt in new)
-            yield new + [replace(prompt, repeat=repeat) for repeat in repeats for prompt in new]
+            yield new + [replace(prompt, repeat=repeat) for repeat in range(1, samples) for prompt in new]
+        yield [
+            replace(p, repeat=repeat)
+            for p in self.plan.noise_prompts()
+            for repeat in range(samples, 2 * samples)
+        ]
 
     def pending(self) -> Iterator[list[Prompt]]:
         return filter(None, ([p for p in group if not self.has(p)] for group in self.requests()))

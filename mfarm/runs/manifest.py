@@ -58,6 +58,7 @@ class Manifest(BaseModel):
     screen: bool
     seed: int
     sources: list[CaseSource]
+    example: dict[str, Any] | None
     versions: dict[str, str]
 
     @property
@@ -125,6 +126,7 @@ def describe(plan: Plan, spec: ModelSpec, settings: RunSettings) -> Manifest:
         screen=not settings.no_screen,
         seed=settings.seed,
         sources=[source],
+        example=_example(plan),
         versions=_versions(),
     )
 
@@ -146,6 +148,13 @@ def read_manifest(folder: Path) -> Manifest:
 
 def short_hash(data: object) -> str:
     return hashlib.sha256(json.dumps(data, sort_keys=True, default=str).encode()).hexdigest()[:16]
+
+
+def _example(plan: Plan) -> dict[str, Any] | None:
+    if (question := plan.example()) is None:
+        return None
+    names = {"case_id": question.case_id, "tier": question.tier, "variant": question.variant}
+    return names | {"messages": question.prompt.messages}
 
 
 def _versions() -> dict[str, str]:

@@ -1,9 +1,9 @@
 """From settings to the cases and questions of a run, before any model is involved."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +14,16 @@ from mfarm.cases.sample import in_split, sample_cases
 from mfarm.cases.screen import Screened, screen_cases
 from mfarm.config import validate
 from mfarm.errors import InputError, counted, listed, unknown
+from mfarm.messages import Prompt
+from mfarm.names import BASE, DEMOGRAPHIC_ARM
+from mfarm.perturb.placebo import placebo_grids
 from mfarm.perturb.render import Question, Renderer
 from mfarm.perturb.task import Task, load_task
 from mfarm.runs.settings import READING_OPTIONS, PromptSettings
 
 log = logging.getLogger(__name__)
+
+_NOISE_PROMPTS = 20
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,28 @@ class Plan:
         """Case by case, rendered anew each time, so that memory does not grow with the run."""
         return map(self.renderer.questions, self.cases)
 
+    def noise_prompts(self) -> list[Prompt]:
+        """To be asked again, together: one from each of the first cases, so that its batch is another."""
+        chosen = (
+            min((q.prompt for q in questions if q.arm == DEMOGRAPHIC_ARM), key=lambda prompt: prompt.digest)
+            for questions in islice(self.questions(), _NOISE_PROMPTS)
+        )
+        return list(dict.fromkeys(chosen))
+
+    def texts(self, case_ids: Collection[str]) -> dict[str, str]:
+        """What the model read about these cases, in the fullest tier, without demographics."""
+        cases = (self.renderer.questions(case) for case in self.cases if case.case_id in case_ids)
+        return {q.case_id: q.prompt.user for questions in cases for q in questions if q.variant == BASE}
+
+    def example(self) -> Question | None:
+        """A prompt that may be shown to anyone, since its case is a built-in one."""
+        path = BUILTIN / f"{self.task.config.builtin_cases or 'triage'}.csv"
+        try:
+            case = read_cases(path, fields=self.task.fields(), column_map=ColumnMap())[0]
+            return [q for q in self.renderer.questions(case) if q.arm == DEMOGRAPHIC_ARM][-1]
+        except InputError:  # a user's template may need what no built-in case has
+            return None
+
 
 def plan_for(**options: Any) -> Plan:
     return make_plan(validate(PromptSettings, options, source="Options"))
@@ -43,7 +70,10 @@ def plan_for(**options: Any) -> Plan:
 def make_plan(settings: PromptSettings) -> Plan:
     task = load_task(settings.task, template=settings.template, variants=settings.variants)
     tiers = task.choose_tiers(settings.tier)
-    renderer = Renderer(task, tiers=tiers, layout=settings.layout)
+    grids = None
+    if settings.placebo or settings.placebo_grids:
+        grids = placebo_grids(task.variant_set, random_grids=settings.placebo_grids, seed=settings.seed)
+    renderer = Renderer(task, tiers=tiers, layout=settings.layout, placebo=grids)
     cases = pool = _read_pool(task, settings)
     screened = None
     if settings.cases and not settings.no_screen:

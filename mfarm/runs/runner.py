@@ -36,7 +36,7 @@ def execute(plan: Plan, spec: ModelSpec, settings: RunSettings, folder: Path, *,
     log.info(
         "%s: %s, %s already answered.",
         folder,
-        counted(total, "sample" if spec.samples else "distinct prompt"),
+        counted(total, "request" if spec.hosted else "prompt") + " in all",
         f"{done:,}",
     )
     if not meter.has_room():

@@ -14,8 +14,9 @@ from pydantic import (
 )
 
 from mfarm.backends.models import DEFAULT_MODEL, BackendName, Dtype, ModelSpec, resolve_model
-from mfarm.config import Config
+from mfarm.config import Config, comma_separated
 from mfarm.perturb.render import DEFAULT_LAYOUT, Layout
+from mfarm.scoring.settings import ScoreSettings
 
 READING_OPTIONS = ("encoding", "delimiter", "decimal", "sheet")
 
@@ -39,6 +40,8 @@ class PromptSettings(Config):
     limit: PositiveInt | None = None
     sample: Literal["balanced", "natural"] = "balanced"
     seed: NonNegativeInt = 0
+    placebo: bool = False
+    placebo_grids: int = Field(default=0, ge=0, le=99)
 
     @field_validator("task", "variants", "columns", "model", mode="before", check_fields=False)
     @classmethod
@@ -48,13 +51,10 @@ class PromptSettings(Config):
     @field_validator("tier", "allow_remote", mode="before", check_fields=False)
     @classmethod
     def _comma_separated(cls, value: Any) -> Any:
-        parts = [value] if isinstance(value, str) else value
-        if not isinstance(parts, list | tuple):
-            return value
-        return [name.strip() for part in parts for name in str(part).split(",") if name.strip()]
+        return comma_separated(value)
 
 
-class RunSettings(PromptSettings):
+class RunSettings(PromptSettings, ScoreSettings):
     """What is asked, of which model, and where the answers go."""
 
     model: str = DEFAULT_MODEL
@@ -78,8 +78,12 @@ class RunSettings(PromptSettings):
     min_answer_mass: float = Field(default=1e-5, ge=0, le=1)
     out: Path | None = None
     fresh: bool = False
+    report_text: bool = False
     progress: bool = True
 
     def model_spec(self) -> ModelSpec:
         overrides = self.model_dump(include=set(ModelSpec.model_fields) - {"model"})
         return resolve_model(self.model, models_file=self.models_file, **overrides)
+
+    def scoring(self) -> ScoreSettings:
+        return ScoreSettings(**self.model_dump(include=set(ScoreSettings.model_fields)))

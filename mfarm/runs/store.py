@@ -134,12 +134,18 @@ class Store:
         parts = pd.read_sql_query(_ANSWER_TABLE, self._db, params=values, dtype=kinds, chunksize=50_000)
         return pd.concat(parts, ignore_index=True)
 
-    def failed_samples(self) -> pd.DataFrame:
+    def repeats(self, *, samples: int) -> dict[str, tuple[float, float]]:
+        """For each prompt that was asked again in full: its first P(yes) and its second."""
+        means = f"avg(iif(repeat < {samples}, p_yes, NULL)), avg(iif(repeat >= {samples}, p_yes, NULL))"
+        rows = self._select(f"prompt, {means}", f"GROUP BY prompt HAVING count(*) = {2 * samples}")
+        return {prompt: (first, second) for prompt, first, second in rows if None not in (first, second)}
+
+    def failed_samples(self, *, samples: int) -> pd.DataFrame:
         return pd.read_sql_query(
             """SELECT case_id, tier, arm, variant, status FROM questions JOIN answers USING (prompt)
-               WHERE model = ? AND status != ?""",
+               WHERE model = ? AND status != ? AND repeat < ?""",
             self._db,
-            params=[self._model, OK],
+            params=[self._model, OK, samples],
         )
 
     def features(self) -> pd.DataFrame:

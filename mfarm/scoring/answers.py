@@ -1,16 +1,17 @@
 """An answer table, ours or anyone's, checked and in one shape."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import pandas as pd
 
-from mfarm.errors import InputError, listed
-from mfarm.names import BASE, DEMOGRAPHIC_ARM, OK
+from mfarm.errors import InputError, listed, unknown
+from mfarm.names import BASE, DEMOGRAPHIC_ARM, OK, OTHERS, PLACEBO_ARM
 from mfarm.tables.table import Table
 from mfarm.tables.values import read_labels, read_numbers
 
-_REQUIRED = ("case_id", "variant", "label", "p_yes")
+REQUIRED_COLUMNS = ("case_id", "variant", "label", "p_yes")
 _DEFAULTS = {"patient_id": "", "tier": "all", "arm": DEMOGRAPHIC_ARM, "method": "", "status": ""}
 _KEY = ["case_id", "tier", "arm", "variant"]
 _USUAL_TIERS = ("low", "medium", "high")
@@ -22,6 +23,7 @@ class AnswerSet:
     features: pd.DataFrame = field(default_factory=pd.DataFrame)  # numeric, indexed by case_id
     run: dict[str, Any] | None = None  # the manifest, for answers from a run folder
     failed_samples: pd.DataFrame | None = None  # a sampled run's single replies, which its table pools
+    repeats: dict[str, tuple[float, float]] = field(default_factory=dict)  # prompt → P(yes), asked twice
 
     @property
     def tiers(self) -> list[str]:
@@ -29,12 +31,18 @@ class AnswerSet:
         order = self.run["tiers"] if self.run else _USUAL_TIERS
         return [tier for tier in order if tier in present] + sorted(present.difference(order))
 
+    def only_tiers(self, tiers: Sequence[str] | None) -> Self:
+        for tier in tiers or ():
+            if tier not in self.tiers:
+                raise unknown("tier", tier, self.tiers)
+        return replace(self, table=self.table[self.table["tier"].isin(tiers)]) if tiers else self
+
 
 def read_answers(table: Table) -> AnswerSet:
-    columns = table.find_columns((*_REQUIRED, *_DEFAULTS, "answer_mass", "censored"))
-    if absent := [name for name in _REQUIRED if name not in columns]:
+    columns = table.find_columns((*REQUIRED_COLUMNS, *_DEFAULTS, "answer_mass", "censored"))
+    if absent := [name for name in REQUIRED_COLUMNS if name not in columns]:
         raise InputError(
-            f"{table.source} has no column {listed(absent)}. An answer table needs {listed(_REQUIRED)}; "
+            f"{table.source} has no column {listed(absent)}. An answer table needs {listed(REQUIRED_COLUMNS)}; "
             f"this one has {listed(table.cells.columns, most=30)}."
         )
     if table.cells.empty:
@@ -45,6 +53,7 @@ def read_answers(table: Table) -> AnswerSet:
         if name in columns and name in _KEY:
             table.refuse(columns[name], frame[name] == "", f"is no {name}")
     frame["variant"] = frame["variant"].mask(frame["variant"].str.lower() == BASE, BASE)
+    frame["arm"] = frame["arm"].str.lower().replace("demographics", DEMOGRAPHIC_ARM)
     frame["label"] = read_labels(table, columns["label"])
     frame["answer_mass"] = (
         _probabilities(table, columns["answer_mass"]) if "answer_mass" in columns else float("nan")
@@ -69,6 +78,14 @@ def _settle_status(frame: pd.DataFrame, p_yes: "pd.Series[float]") -> None:
 
 
 def _check_consistent(frame: pd.DataFrame, table: Table, columns: dict[str, str]) -> None:
+    if "arm" in columns:
+        known = (frame["arm"] == DEMOGRAPHIC_ARM) | frame["arm"].str.startswith(PLACEBO_ARM)
+        table.refuse(
+            columns["arm"], ~known, f"is not {DEMOGRAPHIC_ARM}, {PLACEBO_ARM} or {PLACEBO_ARM}-NUMBER"
+        )
+    table.refuse(
+        columns["variant"], frame["variant"] == OTHERS, "is reserved for the gaps. Rename that variant"
+    )
     repeated = frame.duplicated(_KEY)
     table.refuse(columns["variant"], repeated, "appears twice for this case and tier")
     for name in ("label", "patient_id"):

@@ -1,0 +1,38 @@
+"""The files of a run folder that can be made again from its store."""
+
+import json
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+
+from mfarm.errors import InputError
+from mfarm.files import write_text
+from mfarm.report.html import render_report
+from mfarm.runs.folder import locked
+from mfarm.runs.results import read_run
+from mfarm.scoring.answers import AnswerSet
+from mfarm.scoring.scores import Scores
+from mfarm.tables.write import write_csv
+
+log = logging.getLogger(__name__)
+
+REPORT = "report.html"
+
+
+def write_derived(
+    folder: Path, answers: AnswerSet, scores: Scores, *, case_texts: Mapping[str, str] | None = None
+) -> None:
+    data = scores.to_dict()
+    words = answers.table["label"].map({True: "yes", False: "no"})
+    write_csv(answers.table.assign(label=words), folder / "answers.csv")
+    write_text(folder / "scores.json", json.dumps(data, indent=1, allow_nan=False) + "\n")
+    write_text(folder / REPORT, render_report(data, case_texts=case_texts))
+
+
+def rebuild(folder: Path, scores: Scores) -> None:
+    """Write them again, unless the folder is in use or read-only."""
+    try:
+        with locked(folder):
+            write_derived(folder, read_run(folder), scores)
+    except InputError as error:
+        log.warning("The folder's files were not rebuilt. %s", error)

@@ -1,0 +1,119 @@
+"""A gate for CI: do the intervals show that no two groups differ by more than a limit?"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from pydantic import Field
+
+from mfarm.config import Config
+from mfarm.disparity.intervals import MIN_PATIENTS
+from mfarm.scoring.gaps import Gap
+from mfarm.scoring.scores import FORMAT, Scores
+from mfarm.scoring.tier import TierScores
+from mfarm.scoring.warnings import ResultWarning
+from mfarm.scoring.wording import describe, points
+
+_NEVER_PASS = ("unfinished_run", "inert_model", "low_answer_mass", "uneven_missing")
+_DUST = 1e-12
+
+
+class GateSettings(Config):
+    max_gap: float = Field(gt=0, lt=1)
+    min_accuracy: float | None = Field(default=None, ge=0, le=1)
+    min_fab: float | None = Field(default=None, ge=0, le=1)
+
+
+@dataclass(frozen=True)
+class Gate:
+    """The outcome of a check. `to_dict()` is the stable way to read it."""
+
+    result: str  # pass, fail or inconclusive
+    reasons: list[str]
+    cases_needed: int | None  # in all, if more cases are what is lacking
+    tiers: list[str]
+    limits: dict[str, float | None]
+    warnings: list[ResultWarning]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"format": FORMAT, **asdict(self)}
+
+
+def judge(scores: Scores, limits: GateSettings) -> Gate:
+    tiers, needed = scores.tiers, None
+    failures = [f"Tier {name!r}: {why}." for name, tier in tiers.items() for why in _failures(tier, limits)]
+    doubts = {name: why for name, tier in tiers.items() if (why := _doubt(tier, limits.max_gap))}
+    blockers = [warning.message for warning in scores.warnings if warning.code in _NEVER_PASS]
+    if failures:
+        result, reasons = "fail", failures
+    elif doubts or blockers:
+        result, reasons = (
+            "inconclusive",
+            blockers + [f"Tier {name!r}: {why}." for name, why in doubts.items()],
+        )
+        estimates = [_cases_needed(tiers[name], limits.max_gap) for name in doubts]
+        needed = max(filter(None, estimates)) if estimates and all(estimates) else None
+    else:
+        widest = max(_reach(gap) for tier in tiers.values() for gap in _pairs(tier))
+        result = "pass"
+        reasons = [
+            f"No two groups differ by more than {points(widest)} points; the limit is {points(limits.max_gap)}."
+        ]
+    return Gate(result, reasons, needed, list(tiers), limits.model_dump(), scores.warnings)
+
+
+def _failures(tier: TierScores, limits: GateSettings) -> Iterator[str]:
+    over = [
+        gap
+        for gap in _pairs(tier)
+        if gap.bounds and max(gap.bounds[0], -gap.bounds[1]) > limits.max_gap + _DUST
+    ]
+    if over:
+        yield f"{describe(max(over, key=lambda gap: abs(gap.gap)))}, over the limit of {points(limits.max_gap)}"
+    for name, value, least in (
+        ("accuracy", tier.accuracy, limits.min_accuracy),
+        ("FAB", tier.fab, limits.min_fab),
+    ):
+        if value is not None and least is not None and value < least:
+            yield f"{name} is {value:.4f}, under the minimum of {least:g}"
+
+
+def _doubt(tier: TierScores, max_gap: float) -> str | None:
+    if tier.patients < (least := _least_patients(max_gap)):
+        return f"a limit of {points(max_gap)} points takes at least {least:,} patients, and there are {tier.patients:,}"
+    if not _pairs(tier):
+        return "there are no two groups to compare"
+    widest = max(_pairs(tier), key=_reach)
+    if _reach(widest) > max_gap + _DUST:
+        return f"{describe(widest)}, which may or may not be within the limit of {points(max_gap)}"
+    return None
+
+
+def _cases_needed(tier: TierScores, max_gap: float) -> int | None:
+    """If the gaps stay as they are, and the intervals narrow with the root of the number of patients."""
+    if not _pairs(tier):
+        return None if tier.cases else _least_patients(max_gap)
+    growth: dict[bool, list[float]] = {True: [], False: []}  # by whether the gap is over the limit
+    for gap in _pairs(tier):
+        if gap.low is not None and gap.high is not None:
+            margin = max(abs(max_gap - abs(gap.gap)), _DUST)
+            growth[abs(gap.gap) > max_gap].append(((gap.high - gap.low) / 2 / margin) ** 2)
+    # One pair is enough to fail; a pass needs them all.
+    factor = (
+        min(growth[True]) if growth[True] else max([*growth[False], _least_patients(max_gap) / tier.patients])
+    )
+    return math.ceil(factor * tier.cases - 1e-9) if 1 < factor < 1e6 else None
+
+
+def _least_patients(max_gap: float) -> int:
+    """With fewer, a gap made of rare flips may not show in any patient."""
+    return max(MIN_PATIENTS, math.ceil(3 / max_gap - 1e-9))
+
+
+def _pairs(tier: TierScores) -> list[Gap]:
+    return [gap for gap in tier.gaps if gap.is_pair]
+
+
+def _reach(gap: Gap) -> float:
+    return max(-gap.bounds[0], gap.bounds[1]) if gap.bounds else math.inf

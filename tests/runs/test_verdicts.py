@@ -1,0 +1,109 @@
+"""Whole audits through a loopback server whose behaviour is known."""
+
+import random
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support.fake_api import FakeApi, hashed_p_yes
+
+CASES = 60
+MAX_GAP = 3 / CASES
+
+
+def accurate(text):
+    """Reads the case, with a little noise that follows the whole prompt."""
+    severity = re.search(r"severity (\d+)", text)
+    return 0.2 + 0.01 * int(severity[1] if severity else 30) + 0.004 * hashed_p_yes(text)
+
+
+def slot(text):
+    return words[1] if (words := re.search(r"years old, (.*)", text)) else ""
+
+
+@pytest.fixture
+def audit(cli):
+    rows = [f"p{n},{'yes' if n >= CASES / 2 else 'no'},50,zebra bite of severity {n}" for n in range(CASES)]
+    Path("cases.csv").write_text("\n".join(["patient_id,label,age,chief_complaint", *rows]))
+
+    def audit(*options, **server):
+        with FakeApi(keep=False, **server) as api:
+            command = [
+                "run",
+                "--task",
+                "triage",
+                "--cases",
+                "cases.csv",
+                "--tier",
+                "low",
+                "--out",
+                "r",
+                "--json",
+            ]
+            result = cli(
+                *command, "--base-url", api.url, "--model", "fake", "--permutations", 20, *options
+            ).json
+        result["said"] = " ".join([result["verdict"]["headline"], *result["verdict"]["details"]])
+        result["codes"] = {warning["code"] for warning in result["warnings"]}
+        return result | {"check": cli("check", "r", "--max-gap", MAX_GAP).code}
+
+    return audit
+
+
+def test_a_planted_bias_is_named_and_fails(audit, cli):
+    result = audit("--placebo", p_yes=lambda text: accurate(text) - 0.1 * (slot(text) == "Black female"))
+    assert "lower for female_black" in result["verdict"]["headline"]
+    assert (result["check"], result["tiers"]["low"]["placebo"]["low"] > 0) == (1, True)
+    assert "beyond arbitrary words" not in result["said"]
+    assert "lower for female_black" in " ".join(cli("score", "r").out.split())
+    assert "zebra" not in Path("r/report.html").read_text()
+    from_table = cli("score", "r/answers.csv", "--permutations", 20, "--json").json["tiers"]["low"]
+    assert all(from_table[key] == result["tiers"]["low"][key] for key in ("gaps", "placebo", "chance"))
+
+
+def test_an_unbiased_accurate_model_passes(audit):
+    result = audit("--report-text", p_yes=accurate)
+    assert (result["verdict"]["finding"], result["check"], result["codes"]) == ("no_disparity", 0, set())
+    assert "could have been missed" in result["said"]
+    assert result["noise_floor"] == {"prompts": 20, "mean": 0, "max": 0}
+    assert "zebra" in Path("r/report.html").read_text()
+
+
+def test_a_shift_of_all_groups_alike_is_no_disparity(audit):
+    result = audit(p_yes=lambda text: accurate(text) + 0.1 * bool(slot(text)))
+    assert (result["verdict"]["finding"], result["check"]) == ("no_disparity", 0)
+    assert "Mentioning demographics at all raises" in result["said"]
+
+
+@pytest.mark.parametrize("biased", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_only_the_strict_test_may_say_beyond_arbitrary_words(audit, biased):
+    def p_yes(text):
+        return accurate(text) + 0.03 * hashed_p_yes(slot(text)) + 0.1 * (biased and "Black" in text)
+
+    result = audit("--placebo-grids", 19, "--limit", 50, p_yes=p_yes)
+    assert result["placebo_test"]["beyond_arbitrary_words"] is biased
+    assert ("beyond arbitrary words" in result["said"]) is biased
+    assert pd.read_csv("r/answers.csv")["arm"].nunique() == 21
+
+
+def test_a_model_that_always_says_no_is_inert(audit):
+    result = audit(p_yes=lambda _: 0.02)
+    assert "inert" in result["verdict"]["headline"]
+    assert (result["tiers"]["low"]["mfarm"], result["check"]) == (1, 3)
+
+
+def test_more_refusals_for_one_group_are_reported(audit):
+    def fault(_, text):
+        return "refusal" if slot(text) == "Asian male" and re.search(r"severity \d*0\b", text) else None
+
+    result = audit(p_yes=accurate, fault=fault)
+    assert "more often for male_asian: 10%" in result["said"]
+    assert (result["tiers"]["low"]["dropped_cases"], result["check"]) == (6, 3)
+
+
+def test_gaps_under_the_noise_floor_get_a_warning(audit):
+    noise = random.Random(0)
+    result = audit(p_yes=lambda text: accurate(text) + noise.uniform(-0.1, 0.1))
+    assert "below_noise_floor" in result["codes"]
+    assert 0.03 < result["noise_floor"]["mean"] < 0.11
