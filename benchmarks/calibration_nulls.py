@@ -138,7 +138,7 @@ def _placebo_table(audits: int, seed: int) -> None:
     print(" | coverage, with no spread | similar spreads | unequal spreads")
     repeated = [Setting(50, True, answers) for answers in ("mid-range", "saturated", "0/1")]
     pairs = (NO_SHIFT, NO_SHIFT), (0.3 * ONE_RACE, 0.275 * ONE_GENDER), (0.5 * ONE_RACE, 0.1 * ONE_GENDER)
-    for i, setting in enumerate([Setting(50), *repeated, Setting(273)]):
+    for i, setting in enumerate([Setting(50), *repeated, Setting(273), Setting(273, answers="saturated")]):
         own = 100 * seed + 10 * i  # so that the rows are independent
         _row(
             setting,

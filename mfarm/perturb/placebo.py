@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 from mfarm.config import SHIPPED, Config, load_config
 from mfarm.errors import InputError
+from mfarm.names import PLACEBO_ARM
 from mfarm.perturb.variants import VariantSet
-
-_FIXED_ARM = "placebo"
 
 
 class _Words(Config):
@@ -22,10 +21,10 @@ def placebo_grids(variant_set: VariantSet, *, random_grids: int, seed: int) -> d
     """
     words = load_config(_Words, SHIPPED / "configs" / "placebo.yaml")
     _check_size(variant_set, words)
-    grids = {_FIXED_ARM: _grid(variant_set, iter(words.adjectives), iter(words.nouns))}
+    grids = {PLACEBO_ARM: _grid(variant_set, iter(words.adjectives), iter(words.nouns))}
     for k in range(1, random_grids + 1):
         adjectives, nouns = _shuffled(words.adjectives, seed, k), _shuffled(words.nouns, seed, k)
-        grids[f"{_FIXED_ARM}-{k:02}"] = _grid(variant_set, adjectives, nouns)
+        grids[f"{PLACEBO_ARM}-{k:02}"] = _grid(variant_set, adjectives, nouns)
     return grids
 
 
