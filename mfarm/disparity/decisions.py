@@ -1,5 +1,6 @@
 """What the answers come to as decisions. Yes means that P(yes) is above the threshold."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -56,7 +57,7 @@ def auroc(p: Floats, labels: NDArray[np.bool_]) -> float | None:
 
 
 def auroc_interval(tier: Tier, *, seed: int) -> tuple[float, float] | None:
-    """A 95% interval for the tier's AUROC alone; None under 50 patients, or under 10 with either label.
+    """An interval for the tier's AUROC alone; None under 50 patients, or under 10 with either label.
 
     It resamples each patient's first-order influence on the AUROC, so the answers are ranked only once.
     """
@@ -86,7 +87,13 @@ def _outcomes(tier: Tier, threshold: float) -> list[Block]:
 def _as_rate(estimate: Estimate) -> Estimate | None:
     if estimate.low is None or estimate.high is None:
         return estimate if estimate.patients else None
-    return replace(estimate, low=max(estimate.low, 0.0), high=min(estimate.high, 1.0))
+    # A rate that came out near 0 or 1 by luck has too small an error as well. Wilson's interval, with the
+    # same multiplier and the sample size that the error implies, reaches further towards a half.
+    rate, margin = estimate.value, estimate.high - estimate.value
+    pull = margin**2 / (rate * (1 - rate))
+    centre, reach = (rate + pull / 2) / (1 + pull), math.hypot(margin, pull / 2) / (1 + pull)
+    low, high = min(estimate.low, centre - reach), max(estimate.high, centre + reach)
+    return replace(estimate, low=max(low, 0.0), high=min(high, 1.0))
 
 
 def _placements(p: Floats, labels: NDArray[np.bool_]) -> Floats:

@@ -1,7 +1,8 @@
 """Simultaneous 95% intervals for many means, from a bootstrap of patients.
 
-Each resample gives every mean a t statistic, with a cluster-robust standard error of its own. The 95th
-percentile of the largest |t| is the one multiplier that all the intervals share.
+Each resample gives every mean a t statistic, with a cluster-robust standard error of its own. A high
+percentile of the largest |t| is the one multiplier that all the intervals share. docs/calibration.md
+measures the coverage.
 """
 
 import math
@@ -10,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from mfarm.errors import InputError
 
@@ -21,10 +23,13 @@ Block = tuple[Floats, Codes]
 
 MIN_PATIENTS = 50
 
+# A bootstrap's level is approximate, and errs either way. The margin makes 95% the least to expect.
+_PERCENTILE = 97
 # The fewest draws of which the largest is exceeded only one time in 20.
 _MIN_RESAMPLES = 19
 # A resample that misses a few rare events has almost no variance, and its t would widen every interval.
-_ERROR_FLOOR = 0.5
+# A floor of a half hides too much of that risk: 50 patients' saturated answers are then under-covered.
+_ERROR_FLOOR = 1 / 3
 _NUMBERS_AT_ONCE = 2**20
 
 
@@ -79,13 +84,15 @@ class _Summary:
             raise ValueError(f"values need one row a patient code; got {values.shape} and {patients.shape}")
         if not np.isfinite(values).all():
             raise ValueError("a value is missing or infinite; leave incomplete cases out first")
-        order = np.argsort(patients, kind="stable")
-        self.patients, starts, visits = np.unique(patients[order], return_index=True, return_counts=True)
+        self.patients, rows, visits = np.unique(patients, return_inverse=True, return_counts=True)
+        owns = sparse.csc_array(
+            (np.ones(len(rows)), rows, np.arange(len(rows) + 1)), (len(visits), len(rows))
+        )
         self.visits = visits.astype(np.float64)[:, None]
         self.mean = values.mean(axis=0) if len(values) else np.full(values.shape[1], np.nan)
-        residuals = np.add.reduceat(values[order] - self.mean, starts, axis=0)
+        residuals = owns @ (values - self.mean)
         self.varies = (np.abs(residuals) >= DUST * self.visits).any(axis=0)
-        self.residuals = residuals[:, self.varies]
+        self.residuals = residuals if self.varies.all() else residuals[:, self.varies]
         self.squares = self.residuals**2
         # Without the usual G / (G - 1): it would scale the errors up and the multiplier down alike.
         self.errors = np.sqrt(self.squares.sum(axis=0)) / len(values)
@@ -122,7 +129,8 @@ def _multiplier(family: Sequence[_Summary], resamples: int, seed: int) -> float:
     for counts in _resample(len(everyone), resamples, at_once, seed):
         held = (counts if len(own) == len(everyone) else counts[:, own] for own in places)
         largest.append(np.max([s.largest_t(c) for s, c in zip(family, held, strict=True)], axis=0))
-    return float(np.sort(np.concatenate(largest))[math.ceil(19 * (resamples + 1) / 20) - 1])
+    rank = min(math.ceil(_PERCENTILE * (resamples + 1) / 100), resamples)
+    return float(np.sort(np.concatenate(largest))[rank - 1])
 
 
 def _resample(patients: int, resamples: int, at_once: int, seed: int) -> Iterator[Floats]:
