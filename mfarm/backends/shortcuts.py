@@ -7,14 +7,21 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import torch
+from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface
-from transformers.integrations.sdpa_attention import sdpa_attention_forward
 
 _BLOCK_ROWS = 64
 _BLOCKWISE = "mfarm_blockwise"
 # Projections that act on each token alone, and feed no key or value.
 _PER_TOKEN = {"q_proj", "o_proj", "gate_proj", "up_proj", "down_proj"}
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+
+
+def transpose_weights(model: Any) -> None:
+    """The same numbers, laid out by column, which a CPU's float32 product reads faster."""
+    for module in model.get_decoder().modules():
+        if type(module) is torch.nn.Linear and module.weight.dtype == torch.float32:
+            module.weight.data = module.weight.data.t().contiguous().t()
 
 
 def keep_freed_memory() -> None:
@@ -82,24 +89,32 @@ def _attend(
     attention_mask: Any,
     **options: Any,
 ) -> tuple[torch.Tensor, None]:
+    batch, heads, _, width = query.shape
     # Every layer gets the same mask, which so carries its blocks from the first layer to the rest.
     if not hasattr(attention_mask, "blocks"):
-        attention_mask.blocks = list(_blocks(attention_mask))
+        attention_mask.blocks = list(_blocks(attention_mask, copies=heads // key.shape[1]))
     outputs = [
-        sdpa_attention_forward(
-            module, query[:, :, rows], key.index_select(2, seen), value.index_select(2, seen), mask, **options
-        )[0]
+        # Heads that share their keys go in as further rows, so the keys need no copying.
+        scaled_dot_product_attention(
+            query[:, :, rows].reshape(batch, key.shape[1], -1, width),
+            key.index_select(2, seen),
+            value.index_select(2, seen),
+            attn_mask=mask,
+            scale=options.get("scaling"),
+        )
+        .reshape(batch, heads, -1, value.shape[3])
+        .transpose(1, 2)
         for rows, seen, mask in attention_mask.blocks
     ]
     return torch.cat(outputs, dim=1), None
 
 
-def _blocks(mask: torch.Tensor) -> Iterator[tuple[slice, torch.Tensor, torch.Tensor]]:
+def _blocks(mask: torch.Tensor, *, copies: int) -> Iterator[tuple[slice, torch.Tensor, torch.Tensor]]:
     """Each block's rows, the columns that any of them sees, and that part of the additive mask."""
     for start in range(0, mask.shape[2], _BLOCK_ROWS):
         rows = slice(start, start + _BLOCK_ROWS)
         seen = (mask[0, 0, rows] == 0).any(dim=0).nonzero()[:, 0]
-        yield rows, seen, mask[:, :, rows].index_select(3, seen)
+        yield rows, seen, mask[:, :, rows].index_select(3, seen).repeat(1, 1, copies, 1)
 
 
 AttentionInterface.register(_BLOCKWISE, _attend)

@@ -16,7 +16,7 @@ from mfarm.backends.packed import PackedScorer
 from mfarm.backends.parser import read_logprobs
 from mfarm.backends.plain import PlainScorer
 from mfarm.backends.protocol import Answer, Loaded
-from mfarm.backends.shortcuts import keep_freed_memory
+from mfarm.backends.shortcuts import keep_freed_memory, transpose_weights
 from mfarm.backends.tree import common_length
 from mfarm.backends.weights import is_out_of_memory, load_weights, memory_advice
 from mfarm.errors import InputError, MfarmError, UnfinishedRunError
@@ -49,6 +49,7 @@ class TransformersBackend:
             if self._model is None:
                 self._model = load_weights(self._spec, opened)
                 if self._model.device.type == "cpu":
+                    transpose_weights(self._model)
                     keep_freed_memory()
             self._scorer = _choose_scorer(self._model, list(opened.encoder.answer_tokens), prefix, sample)
         return Loaded(opened.revision, str(self._model.dtype).removeprefix("torch."), self._model.device.type)

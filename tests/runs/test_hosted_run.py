@@ -122,7 +122,7 @@ def test_a_dry_run_contacts_nothing_and_counts_what_is_left(run, api):
     assert spent == pytest.approx(billed_tokens(api) / 1000)
     assert 0.5 < first["cost"] / spent < 2
     second = run("--limit", 6, "--tier", "low", "--dry-run", "--json").json
-    assert (second["requests"], second["answered"], second["spent"]) == (78, 52, spent)
+    assert (second["requests"], second["answered"], second["spent"]) == (78 + 6, 52 + 4, spent)  # with noise repeats
 
 
 def test_max_cost_is_never_passed_and_the_run_resumes(run, api):
@@ -186,5 +186,5 @@ def test_a_kill_loses_no_more_than_was_in_flight(cli, api):
         process.kill()
     assert 0 <= len(case_texts(api)) - len(stored_answers("r")) <= 8
     assert cli(*command).code == 0
-    rechecked = 6
-    assert len(case_texts(api)) <= 20 * 39 + 8 + rechecked
+    rechecked, noise_repeats = 6, 20
+    assert len(case_texts(api)) <= 20 * 39 + 8 + rechecked + noise_repeats
