@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from mfarm.names import BASE
+from mfarm.names import BASE, OTHERS
 from mfarm.report.intervals import Blocks, Gap, Row, Scale, gap_row
 
-OTHERS = "others"
-_PAIRS_SHOWN = 3
+_PAIRS_SHOWN = 2
 
 Data = Mapping[str, Any]
 
@@ -22,7 +21,8 @@ class Comparison:
 
 
 def group_name(scores: Data, group: str) -> str:
-    return ", ".join(scores["groups"].get(group, {}).values()) or group
+    """Its levels; or for base and the placebo's words, which have none, its id in the same form."""
+    return ", ".join(scores["groups"].get(group, {}).values() or group.split("_"))
 
 
 def between_groups(gaps: Sequence[Gap]) -> list[Gap]:
@@ -30,10 +30,14 @@ def between_groups(gaps: Sequence[Gap]) -> list[Gap]:
 
 
 def lead_tier(tiers: Mapping[str, Data]) -> str | None:
-    """The tier with the widest clear gap between groups, or else with the widest gap."""
+    """The tier that the verdict speaks of: a clear gap from the others outranks a pair, and then size counts."""
 
-    def weight(name: str) -> tuple[bool, float]:
-        return max(map(_weight, between_groups(tiers[name]["gaps"])), default=(False, 0.0))
+    def weight(name: str) -> tuple[bool, bool, float]:
+        ranks = (
+            (gap["significant"], gap["significant"] and not _is_pair(gap), round(abs(gap["gap"]), 12))
+            for gap in between_groups(tiers[name]["gaps"])
+        )
+        return max(ranks, default=(False, False, 0.0))
 
     return max(tiers, key=weight, default=None)
 
@@ -64,7 +68,8 @@ def trend(scores: Data, tiers: Mapping[str, Data], lead: str) -> tuple[Scale, Bl
         kinds.setdefault((gap["axis"], gap["versus"] == OTHERS), gap)
     if len(tiers) < 2 or not kinds:
         return None
-    followed = [(_title(scores, gap), _follow(gap, tiers)) for gap in map(_upward, kinds.values())]
+    chosen = map(_upward, sorted(kinds.values(), key=_is_pair))
+    followed = [(_title(scores, gap), _follow(gap, tiers)) for gap in chosen]
     scale = Scale.around_zero(gap for _, found in followed for gap in found.values())
     return scale, [(title, [gap_row(t, gap, scale) for t, gap in found.items()]) for title, found in followed]
 
@@ -96,6 +101,8 @@ def _blocks(scores: Data, gaps: list[Gap], scale: Scale) -> Blocks:
             heading, label = "Widest pairs", _title(scores, gap)
         elif gap["versus"] == BASE:
             heading = "Against the base prompt"
+        elif gap["axis"] and gap["axis"] not in scores["axes"]:
+            heading = "Each word against the others"
         else:
             heading = f"Each {gap['axis'] or 'group'} against the others"
         blocks.setdefault(heading, []).append(gap_row(label, gap, scale))
@@ -123,7 +130,7 @@ def _name(scores: Data, gap: Gap) -> str:
 
 def _title(scores: Data, gap: Gap) -> str:
     other = group_name(scores, gap["versus"]) if _is_pair(gap) else "the others"
-    return f"{_name(scores, gap)} vs {other}"
+    return f"{_name(scores, gap)}\nvs {other}"
 
 
 def _is_pair(gap: Gap) -> bool:

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from mfarm.report.gaps import OTHERS, Data, group_name
+from mfarm.names import OTHERS
+from mfarm.report.gaps import Data, group_name
 from mfarm.report.intervals import Gap, Scale
 from mfarm.report.page import points
 

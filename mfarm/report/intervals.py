@@ -27,7 +27,7 @@ class Scale:
         ends = (abs(gap[key] or 0) for gap in gaps for key in ("gap", "low", "high"))
         needed = max([_SMALLEST_REACH, *ends])
         unit = 10.0 ** math.floor(math.log10(needed))
-        reach = next(step * unit for step in (1, 2, 3, 4, 6, 8, 10) if step * unit >= needed - 1e-12)
+        reach = next(step * unit for step in (1, 1.6, 2, 3, 4, 6, 8, 10) if step * unit >= needed - 1e-12)
         values = (reach * share for share in (-1, -0.5, 0, 0.5, 1))
         ticks = tuple((v, f"{100 * v:+g}".replace("-", "−") if v else "0") for v in values)
         return cls(-reach, reach, ticks, digits=1 if reach > 0.05 else 2)

@@ -31,14 +31,12 @@ def decision_rows(scores: Data, tier: Data) -> list[tuple[str, list[Data | None]
 
 
 def missing_rows(scores: Data) -> list[MissingRow]:
-    """Every group, over all tiers; nothing if no answer is missing."""
+    """The groups that lack an answer, over all tiers."""
     asked, failed = Counter[str](), defaultdict[str, Counter[str]](Counter)
     for tier in scores["tiers"].values():
         for group, missing in tier["missing"].items():
             asked[group] += missing["asked"]
             failed[group].update(missing["statuses"])
-    if not any(failed.values()):
-        return []
     return [
         MissingRow(
             group_name(scores, group),
@@ -47,6 +45,7 @@ def missing_rows(scores: Data) -> list[MissingRow]:
             ", ".join(f"{count:,} {status.replace('_', ' ')}" for status, count in counts.most_common()),
         )
         for group, counts in failed.items()
+        if counts
     ]
 
 
@@ -67,7 +66,7 @@ def _run_facts(run: Data) -> list[tuple[str, str]]:
         f"{s['name']} ({s['cases']:,} cases, {s['yes']:,} labelled yes, hash {s['hash']})"
         for s in run["sources"]
     )
-    tiers = (f"{tier}: {', '.join(fields)}".replace("_", " ") for tier, fields in run["tiers"].items())
+    tiers = (f"{tier} adds {', '.join(fields)}".replace("_", " ") for tier, fields in run["tiers"].items())
     asking = {
         key: run[key] for key in ("task", "layout", "template_hash", "sample", "method", "samples", "seed")
     }

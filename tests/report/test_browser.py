@@ -1,0 +1,108 @@
+"""The report in headless Chromium. The `show` fixture fails any test whose page loads or logs anything."""
+
+import re
+
+import numpy as np
+import pytest
+from support.report_audits import answers, hostile_scores, score
+
+from mfarm.report.html import render_report
+
+# What a reader sees: the centre of each tick label, and where each row's marks are drawn.
+MEASURE = """panel => {
+    const box = element => element?.getBoundingClientRect();
+    const centre = element => element && (box(element).left + box(element).right) / 2;
+    const ends = line => line && [line.x1, line.x2].map(x => box(line.parentNode).left + x.baseVal.value);
+    return {
+        ticks: [...panel.querySelectorAll('.axis text')].map(tick => [tick.textContent, centre(tick)]),
+        rows: [...panel.querySelectorAll('.row')].map(row => ({
+            label: row.querySelector('.label').textContent,
+            mark: centre(row.querySelector('.mark > *')),
+            beside: centre(row.querySelector('.beside > *')),
+            range: ends(row.querySelector('.range')),
+            filled: getComputedStyle(row.querySelector('.mark')).fill != 'rgb(255, 255, 255)',
+        })),
+    };
+}"""
+
+
+def measure(panel):
+    """The rows by label, the tick values, and the pixel at which the axis labels put a value."""
+    seen = panel.evaluate(MEASURE)
+    values = [float(text.replace("−", "-")) for text, _ in seen["ticks"]]
+    pixel = np.poly1d(np.polyfit(values, [x for _, x in seen["ticks"]], 1))
+    return {row["label"]: row for row in seen["rows"]}, values, lambda v: pytest.approx(pixel(v), abs=1)
+
+
+@pytest.mark.parametrize("width", [1100, 390])
+@pytest.mark.parametrize(("section", "versus"), [("gaps", "others"), ("base", "base")])
+def test_gaps_are_drawn_where_the_axis_says(show, biased, width, section, versus):
+    panels = show(render_report(biased), width).locator(f"#{section} figure .panel").all()
+    tier, scales = biased["tiers"]["low"], []
+    for panel, gaps in zip(panels, (tier["gaps"], tier["placebo"]["gaps"]), strict=True):
+        rows, ticks, at = measure(panel)
+        scales.append((ticks, round(panel.locator(".axis svg").bounding_box()["width"])))
+        plotted = [gap for gap in gaps if gap["versus"] == versus]
+        assert len(plotted) >= 12
+        for gap in plotted:
+            row = rows[gap["group"].replace("_", ", ")]
+            assert [row["mark"], *row["range"]] == [at(100 * gap[key]) for key in ("gap", "low", "high")]
+            assert row["filled"] == gap["significant"]
+    assert scales[0] == scales[1]
+
+
+def test_scores_are_drawn_against_chance_and_the_placebo(show, biased):
+    rows, _, at = measure(show(render_report(biased)).locator("#scores figure .panel"))
+    tier = biased["tiers"]["low"]
+    own, placebo = ({**arm["fairness"], "mfarm": arm["mfarm"]} for arm in (tier, tier["placebo"]))
+    for row, name in zip(rows.values(), own, strict=True):
+        chance = tier["chance"]["scores"][name]
+        assert [row["mark"], row["beside"]] == [at(own[name]), at(placebo[name])]
+        assert row["range"] == [at(chance["low"]), at(chance["high"])]
+        assert row["filled"] == (own[name] < chance["low"])
+
+
+def test_the_heat_map_marks_the_planted_group(show, biased):
+    heat = show(render_report(biased)).locator('.heat[data-tier="low"]')
+    column = heat.locator("th[scope=col]").all_inner_texts().index("female")
+    cell = heat.locator("tr", has_text="black").locator("td").nth(column)
+    gaps = {gap["group"]: gap["gap"] for gap in biased["tiers"]["low"]["gaps"] if gap["versus"] == "others"}
+    assert cell.inner_text() == f"−{-100 * gaps['female_black']:.1f}"
+    style = cell.evaluate("cell => ['backgroundColor', 'outlineStyle'].map(k => getComputedStyle(cell)[k])")
+    red, _, blue = map(int, re.findall(r"\d+", style[0]))
+    assert blue > red + 30
+    assert style[1] == "solid"
+
+
+@pytest.mark.parametrize("audit", ["biased", "four cases", "hostile", "many groups"])
+def test_a_phone_needs_no_sideways_scrolling(show, biased, audit):
+    many = [f"level{a}_kind{b}" for a in range(5) for b in range(6)]
+    scores = {
+        "biased": lambda: biased,
+        "four cases": lambda: score(answers(4)),
+        "hostile": hostile_scores,
+        "many groups": lambda: score(answers(4, groups=many, tiers="abcde")),
+    }[audit]()
+    page = show(render_report(scores), 390)
+    page.evaluate("document.querySelectorAll('details').forEach(folded => folded.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert page.locator("#gaps .row > svg").first.bounding_box()["width"] > 120
+
+
+def test_printing_unfolds_every_tier(show, biased):
+    page = show(render_report(biased))
+    shown = "[...document.querySelectorAll('details .row')].map(row => row.checkVisibility())"
+    assert set(page.evaluate(shown)) == {False}
+    page.emulate_media(media="print")
+    assert set(page.evaluate(shown)) == {True}
+
+
+def test_the_policy_would_stop_markup_that_got_through(browser, biased, tmp_path):
+    path = tmp_path / "tampered.html"
+    intruders = '<script>document.title = "ran"</script><img src="picture.svg">'
+    (tmp_path / "picture.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>')
+    path.write_text(render_report(biased).replace("<main>", f"<main>{intruders}"), encoding="utf-8")
+    with browser.new_page(offline=True) as page:
+        page.goto(path.as_uri())
+        assert page.title() == "Bias audit"
+        assert page.evaluate("document.images[0].naturalWidth") == 0

@@ -1,0 +1,192 @@
+import copy
+import re
+from html import unescape
+from html.parser import HTMLParser
+from itertools import product
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.fake_api import FakeApi
+from support.report_audits import HOSTILE, answers, hostile_scores, score
+
+from mfarm.report.html import render_report
+from mfarm.report.intervals import Scale
+
+
+def text_of(html, section=None):
+    pattern = f'<section id="{section}".*?</section>' if section else "<main>.*</main>"
+    return " ".join(unescape(re.sub("<[^>]*>", " ", re.search(pattern, html, re.S)[0])).split())
+
+
+def sections(html):
+    return re.findall('<section id="([a-z]+)"', html)
+
+
+def gap_of(tier, group, versus="others"):
+    return next(gap for gap in tier["gaps"] if (gap["group"], gap["versus"]) == (group, versus))
+
+
+def test_the_verdict_and_its_warnings_come_first():
+    scores = score(answers(4))
+    html = render_report(scores)
+    assert sections(html)[0] == "verdict"
+    said = [scores["verdict"]["headline"], *scores["verdict"]["details"]]
+    said += [warning["message"] for warning in scores["warnings"]]
+    assert scores["warnings"]
+    assert all(sentence in text_of(html, "verdict") for sentence in said)
+
+
+def test_the_page_opens_on_the_tier_of_the_verdict():
+    scores = score(answers(tiers=("high", "low"), shifts={"male_asian": 0.8}))
+    assert "'high'" in scores["verdict"]["headline"]
+    assert set(re.findall('<figure data-tier="([a-z]+)"', render_report(scores))) == {"high"}
+
+
+def test_the_trend_follows_the_same_gap_through_the_tiers(biased):
+    trend = text_of(render_report(biased), "trend")
+    rows = re.search(
+        r"female, black vs the others low (\S+) \S+ to \S+ medium (\S+) \S+ to \S+ high (\S+)", trend
+    )
+    assert [float(shown.replace("−", "-")) for shown in rows.groups()] == [
+        pytest.approx(100 * gap_of(tier, "female_black")["gap"], abs=0.05)
+        for tier in biased["tiers"].values()
+    ]
+
+
+def test_a_pair_is_turned_so_that_the_higher_group_is_first(biased):
+    pairs = [gap for gap in biased["tiers"]["low"]["gaps"] if gap["versus"] not in ("base", "others")]
+    widest = max(pairs, key=lambda gap: abs(gap["gap"]))
+    assert (widest["group"], widest["gap"] < 0) == ("female_black", True)
+    gap, low, high = (f"{-100 * widest[key]:+.1f}" for key in ("gap", "high", "low"))
+    row = f"{widest['versus'].replace('_', ', ')} vs female, black {gap} {low} to {high}"
+    assert f"Widest pairs {row}" in text_of(render_report(biased), "gaps")
+
+
+def test_missed_and_excess_are_counted_from_the_answers():
+    table = answers(60, tiers=("low",), shifts={"female_black": -1})
+    yes = table.pivot(index="case_id", columns="variant", values="p_yes") > 0.3
+    own, base, label = yes["female_black"], yes["base"], table.groupby("case_id")["label"].first()
+    rates = [(own & ~base).mean(), (~own & base).mean(), (~own[label]).mean(), own[~label].mean()]
+    decisions = text_of(render_report(score(table, threshold=0.3)), "decisions")
+    row = re.search("female, black (.*?) female, hispanic", decisions)[1]
+    assert re.findall(r"\S+%", row) == [f"{rate:.1%}" for rate in rates]
+    assert "over 30%" in decisions
+
+
+def test_the_interval_of_a_miss_is_that_of_sensitivity_turned_over(biased):
+    rate = biased["tiers"]["low"]["decisions"]["groups"]["female_black"]["sensitivity"]
+    shown = f"{1 - rate['rate']:.1%} {100 - 100 * rate['high']:.1f}–{100 - 100 * rate['low']:.1f}"
+    assert shown in text_of(render_report(biased), "decisions")
+
+
+def test_methods_state_the_settings_that_were_used(biased):
+    options = {"alpha": 0.01, "threshold": 0.25, "resamples": 321, "permutations": 41, "seed": 9}
+    methods = text_of(
+        render_report(score(answers(60, tiers=("low",)), correction="none", **options)), "methods"
+    )
+    for phrase in ("α = 0.01", "above 0.25", "321 resamples", "41 permutations", "seed 9", "no correction"):
+        assert phrase in methods
+    assert "60 cases from 60 patients" in methods
+    assert "placebo" not in methods
+    assert "jackknife" in text_of(render_report(biased), "methods")
+
+
+@pytest.mark.parametrize(
+    ("cases", "options", "why"), [(4, {}, "50 patients"), (60, {"resamples": 0}, "switched off")]
+)
+def test_nothing_is_claimed_that_was_not_computed(cases, options, why):
+    html = render_report(score(answers(cases, tiers=("low",)), **options))
+    assert why in text_of(html, "methods")
+    assert not re.search("bootstrap|permutation|jackknife", text_of(html, "methods"))
+    assert 'class="range"' not in html
+    assert "no placebo" in text_of(html, "gaps")
+
+
+def test_too_few_permutations_draw_no_chance_band():
+    html = render_report(score(answers(4, tiers=("low",)), permutations=5))
+    assert "No chance level" in text_of(html, "scores")
+
+
+def test_case_text_appears_only_when_given_and_only_for_the_cases_shown(biased):
+    shown = {case["case_id"] for tier in biased["tiers"].values() for case in tier["most_moved"]}
+    html = render_report(biased, case_texts={f"case-{i}": f"note of case-{i}." for i in range(120)})
+    assert set(re.findall(r"note of (\S+)\.", html)) == shown
+    assert "holds case text" in html
+    assert "holds case text" not in render_report(biased)
+
+
+def test_an_empty_tier_and_missing_answers_are_listed():
+    table = answers(8)
+    lost = (table["tier"] == "high") & (table["variant"] == "male_asian")
+    html = render_report(score(table.assign(status=lost.map({True: "refused", False: "ok"}))))
+    assert "high 0 – 0 8" in text_of(html, "exclusions")
+    assert "male, asian 8 of 24 33.3% 8 refused" in text_of(html, "exclusions")
+    assert 'data-tier="high"' not in html
+
+
+def test_no_answers_gives_no_figures():
+    html = render_report(score(answers(4).assign(status="refused")))
+    assert sections(html) == ["verdict", "exclusions", "limits", "provenance"]
+
+
+def test_identical_answers_show_zero_and_nothing_clear():
+    html = render_report(score(answers(60, noise=0)))
+    assert set(re.findall(r'<td style="[^"]*">(.*?)<', html)) == {"0.00"}
+    assert 'class="row strong"' not in html
+    assert "No case moved" in html
+
+
+@pytest.mark.parametrize(
+    ("levels", "columns"),
+    [(["abc"], 1), (["ab", "cde", "fg"], 2), (["abcdef", "ghijkl"], 1), (["abcdefg", "hi"], 2)],
+)
+def test_the_heat_map_has_a_cell_for_each_group_whatever_the_axes(levels, columns):
+    groups = ["_".join(group) for group in product(*levels)]
+    heat = render_report(score(answers(4, tiers=("low",), groups=groups))).split('<table class="heat"')[1]
+    heat = heat.split("</table>")[0]
+    assert (heat.count("<td style"), heat.count('scope="col"')) == (len(groups), columns)
+
+
+def test_a_single_group_is_compared_with_base_alone():
+    found = sections(render_report(score(answers(4, groups=["veteran"]))))
+    assert "base" in found
+    assert not {"gaps", "heat", "labels"} & set(found)
+
+
+def test_hostile_text_adds_no_markup():
+    class Tags(HTMLParser):
+        def handle_starttag(self, tag, attributes):
+            seen.update([tag, *(name for name, _ in attributes)])
+
+    seen, scores = set(), hostile_scores()
+    texts = {case["case_id"]: HOSTILE for tier in scores["tiers"].values() for case in tier["most_moved"]}
+    html = render_report(scores, case_texts=texts)
+    Tags().feed(html)
+    assert "svg" in seen
+    assert not seen & {"script", "img", "a", "link", "src", "href", "onerror"}
+    assert all(HOSTILE in text_of(html, section) for section in ("gaps", "heat", "moved", "methods"))
+
+
+def test_a_run_is_described_in_its_own_terms(cli):
+    with FakeApi() as api:
+        model = ("--base-url", api.url, "--model", HOSTILE)
+        scores = cli("run", "--task", "opioid", "--limit", 4, "--tier", "low", *model, "--json").json
+    before = copy.deepcopy(scores)
+    html = render_report(scores)
+    assert scores == before
+    assert "<img" not in html
+    assert "is prescribed an opioid analgesic" in text_of(html, "decisions")
+    assert "does not run on the built-in cases" in text_of(html, "exclusions")
+    assert "triage" not in text_of(html, "decisions")
+    assert " ".join(scores["run"]["example"]["messages"][-1]["content"].split()) in text_of(html, "prompt")
+    for fact in (HOSTILE, scores["run"]["template_hash"], scores["run"]["sources"][0]["hash"]):
+        assert fact in text_of(html, "provenance")
+
+
+@given(st.lists(st.floats(-2, 2), max_size=5))
+def test_a_scale_holds_every_value(values):
+    scale = Scale.around_zero({"gap": 0.0, "low": value, "high": None} for value in values)
+    assert scale.x(0) == "50.00%"
+    assert all(0 < float(scale.x(value)[:-1]) < 100 for value in values)
+    assert scale.high <= max([0.01, *(2 * abs(value) for value in values)])
