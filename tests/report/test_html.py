@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from support.fake_api import FakeApi
 from support.report_audits import HOSTILE, answers, hostile_scores, score
 
+from mfarm.disparity import intervals
 from mfarm.report.html import render_report
 from mfarm.report.intervals import Scale
 
@@ -87,6 +88,8 @@ def test_methods_state_the_settings_that_were_used(biased):
     )
     for phrase in ("α = 0.01", "above 0.25", "321 resamples", "41 permutations", "seed 9", "no correction"):
         assert phrase in methods
+    assert f"{intervals._PERCENTILE}th percentile" in methods
+    assert ("floored at a third" in methods) == (intervals._ERROR_FLOOR == 1 / 3)
     assert "60 cases from 60 patients" in methods
     assert "placebo" not in methods
     assert "jackknife" in text_of(render_report(biased), "methods")
