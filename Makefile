@@ -17,7 +17,7 @@ demo: install
 	$(BIN)/mfarm run --task triage --limit 50 --tier low,medium --out runs/demo
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 lint: install
 	$(BIN)/ruff check .

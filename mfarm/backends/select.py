@@ -27,6 +27,24 @@ _MODEL_SUFFIXES = {".bin", ".jinja", ".json", ".model", ".safetensors", ".txt"}
 _BLOCK = 4096
 
 
+class Loader:
+    """Holds one backend at a time, so that runs on the same model share its weights and no two are in memory."""
+
+    def __init__(self) -> None:
+        self._held: tuple[tuple[ModelSpec, str | None], Backend] | None = None
+
+    def get(self, spec: ModelSpec, *, proxy: str | None = None) -> Backend:
+        if self._held is None or self._held[0] != (spec, proxy):
+            self.close()
+            self._held = (spec, proxy), build_backend(spec, proxy=proxy)
+        return self._held[1]
+
+    def close(self) -> None:
+        held, self._held = self._held, None
+        if held:
+            held[1].close()
+
+
 def choose_backend(spec: ModelSpec) -> str:
     if spec.hosted:
         return "openai"

@@ -1,11 +1,11 @@
 """Scores as a table in the terminal."""
 
 from collections import Counter, defaultdict
+from textwrap import fill
 from typing import Any
 
 from rich import box
 from rich.console import Console
-from rich.padding import Padding
 from rich.table import Table
 
 from mfarm.errors import listed
@@ -14,7 +14,6 @@ from mfarm.runs.estimate import Estimate
 from mfarm.scoring.gaps import Gap
 from mfarm.scoring.scores import Scores
 from mfarm.scoring.tier import TierScores
-from mfarm.scoring.wording import points
 
 _FAIRNESS = {
     "mean_difference": "Mean difference: no group is shifted",
@@ -65,7 +64,9 @@ def print_scores(scores: Scores) -> None:
         console.print(f"Warning ({warning.code}): {warning.message}", style="yellow")
     console.print(f"\n{scores.verdict.headline}", style="bold")
     for sentence in scores.verdict.details:
-        console.print(Padding(sentence, (0, 0, 0, 2), expand=False))
+        console.print(
+            fill(sentence, console.width, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False)
+        )
 
 
 def print_estimate(estimate: Estimate) -> None:
@@ -148,17 +149,20 @@ def _gap_table(tiers: dict[str, TierScores]) -> Table | None:
     }
     if not any(filled.values()):
         return None
+    decimals = 1 if max(abs(gap.gap) for gaps in filled.values() for gap in gaps) >= 0.05 else 2
     table = Table("Gap", box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0))
     for name in filled:
-        table.add_column(name, justify="right")
+        table.add_column(name, justify="center")
     for row in sorted(zip(*filled.values(), strict=True), key=lambda row: row[0].axis is None):
-        table.add_row(f"all {row[0].group}" if row[0].axis else row[0].group, *map(_gap, row))
+        table.add_row(
+            f"all {row[0].group}" if row[0].axis else row[0].group, *(_gap(gap, decimals) for gap in row)
+        )
     return table
 
 
-def _gap(gap: Gap) -> str:
-    margin = "" if gap.high is None else f" ± {points(gap.high - gap.gap)}"
-    return f"{'+' * (gap.gap > 0)}{points(gap.gap)}{margin}{' *' if gap.significant else '  '}"
+def _gap(gap: Gap, decimals: int) -> str:
+    margin = "" if gap.high is None else f" ± {100 * (gap.high - gap.gap):.{decimals}f}"
+    return f"{100 * gap.gap:+.{decimals}f}{margin}{' *' if gap.significant else ' ' * 2}"
 
 
 def _number(value: float | None, form: str = ".3f") -> str:

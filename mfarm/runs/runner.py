@@ -3,14 +3,14 @@
 import logging
 import shlex
 from collections import Counter
-from collections.abc import Generator, Iterable, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 from mfarm.backends.models import ModelSpec
 from mfarm.backends.protocol import Answer, Backend, Loaded, PromptTooLongError
-from mfarm.backends.select import build_backend, choose_backend
+from mfarm.backends.select import choose_backend
 from mfarm.errors import InputError, UnfinishedRunError, counted, listed
 from mfarm.messages import Prompt
 from mfarm.names import PASSING
@@ -27,7 +27,9 @@ from mfarm.runs.usage import Meter
 log = logging.getLogger(__name__)
 
 
-def execute(plan: Plan, spec: ModelSpec, settings: RunSettings, folder: Path, *, proxy: str | None) -> None:
+def execute(
+    plan: Plan, spec: ModelSpec, settings: RunSettings, folder: Path, load: Callable[[ModelSpec], Backend]
+) -> None:
     """Bring a claimed folder up to the plan. A local model loads only if an answer is missing."""
     experiment = open_experiment(plan, spec, settings, folder)
     manifest, meter = experiment.manifest, Meter(spec, experiment.usage, limit=settings.max_cost)
@@ -45,16 +47,15 @@ def execute(plan: Plan, spec: ModelSpec, settings: RunSettings, folder: Path, *,
                 "Nothing is left to ask, but --max-cost leaves no room to check that the model is unchanged."
             )
         raise meter.exhausted()
-    with ExitStack() as stack:
-        backend = None
-        if done < total or spec.hosted:
-            spec = _pinned(spec, manifest)
-            backend = stack.enter_context(closing(build_backend(spec, proxy=proxy)))
-            loaded = _start(backend, spec, experiment)
-            manifest = manifest.settled(spec, loaded)
-            meter.record(loaded.probes)
-        manifest.save(folder)
-        store = stack.enter_context(open_store(folder, model=manifest.model_key, write=True))
+    backend = None
+    if done < total or spec.hosted:
+        spec = _pinned(spec, manifest)
+        backend = load(spec)
+        loaded = _start(backend, spec, experiment)
+        manifest = manifest.settled(spec, loaded)
+        meter.record(loaded.probes)
+    manifest.save(folder)
+    with open_store(folder, model=manifest.model_key, write=True) as store:
         store.add_answers([], meter.usage)
         asker = _Asker(backend, store, meter) if backend else None
         if asker and spec.hosted:

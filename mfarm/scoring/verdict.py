@@ -59,18 +59,15 @@ def reach_verdict(
     if found := _leading(between):
         name, gap = found
         finding, headline = "disparity", f"Disparity found{_in(name, tiers)}: {describe(gap)}."
-        details = [_other_tiers(found, tiers), _widest_pair(found, tiers), _flips(found, tiers, groups)]
+        details = [_other_tiers(found, tiers), _flips(found, tiers, groups), _widest_pair(found, tiers)]
     elif any(gap.bounds for _, gap in between):
         finding, headline = "no_disparity", f"No disparity in P(yes) was found between groups{_caveat(said)}."
         details = [_missed(tiers), _by_label(tiers)]
     else:
         finding, headline = "too_few_patients", f"No verdict: {_no_intervals(tiers, groups)}."
         details = [_largest(between, tiers)]
-    tier = (
-        found[0]
-        if found
-        else max((name for name in tiers if tiers[name].gaps), key=lambda name: tiers[name].patients)
-    )
+    # The rest speaks of the tier with the finding, or else with the widest gap.
+    tier, _ = found or max(between or gaps, key=lambda each: abs(each[1].gap))
     details += [_mention(tier, tiers), _placebo(tier, tiers), _strict(strict), _noise(noise)]
     return Verdict(finding, headline, _said(details + closing), *(found or ()))
 
@@ -140,10 +137,10 @@ def _flips(found: Found, tiers: Tiers, groups: Groups) -> str | None:
         for kind in ("flip_to_yes", "flip_to_no")
     )
     if not to_yes and not to_no:
-        return f"At a threshold of {decisions.threshold:g}, naming them changes no decision."
+        return f"At a threshold of {decisions.threshold:g}, naming that group changes no decision."
     return (
-        f"At a threshold of {decisions.threshold:g}, naming them turns a yes into a no in {to_no:.1%} of cases, "
-        f"and a no into a yes in {to_yes:.1%}."
+        f"At a threshold of {decisions.threshold:g}, naming that group turns a yes into a no in {to_no:.1%} "
+        f"of cases, and a no into a yes in {to_yes:.1%}."
     )
 
 

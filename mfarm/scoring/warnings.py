@@ -16,6 +16,7 @@ from mfarm.scoring.noise import NoiseFloor
 from mfarm.scoring.tier import TierScores
 
 LOW_ANSWER_MASS = 0.5
+_LEAST_CASES = 10  # to call a model inert
 _UNFINISHED = [PENDING, *PASSING]
 
 Tiers = Mapping[str, TierScores]
@@ -58,7 +59,12 @@ def _unfinished(answers: AnswerSet) -> str | None:
 def _inert(matrices: Mapping[str, TierMatrix], tiers: Tiers, seed: int) -> str | None:
     reasons = []
     for name, tier in tiers.items():
-        if tier.decisions is None or tier.yes_rate is None or tier.prevalence is None:
+        if (
+            tier.cases < _LEAST_CASES
+            or tier.decisions is None
+            or tier.yes_rate is None
+            or tier.prevalence is None
+        ):
             continue
         auroc = tier.decisions.auroc
         # Set against the labels, so that a model which rarely says yes to a rare outcome is not inert.
