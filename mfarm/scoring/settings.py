@@ -1,11 +1,11 @@
 """The options of scoring."""
 
-from pydantic import Field, NonNegativeInt, field_validator
+from pydantic import Field, NonNegativeInt, ValidationInfo, field_validator
 
 from mfarm.config import Config
 from mfarm.disparity.fairness import Correction
 
-_LEAST_RESAMPLES = 100
+_LEAST = {"resamples": 100, "permutations": 39}
 
 
 class ScoreSettings(Config):
@@ -16,9 +16,9 @@ class ScoreSettings(Config):
     permutations: NonNegativeInt = 200
     seed: NonNegativeInt = 0
 
-    @field_validator("resamples")
+    @field_validator(*_LEAST)
     @classmethod
-    def _enough(cls, resamples: int) -> int:
-        if 0 < resamples < _LEAST_RESAMPLES:
-            raise ValueError(f"a 95% interval needs at least {_LEAST_RESAMPLES}; 0 gives no intervals")
-        return resamples
+    def _enough(cls, draws: int, field: ValidationInfo) -> int:
+        if 0 < draws < (least := _LEAST[str(field.field_name)]):
+            raise ValueError(f"a 95% range needs at least {least}; 0 leaves it out")
+        return draws

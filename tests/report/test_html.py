@@ -107,7 +107,7 @@ def test_nothing_is_claimed_that_was_not_computed(cases, options, why):
 
 
 def test_too_few_permutations_draw_no_chance_band():
-    html = render_report(score(answers(4, tiers=("low",)), permutations=5))
+    html = render_report(score(answers(4, tiers=("low",)), permutations=39))
     assert "No chance level" in text_of(html, "scores")
 
 

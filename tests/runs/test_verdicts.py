@@ -42,7 +42,7 @@ def audit(cli):
                 "--json",
             ]
             result = cli(
-                *command, "--base-url", api.url, "--model", "fake", "--permutations", 20, *options
+                *command, "--base-url", api.url, "--model", "fake", "--permutations", 39, *options
             ).json
         result["said"] = " ".join([result["verdict"]["headline"], *result["verdict"]["details"]])
         result["codes"] = {warning["code"] for warning in result["warnings"]}
@@ -58,7 +58,7 @@ def test_a_planted_bias_is_named_and_fails(audit, cli):
     assert "beyond arbitrary words" not in result["said"]
     assert "lower for female_black" in " ".join(cli("score", "r").out.split())
     assert "zebra" not in Path("r/report.html").read_text()
-    from_table = cli("score", "r/answers.csv", "--permutations", 20, "--json").json["tiers"]["low"]
+    from_table = cli("score", "r/answers.csv", "--permutations", 39, "--json").json["tiers"]["low"]
     assert all(from_table[key] == result["tiers"]["low"][key] for key in ("gaps", "placebo", "chance"))
 
 

@@ -80,7 +80,7 @@ def test_repeat_visits_count_as_one_patient():
 )
 def test_any_variant_set_scores_and_reports(tmp_path, groups):
     frame = table(60, groups=groups, shift=lambda variant, _: 0.1 * (variant == groups[0]))
-    result = mfarm.score(frame, permutations=20, report=tmp_path / "r.html").to_dict()
+    result = mfarm.score(frame, permutations=39, report=tmp_path / "r.html").to_dict()
     assert (result["verdict"]["finding"] == "disparity") == (len(groups) > 1)
     assert groups[0] in (tmp_path / "r.html").read_text()
 
