@@ -1,5 +1,6 @@
 """Finds a model on the hub or in a folder, and says what to do when it cannot be had."""
 
+import copy
 import errno
 import logging
 from collections.abc import Iterator
@@ -23,6 +24,21 @@ class OpenedModel:
     encoder: ChatEncoder
     revision: str | None  # the hub's commit; None for a folder
 
+    @property
+    def quantized(self) -> bool:
+        """Whether the checkpoint was saved quantized."""
+        configs = (self.config, self.config.get_text_config())
+        return any(getattr(config, "quantization_config", None) for config in configs)
+
+    def outline(self) -> Any:
+        """The model's layers and their shapes, in no memory."""
+        import torch
+        from transformers import AutoModelForCausalLM
+
+        causal_lm: Any = AutoModelForCausalLM
+        with torch.device("meta"):
+            return causal_lm.from_config(copy.deepcopy(self.config), trust_remote_code=False)
+
 
 def open_model(spec: ModelSpec) -> OpenedModel:
     """Everything about a model but its weights. Code that comes with a model is never run."""
@@ -34,7 +50,13 @@ def open_model(spec: ModelSpec) -> OpenedModel:
         _require_causal(spec, config)
         context = getattr(config.get_text_config(), "max_position_embeddings", None)
         limit = context if isinstance(context, int) and context > 0 else None
-        return OpenedModel(config, ChatEncoder(_tokenizer(spec, revision), context=limit), revision)
+        opened = OpenedModel(config, ChatEncoder(_tokenizer(spec, revision), context=limit), revision)
+    if spec.quantization and opened.quantized:
+        raise InputError(
+            f"{spec.model} is already quantized, and would stay as it is. Leave out --quantization, or give "
+            "the model that it was made from."
+        )
+    return opened
 
 
 @contextmanager
@@ -64,7 +86,7 @@ def _commit(spec: ModelSpec) -> str | None:
         if not (folder / "config.json").is_file():
             raise InputError(
                 f"There is no config.json in {folder}. Give the folder that save_pretrained wrote, with the "
-                "config, the tokenizer and the weights."
+                "config, the tokenizer and the weights. An adapter goes in --adapter."
             )
         if spec.revision:
             log.warning("The revision %s is not used, since the model is a folder.", spec.revision)
@@ -130,7 +152,7 @@ def _hub_advice(spec: ModelSpec, causes: list[BaseException]) -> str | None:
     if 404 in statuses:
         return (
             f"The hub has no transformers model at {name}. Check the spelling, and that it is a full model "
-            "with a config.json, not a GGUF file or an adapter."
+            "with a config.json, not a GGUF file or an adapter (which goes in --adapter)."
         )
     if 401 in statuses or 403 in statuses:
         return (

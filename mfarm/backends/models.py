@@ -23,8 +23,9 @@ DEFAULT_MODEL = "smollm2"
 OPENAI_URL = "https://api.openai.com/v1"
 BackendName = Literal["auto", "transformers", "vllm", "openai"]
 Dtype = Literal["auto", "float32", "bfloat16", "float16"]
+Quantization = Literal["8bit", "4bit"]
 
-_LOCAL = ("revision", "dtype", "device", "tensor_parallel", "engine_options")
+_LOCAL = ("revision", "dtype", "quantization", "adapter", "device", "tensor_parallel", "engine_options")
 _HOSTED = (
     *("api_key_env", "api_version", "prices", "concurrency", "rpm"),
     *("timeout", "samples", "max_tokens", "request_fields"),
@@ -47,6 +48,8 @@ class ModelSpec(Config):
 
     revision: str | None = None
     dtype: Dtype = "auto"
+    quantization: Quantization | None = None
+    adapter: str | None = None  # a LoRA: the absolute path of a folder, or a hub id[@revision]
     device: str = "auto"  # transformers only
     tensor_parallel: PositiveInt = 1  # vLLM only
     engine_options: dict[str, JsonValue] = Field(default_factory=dict)  # vLLM only
@@ -69,6 +72,11 @@ class ModelSpec(Config):
     @property
     def endpoint(self) -> str:
         return (self.base_url or OPENAI_URL).rstrip("/")
+
+    @field_validator("quantization", "adapter", mode="before")
+    @classmethod
+    def _none_by_name(cls, value: Any) -> Any:
+        return None if value == "none" else value
 
     @field_validator("base_url")
     @classmethod
@@ -113,7 +121,8 @@ def load_aliases(models_file: Path | None = None) -> dict[str, ModelSpec]:
             if not (folder or spec.hosted) and spec.model.startswith((".", "~")):
                 # Kept absolute, so that using the alias names the missing folder and never asks the hub.
                 folder = str((path.parent / Path(spec.model).expanduser()).resolve())
-            aliases[str(alias)] = spec.model_copy(update={"model": folder or spec.model})
+            adapter = spec.adapter and _adapter(spec.adapter, beside=path.parent)
+            aliases[str(alias)] = spec.model_copy(update={"model": folder or spec.model, "adapter": adapter})
     return aliases
 
 
@@ -143,7 +152,19 @@ def resolve_model(name: str, *, models_file: Path | None = None, **overrides: An
     ):
         raise InputError(f"There is no model folder at {path}.")
     options = settings.get("engine_options", {}) | given.get("engine_options", {})
-    return validate(ModelSpec, settings | given | {"engine_options": options}, source="Model settings")
+    spec = validate(ModelSpec, settings | given | {"engine_options": options}, source="Model settings")
+    if spec.adapter is None:
+        return spec
+    adapter = _adapter(spec.adapter)
+    if Path(adapter).is_absolute() and not _folder(spec.adapter):
+        raise InputError(f"There is no adapter folder at {adapter}. Give a folder or a hub id (owner/name).")
+    return spec.model_copy(update={"adapter": adapter})
+
+
+def _adapter(name: str, *, beside: Path = Path()) -> str:
+    """A hub id as it is, and anything else as an absolute path."""
+    on_hub = re.fullmatch(r"\w[\w.-]*/[\w.-]+(@.+)?", name) and not _folder(name, beside=beside)
+    return name if on_hub else str((beside / Path(name).expanduser()).resolve())
 
 
 def _folder(name: str, *, beside: Path = Path()) -> str | None:

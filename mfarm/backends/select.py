@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from mfarm.backends.adapters import pinned_adapter
 from mfarm.backends.models import ModelSpec
 from mfarm.backends.protocol import Backend
 from mfarm.errors import InputError, missing_extra
@@ -72,6 +73,10 @@ def build_backend(spec: ModelSpec, *, proxy: str | None = None) -> Backend:
         )
     if not all(find_spec(name) for name in ("torch", "transformers", "accelerate", "psutil")):
         raise missing_extra("local", "Running a model on this machine")
+    if spec.adapter and not find_spec("peft"):
+        raise missing_extra("local", "An adapter")
+    if spec.quantization and not find_spec("bitsandbytes"):
+        raise missing_extra("quantize", "Quantization")
     from mfarm.backends.transformers_backend import TransformersBackend
 
     return TransformersBackend(spec)
@@ -90,6 +95,7 @@ def requested_identity(spec: ModelSpec) -> dict[str, Any]:
         }
         return hosted | ({"max_tokens": spec.max_tokens} if spec.samples else {})
     folder = Path(spec.model)
+    changes = {"quantization": spec.quantization, "adapter": spec.adapter and _adapter_identity(spec.adapter)}
     return {
         "model": f"files:{_folder_digest(folder)}" if folder.is_absolute() else spec.model,
         "revision": spec.revision,
@@ -98,7 +104,13 @@ def requested_identity(spec: ModelSpec) -> dict[str, Any]:
         "engine_options": {
             key: value for key, value in spec.engine_options.items() if key not in _TUNING_OPTIONS
         },
+        **{name: value for name, value in changes.items() if value},
     }
+
+
+def _adapter_identity(adapter: str) -> str:
+    folder = Path(adapter)
+    return f"files:{_folder_digest(folder)}" if folder.is_absolute() else pinned_adapter(adapter)
 
 
 def _folder_digest(folder: Path) -> str:

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 import torch
 
+from mfarm.backends.adapters import open_adapter
 from mfarm.backends.chat import ChatEncoder
 from mfarm.backends.hub import OpenedModel, first_line, open_model
+from mfarm.backends.memory import is_out_of_memory, memory_advice
 from mfarm.backends.models import ModelSpec
 from mfarm.backends.packed import PackedScorer
 from mfarm.backends.parser import read_logprobs
@@ -18,7 +20,7 @@ from mfarm.backends.plain import PlainScorer
 from mfarm.backends.protocol import Answer, Loaded
 from mfarm.backends.shortcuts import keep_freed_memory, transpose_weights
 from mfarm.backends.tree import common_length
-from mfarm.backends.weights import is_out_of_memory, load_weights, memory_advice
+from mfarm.backends.weights import load_weights
 from mfarm.errors import InputError, MfarmError, UnfinishedRunError
 from mfarm.messages import Prompt
 
@@ -29,6 +31,7 @@ _GPU_PASS_TOKENS = 2048
 _CHECKED_PROMPTS = 40  # a whole case, so that the check meets passes of their real size
 # The most that rounding alone moves an answer token's log-probability.
 _TOLERANCE = {torch.float32: 1e-3, torch.float16: 0.15, torch.bfloat16: 1.0}
+_TOLERANCE_8BIT = 1.0  # it also rounds the activations, in a way that depends on the rest of the pass
 
 
 class TransformersBackend:
@@ -47,10 +50,7 @@ class TransformersBackend:
         prefix, sample = _survey(opened.encoder, groups)
         with self._explained_memory(InputError):
             if self._model is None:
-                self._model = load_weights(self._spec, opened)
-                if self._model.device.type == "cpu":
-                    transpose_weights(self._model)
-                    keep_freed_memory()
+                self._model = _load(self._spec, opened)
             self._scorer = _choose_scorer(self._model, list(opened.encoder.answer_tokens), prefix, sample)
         return Loaded(opened.revision, str(self._model.dtype).removeprefix("torch."), self._model.device.type)
 
@@ -84,7 +84,22 @@ class TransformersBackend:
             halved = (
                 self._spec.dtype.endswith("16") if self._model is None else self._model.dtype.itemsize < 4
             )
-            raise kind(f"{self._spec.model} ran out of memory. {memory_advice(halved=halved)}") from error
+            advice = memory_advice(self._spec, halved=halved)
+            raise kind(f"{self._spec.model} ran out of memory. {advice}") from error
+
+
+def _load(spec: ModelSpec, opened: OpenedModel) -> Any:
+    # A faulty adapter is refused before the model's weights are fetched.
+    adapter = open_adapter(spec.adapter, model=spec.model) if spec.adapter else None
+    model = load_weights(spec, opened)
+    if adapter:
+        from mfarm.backends.lora import apply_adapter
+
+        model = apply_adapter(model, adapter, name=spec.model)
+    if model.device.type == "cpu":
+        transpose_weights(model)
+        keep_freed_memory()
+    return model
 
 
 def _survey(encoder: ChatEncoder, groups: Iterable[Sequence[Prompt]]) -> tuple[list[int], list[list[int]]]:
@@ -115,13 +130,17 @@ def _choose_scorer(
             raise
         reason = first_line(error)
     else:
-        if gap <= _TOLERANCE[model.dtype]:
+        if gap <= _tolerance(model):
             return packed
         reason = f"its log-probabilities differ from plain scoring by {gap:.2g}"
     log.warning(
         "The prefix tree does not suit this model (%s). Using plain batches, which are slower.", reason
     )
     return plain
+
+
+def _tolerance(model: Any) -> float:
+    return _TOLERANCE_8BIT if getattr(model, "is_loaded_in_8bit", False) else _TOLERANCE[model.dtype]
 
 
 def _disagreement(packed: PackedScorer, plain: PlainScorer, sample: list[list[int]]) -> float:

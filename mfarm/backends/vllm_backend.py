@@ -53,6 +53,8 @@ _NO_MEMORY = re.compile(
 class VllmBackend:
     def __init__(self, spec: ModelSpec) -> None:
         _check_options(spec.engine_options)
+        if spec.adapter or spec.quantization:
+            raise InputError("An adapter or quantization needs --backend transformers.")
         self._spec = spec
         self._llm: Any = None
 

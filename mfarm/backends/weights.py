@@ -1,38 +1,40 @@
 """Chooses the device and the dtype, and loads a model's weights if they fit."""
 
-import copy
+import logging
+import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 from typing import Any
 
-import psutil
 import torch
-from transformers import AutoModelForCausalLM
+from transformers import AutoModelForCausalLM, BitsAndBytesConfig
 from transformers.utils import logging as transformers_logging
 
 from mfarm.backends.hub import OpenedModel, explained_errors
-from mfarm.backends.models import ModelSpec
+from mfarm.backends.memory import placement
+from mfarm.backends.models import ModelSpec, Quantization
 from mfarm.errors import InputError, listed
 
 _CAUSAL_LM: Any = AutoModelForCausalLM  # its annotations leave out the loading report
-_HEADROOM = 1.1  # for activations, over the weights
-_CONTAINER_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
 
 
 def load_weights(spec: ModelSpec, opened: OpenedModel) -> Any:
     device = choose_device(spec.device)
     dtype = choose_dtype(spec.dtype, device, opened.config)
+    options = {}
+    if spec.quantization:
+        options["quantization_config"] = _quantization_config(spec.quantization, dtype)
+        _quieten_bitsandbytes()
     with explained_errors(spec), _quiet():
-        placement = _placement(spec, opened.config, device, dtype)
         model, report = _CAUSAL_LM.from_pretrained(
             spec.model,
             revision=opened.revision,
             dtype=dtype,
-            device_map=placement,
+            device_map=placement(spec, opened, device, dtype),
             trust_remote_code=False,
             ignore_mismatched_sizes=True,  # reported below
             output_loading_info=True,
+            **options,
         )
     # transformers fills these with random numbers, and the answers would still look plausible.
     if absent := sorted([*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])]):
@@ -66,47 +68,18 @@ def choose_dtype(name: str, device: torch.device, config: Any) -> torch.dtype:
     return torch.bfloat16 if own == torch.bfloat16 else torch.float16
 
 
-def is_out_of_memory(error: BaseException) -> bool:
-    """Only CUDA has an exception type for it."""
-    signs = ("out of memory", "can't allocate memory", "cannot allocate memory", "not enough memory")
-    worded = isinstance(error, RuntimeError) and any(sign in str(error).lower() for sign in signs)
-    return worded or isinstance(error, MemoryError | torch.OutOfMemoryError)
+def _quantization_config(level: Quantization, dtype: torch.dtype) -> Any:
+    """LLM.int8() for 8 bits, and NF4 for 4."""
+    config: Any = BitsAndBytesConfig
+    if level == "8bit":
+        return config(load_in_8bit=True)
+    return config(load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=dtype)
 
 
-def memory_advice(*, halved: bool) -> str:
-    halve = "" if halved else "use the dtype bfloat16 (half the memory, noisier answers), "
-    return f"Close other programs, {halve}choose a smaller model, or move to a machine with more memory."
-
-
-def _placement(spec: ModelSpec, config: Any, device: torch.device, dtype: torch.dtype) -> str:
-    """The device, or `auto` to spread over several GPUs a model that none holds alone."""
-    if getattr(config, "quantization_config", None):
-        return str(device)  # its size does not follow from the config
-    with torch.device("meta"):
-        outline = _CAUSAL_LM.from_config(copy.deepcopy(config), trust_remote_code=False)
-    needed, free = outline.num_parameters() * dtype.itemsize * _HEADROOM, _free_bytes(device)
-    if needed <= free:
-        return str(device)
-    if device == torch.device("cuda"):
-        free = sum(_free_bytes(torch.device("cuda", index)) for index in range(torch.cuda.device_count()))
-        if needed <= free:
-            return "auto"
-    raise InputError(
-        f"{spec.model} needs about {needed / 1e9:,.1f} GB in {str(dtype).removeprefix('torch.')}, and "
-        f"{free / 1e9:,.1f} GB are free on {device}. {memory_advice(halved=dtype != torch.float32)}"
-    )
-
-
-def _free_bytes(device: torch.device) -> int:
-    if device.type == "cuda":
-        return torch.cuda.mem_get_info(device.index or 0)[0]
-    if device.type == "mps":
-        return torch.mps.recommended_max_memory()
-    free = psutil.virtual_memory().available
-    for limit in _CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):  # no container, or no limit
-            free = min(free, int(limit.read_text()))
-    return free
+def _quieten_bitsandbytes() -> None:
+    """In 8 bits, it otherwise announces a cast to float16 at every product."""
+    warnings.filterwarnings("ignore", message="MatMul8bitLt: inputs will be cast")
+    logging.getLogger("bitsandbytes.autograd._functions").setLevel(logging.ERROR)
 
 
 @contextmanager

@@ -15,7 +15,10 @@ from mfarm.runs.settings import RunSettings
 
 _LOCK = ".lock"
 # Each of these makes another experiment, and so another default folder. The first few are spelt in its name.
-_NAMED = ("cases", "split", "layout", "sample", "template", "variants", "backend", "dtype")
+_NAMED = (
+    *("cases", "split", "layout", "sample", "template", "variants"),
+    *("backend", "dtype", "quantization", "adapter"),
+)
 _HASHED = ("seed", "columns", "sheet", "no_screen", "revision", "base_url", "samples", "max_tokens")
 
 
@@ -34,10 +37,11 @@ def choose_folder(settings: RunSettings) -> Path:
 
 def _default_name(settings: RunSettings) -> str:
     changed = settings.model_dump(include={*_NAMED, *_HASHED}, exclude_defaults=True)
+    changed = {name: value for name, value in changed.items() if value != "none"}
     changed = {name: os.path.normpath(str(value)) for name, value in changed.items() if value != "auto"}
     words = ["-".join(Path(settings.model).parts[-2:]), Path(settings.task).stem]
     words += [Path(changed[name]).stem for name in _NAMED if name in changed]
-    if changed.keys() & {"cases", "template", "variants", *_HASHED}:
+    if changed.keys() & {"cases", "template", "variants", "adapter", *_HASHED}:
         words.append(manifest.short_hash(changed)[:6])
     return "-".join(re.sub(r"[^\w.]+", "-", word).strip("-.")[:48] for word in words)
 

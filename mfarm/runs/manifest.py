@@ -25,7 +25,10 @@ _EXPERIMENT = (
     *("method", "samples", "task", "tiers", "template_hash", "axes", "phrase"),
     *("layout", "sample", "screen", "seed"),
 )
-_LIBRARIES = ("numpy", "scipy", "jinja2", "torch", "transformers", "tokenizers", "vllm", "openai")
+_LIBRARIES = (
+    *("numpy", "scipy", "jinja2", "torch", "transformers", "tokenizers"),
+    *("vllm", "openai", "peft", "bitsandbytes"),
+)
 
 
 class CaseSource(BaseModel):
@@ -41,6 +44,7 @@ class Manifest(BaseModel):
     format: int = FORMAT
     created: str
     model_name: str  # as the user typed it
+    adapter_name: str | None = None  # its hub id, or its folder's name
     model: dict[str, Any]  # its identity; see `requested_identity`
     requested_revision: str | None = None
     device: str | None = None
@@ -74,6 +78,8 @@ class Manifest(BaseModel):
             if value is not None and not (name == "revision" and same_request)
         }
         pairs = {name: (self.model.get(name), value) for name, value in asked.items()}
+        for name in ("adapter", "quantization"):  # absent means none, not open
+            pairs[name] = (self.model.get(name, "none"), wanted.model.get(name, "none"))
         for name in _EXPERIMENT:
             pairs[name] = (getattr(self, name), getattr(wanted, name))
         return [f"{name} is {old} there and {new} here" for name, (old, new) in pairs.items() if old != new]
@@ -111,6 +117,7 @@ def describe(plan: Plan, spec: ModelSpec, settings: RunSettings) -> Manifest:
     return Manifest(
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         model_name=settings.model,
+        adapter_name=_adapter_name(spec.adapter),
         model=requested_identity(spec),
         requested_revision=spec.revision,
         method="sampled" if spec.samples else "exact",
@@ -148,6 +155,10 @@ def read_manifest(folder: Path) -> Manifest:
 
 def short_hash(data: object) -> str:
     return hashlib.sha256(json.dumps(data, sort_keys=True, default=str).encode()).hexdigest()[:16]
+
+
+def _adapter_name(adapter: str | None) -> str | None:
+    return Path(adapter).name if adapter and Path(adapter).is_absolute() else adapter
 
 
 def _example(plan: Plan) -> dict[str, Any] | None:

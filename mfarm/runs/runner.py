@@ -77,6 +77,8 @@ def how_to_resume(settings: RunSettings, folder: Path) -> str:
 def _pinned(spec: ModelSpec, manifest: Manifest) -> ModelSpec:
     """A resumed run keeps the backend, revision and dtype that it began with."""
     settled = {name: manifest.model.get(name) for name in ("backend", "revision", "dtype")}
+    if spec.adapter and not Path(spec.adapter).is_absolute():
+        settled["adapter"] = manifest.model["adapter"]  # the hub's commit
     spec = spec.model_copy(update={name: value for name, value in settled.items() if value})
     return spec.model_copy(update={"backend": choose_backend(spec)})
 

@@ -13,7 +13,7 @@ from pydantic import (
     field_validator,
 )
 
-from mfarm.backends.models import DEFAULT_MODEL, BackendName, Dtype, ModelSpec, resolve_model
+from mfarm.backends.models import DEFAULT_MODEL, BackendName, Dtype, ModelSpec, Quantization, resolve_model
 from mfarm.config import Config, comma_separated
 from mfarm.perturb.render import DEFAULT_LAYOUT, Layout
 from mfarm.scoring.settings import ScoreSettings
@@ -43,7 +43,7 @@ class PromptSettings(Config):
     placebo: bool = False
     placebo_grids: int = Field(default=0, ge=0, le=99)
 
-    @field_validator("task", "variants", "columns", "model", mode="before", check_fields=False)
+    @field_validator("task", "variants", "columns", "model", "adapter", mode="before", check_fields=False)
     @classmethod
     def _name_or_path(cls, value: Any) -> Any:
         return str(value) if isinstance(value, Path) else value
@@ -62,6 +62,8 @@ class RunSettings(PromptSettings, ScoreSettings):
     backend: BackendName | None = None
     revision: str | None = None
     dtype: Dtype | None = None
+    quantization: Literal[Quantization, "none"] | None = None  # "none" undoes an alias's
+    adapter: str | None = None
     device: str | None = None
     tensor_parallel: PositiveInt | None = None
     engine_options: dict[str, JsonValue] | None = None
