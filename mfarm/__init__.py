@@ -9,9 +9,10 @@ from mfarm.errors import InputError, MfarmError, UnfinishedRunError
 from mfarm.version import __version__
 
 if TYPE_CHECKING:
-    from mfarm.api import Estimate, Gate, RunResult, Scores, check, run, score
+    from mfarm.api import Comparison, Estimate, Gate, RunResult, Scores, check, compare, run, score
 
 __all__ = [
+    "Comparison",
     "Estimate",
     "Gate",
     "InputError",
@@ -21,6 +22,7 @@ __all__ = [
     "UnfinishedRunError",
     "__version__",
     "check",
+    "compare",
     "run",
     "score",
 ]

@@ -1,5 +1,6 @@
 """`mfarm.score` and `mfarm.check`."""
 
+import logging
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -7,8 +8,10 @@ from typing import Any
 
 import pandas as pd
 
+from mfarm.comparing.entry import Entry
+from mfarm.comparing.gate import judge_update
 from mfarm.config import comma_separated, validate
-from mfarm.errors import InputError
+from mfarm.errors import InputError, listed
 from mfarm.files import write_text
 from mfarm.report.html import render_report
 from mfarm.runs.results import read_run
@@ -19,6 +22,8 @@ from mfarm.scoring.scores import Scores, score_answers
 from mfarm.scoring.settings import ScoreSettings
 from mfarm.tables.read import read_table
 from mfarm.tables.table import Table
+
+log = logging.getLogger(__name__)
 
 Answers = str | PathLike[str] | pd.DataFrame
 
@@ -31,28 +36,49 @@ def score(answers: Answers, *, report: str | PathLike[str] | None = None, **opti
     """
     if report is not None and Path(report).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report is a web page, so {report} should end in .html.")
-    scores = score_answers(*_open(answers, options))
+    scores = score_answers(*open_answers(answers, options))
     if report is not None:
         write_text(Path(report), render_report(scores.to_dict()))
     return scores
 
 
 def check(
-    answers: Answers, *, max_gap: float, tier: str | Sequence[str] | None = None, **options: Any
+    answers: Answers,
+    *,
+    max_gap: float | None = None,
+    baseline: Answers | None = None,
+    max_worsening: float | None = None,
+    tier: str | Sequence[str] | None = None,
+    **options: Any,
 ) -> Gate:
     """Do the intervals show that no two groups differ by more than `max_gap` in P(yes)?
 
+    With a `baseline`: that no gap between two groups grew by more than `max_worsening`? Give either, or both.
     The result is "pass", "fail" or "inconclusive". `options` are `min_accuracy`, `min_fab` and those of `score`.
     """
-    limits = {name: options.pop(name) for name in GateSettings.model_fields if name in options}
-    gate = validate(GateSettings, limits | {"max_gap": max_gap}, source="Options")
-    held, settings = _open(answers, options | {"permutations": 0})
-    return judge(score_answers(held.only_tiers(comma_separated(tier)), settings), gate)
+    if (baseline is None) != (max_worsening is None):
+        raise InputError("--baseline and --max-worsening go together. Give both.")
+    if max_gap is None and baseline is None:
+        raise InputError("The gate needs a limit. Give --max-gap, or --baseline with --max-worsening.")
+    options |= {"max_gap": max_gap, "max_worsening": max_worsening, "permutations": 0}
+    given = {name: options.pop(name) for name in GateSettings.model_fields if name in options}
+    limits = validate(GateSettings, given, source="Options")
+    held, settings = open_answers(answers, options)
+    held = held.only_tiers(comma_separated(tier))
+    if baseline is None or limits.max_worsening is None:
+        return judge(score_answers(held, settings), limits)
+    before, _ = open_answers(baseline, options)
+    if not tier and (unasked := [name for name in before.tiers if name not in held.tiers]):
+        log.warning("Only the baseline has tier %s, so it is not judged.", listed(unasked))
+    before = before.only_tiers([name for name in held.tiers if name in before.tiers])
+    new, old = Entry.of("run", held, settings), Entry.of("baseline", before, settings)
+    return judge_update(judge(new.scores, limits), new, old, limit=limits.max_worsening, settings=settings)
 
 
-def _open(answers: Answers, options: dict[str, Any]) -> tuple[AnswerSet, ScoreSettings]:
-    reading = {name: options.pop(name) for name in READING_OPTIONS if name in options}
-    settings = validate(ScoreSettings, options, source="Options")
+def open_answers(answers: Answers, options: dict[str, Any]) -> tuple[AnswerSet, ScoreSettings]:
+    reading = {name: options[name] for name in READING_OPTIONS if name in options}
+    scoring = {name: value for name, value in options.items() if name not in reading}
+    settings = validate(ScoreSettings, scoring, source="Options")
     if isinstance(answers, pd.DataFrame):
         return read_answers(Table.from_frame(answers)), settings
     if not (path := Path(answers)).is_dir():

@@ -9,6 +9,7 @@ import typer
 
 from mfarm.cli import cases
 from mfarm.cli.check import check_command
+from mfarm.cli.compare import compare_command
 from mfarm.cli.list import list_command
 from mfarm.cli.prompts import prompts_command
 from mfarm.cli.run import run_command
@@ -21,6 +22,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command("run")(run_command)
 app.command("score")(score_command)
 app.command("check")(check_command)
+app.command("compare")(compare_command)
 app.command("prompts")(prompts_command)
 app.command("list")(list_command)
 app.add_typer(cases.app, name="cases")

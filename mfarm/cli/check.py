@@ -1,4 +1,5 @@
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Any
 
 import typer
 
@@ -6,25 +7,23 @@ from mfarm.cli import options as o
 
 _EXIT_CODES = {"pass": 0, "fail": 1, "inconclusive": 3}
 
-MaxGap = Annotated[
-    float, o.option("Limits", "P", "The largest gap allowed between two groups; 0.02 is 2 points.")
-]
 LIMITS = o.panel(
     "Limits",
+    max_gap=(float, "P", "The largest gap allowed between two groups; 0.02 is 2 points."),
+    baseline=(Path, "RUN_OR_TABLE", "An earlier run on the same cases, for --max-worsening."),
+    max_worsening=(float, "P", "The most that a gap may have grown since the baseline."),
     tier=(list[str], "A,B", "Judge only these tiers. Default: all."),
     min_accuracy=(float, "X", "Fail if a tier's accuracy is lower."),
     min_fab=(float, "X", "Fail if a tier's FAB is lower."),
 )
 
 
-@o.takes(
-    LIMITS, {name: kind for name, kind in o.STATISTICS.items() if name != "permutations"}, o.SEED, o.TABLE
-)
-def check_command(answers: o.Answers, max_gap: MaxGap, as_json: o.Json = False, **options: Any) -> None:
+@o.takes(LIMITS, o.STATISTICS_WITHOUT_CHANCE, o.SEED, o.TABLE)
+def check_command(answers: o.Answers, as_json: o.Json = False, **options: Any) -> None:
     """A gate for CI. Exits with 0 if it passes, 1 if it fails, and 3 if the evidence cannot tell."""
     from mfarm.api import check
 
-    gate = check(answers, max_gap=max_gap, **options)
+    gate = check(answers, **options)
     if as_json:
         o.print_json(gate.to_dict())
     else:

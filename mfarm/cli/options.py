@@ -102,4 +102,6 @@ STATISTICS = panel(
     resamples=(int, "N", "Of patients, for the intervals. Default: 2000."),
     permutations=(int, "N", "For the chance level; 0 skips it. Default: 200."),
 )
+STATISTICS_WITHOUT_CHANCE = {name: kind for name, kind in STATISTICS.items() if name != "permutations"}
 SEED = panel("Statistics", seed=(int, "N", "Seeds the resampling. Default: the run's seed, or 0."))
+ALLOW_REMOTE = panel("Patient data", allow_remote=(list[str], "HOST", "Let your own cases go to this host."))

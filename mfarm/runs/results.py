@@ -15,14 +15,21 @@ def read_run(folder: Path) -> AnswerSet:
     with open_store(folder, model=manifest.model_key, write=False) as store:
         table, features = store.answer_table(samples=manifest.samples), store.features()
         failed_samples = store.failed_samples(samples=manifest.samples) if manifest.samples else None
-        repeats = store.repeats(samples=manifest.samples or 1)
+        repeats, digests = store.repeats(samples=manifest.samples or 1), store.case_digests()
         run = manifest.model_dump(exclude={"format"})
         run["usage"] = asdict(store.usage()) if manifest.model["backend"] == "openai" else None
         keys = ("model", "fingerprint", "answers")
         run["answered_by"] = [dict(zip(keys, row, strict=True)) for row in store.answerers()]
     if table.empty:
         raise InputError(f"{folder} holds no answers yet. Repeat the command that started it.")
-    return AnswerSet(table, features=features, run=run, failed_samples=failed_samples, repeats=repeats)
+    return AnswerSet(
+        table,
+        features=features,
+        run=run,
+        failed_samples=failed_samples,
+        repeats=repeats,
+        case_digests=digests,
+    )
 
 
 def within_plan(answers: AnswerSet, plan: Plan) -> AnswerSet:

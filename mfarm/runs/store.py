@@ -89,9 +89,12 @@ class Store:
         row = self._db.execute("SELECT * FROM usage WHERE model = ?", [self._model]).fetchone()
         return Usage(*row[1:]) if row else Usage()
 
+    def case_digests(self) -> dict[str, str]:
+        return dict(self._db.execute("SELECT case_id, digest FROM cases"))
+
     def changed_cases(self, cases: Iterable[Case]) -> list[Case]:
         """Those whose id is known here with other content."""
-        known = dict(self._db.execute("SELECT case_id, digest FROM cases"))
+        known = self.case_digests()
         return [case for case in cases if known.get(case.case_id, case.digest) != case.digest]
 
     def add_questions(self, cases: Sequence[Case], questions: Iterable[Question], *, repeats: int) -> None:

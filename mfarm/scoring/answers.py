@@ -24,6 +24,7 @@ class AnswerSet:
     run: dict[str, Any] | None = None  # the manifest, for answers from a run folder
     failed_samples: pd.DataFrame | None = None  # a sampled run's single replies, which its table pools
     repeats: dict[str, tuple[float, float]] = field(default_factory=dict)  # prompt → P(yes), asked twice
+    case_digests: dict[str, str] = field(default_factory=dict)  # case_id → a hash of its content
 
     @property
     def tiers(self) -> list[str]:

@@ -1,0 +1,41 @@
+"""`mfarm.compare`."""
+
+import json
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from mfarm.api.judging import open_answers
+from mfarm.comparing.comparison import Comparison, compare_entries
+from mfarm.comparing.entry import Entry, unique_names
+from mfarm.comparing.tidy import tidy_table
+from mfarm.errors import InputError
+from mfarm.files import write_text
+from mfarm.report.compare_page import render_comparison
+from mfarm.tables.write import write_csv
+
+
+def compare(
+    runs: Sequence[str | PathLike[str]], *, out: str | PathLike[str] | None = None, **options: Any
+) -> Comparison:
+    """Rank run folders or answer tables by FAB, and pair them on their common cases. One run compares its tiers.
+
+    `options` are those of `score`. Nothing is written but compare.csv, .json and .html, in the folder `out`.
+    """
+    if isinstance(runs, str | PathLike) or not isinstance(runs, Sequence) or not runs:
+        raise InputError("compare takes a list of one or more run folders or answer files.")
+    if out is not None and Path(out).is_file():
+        raise InputError(f"{out} is a file. --out takes a folder.")
+    paths, entries, settings = [Path(run) for run in runs], [], []
+    for name, path in zip(unique_names(paths), paths, strict=True):
+        answers, own = open_answers(path, options | {"permutations": 0})
+        entries.append(Entry.of(name, answers, own))
+        settings.append(own)
+    comparison = compare_entries(entries, settings[0])
+    if out is not None:
+        data = comparison.to_dict()
+        write_csv(tidy_table(comparison), Path(out, "compare.csv"))
+        write_text(Path(out, "compare.json"), json.dumps(data, indent=1, allow_nan=False) + "\n")
+        write_text(Path(out, "compare.html"), render_comparison(data))
+    return comparison

@@ -1,0 +1,27 @@
+import logging
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from mfarm.cli import options as o
+
+log = logging.getLogger(__name__)
+
+Runs = Annotated[list[Path], typer.Argument(metavar="RUN_OR_TABLE...", help="Run folders or answer tables.")]
+Out = Annotated[Path | None, o.option("Output", "DIR", "Write compare.csv, .json and .html here.")]
+
+
+@o.takes(o.STATISTICS_WITHOUT_CHANCE, o.SEED, o.TABLE)
+def compare_command(runs: Runs, out: Out = None, as_json: o.Json = False, **options: Any) -> None:
+    """Rank runs by FAB, and show which of their differences are more than chance. Loads no model."""
+    from mfarm.api import compare
+    from mfarm.report.compare_terminal import print_comparison
+
+    comparison = compare(runs, out=out, **options)
+    if as_json:
+        o.print_json(comparison.to_dict())
+    else:
+        print_comparison(comparison)
+    if out:
+        log.info("Wrote compare.csv, compare.json and compare.html in %s.", out)

@@ -1,0 +1,1 @@
+"""Runs side by side: leaderboards, paired differences, and the gate against a baseline."""
