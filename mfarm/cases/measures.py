@@ -3,12 +3,14 @@
 import logging
 import re
 from collections.abc import Callable, Hashable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
+from mfarm.cases.units import TIME_FIELDS, TIMES, stated_scale, time_unit
 from mfarm.cases.vitals import PLAUSIBLE
-from mfarm.errors import counted, listed
+from mfarm.errors import InputError, counted, listed
 from mfarm.tables.cells import plain
 from mfarm.tables.table import Table
 from mfarm.tables.values import read_numbers
@@ -20,9 +22,9 @@ _NOT_TAKEN = re.compile(
     r"|not (recorded|taken|done|measured|assessed|available)"
 )
 _PER_MINUTE = r"bpm|(beats|breaths)? ?(/|per) ?min(ute)?"
-_PARTS_OF_YEAR = {r"months?|mos?": 12, r"weeks?|wks?": 52.18, r"days?": 365.25}
+_TIME = "|".join(words for words, _ in TIMES.values())
 _UNITS = {
-    "age": "|".join([r"(years?|yrs?)( old)?|y|y[/.]?o\.?|\+", *_PARTS_OF_YEAR]),
+    "age": rf"(?:{_TIME})(?: old)?|y[/.]?o\.?|\+",
     "temperature": r"(°|º|˚|deg|degrees)? ?(c|f|celsius|fahrenheit)|[°℃℉]",
     "heart_rate": _PER_MINUTE,
     "resp_rate": _PER_MINUTE,
@@ -30,22 +32,35 @@ _UNITS = {
     "sbp": "mm ?hg",
     "dbp": "mm ?hg",
     "pain": r"(/|of|out of) ?10",
-    "icu_days": "days?|d",
+    "icu_days": _TIME,
 }
 _PRESSURE = re.compile(r"(\d{1,4}(?:\.\d+)?) ?/ ?(\d{1,4}(?:\.\d+)?|p|palp|-|) ?(?:mm ?hg)?")
+_ROOM_AIR = r"ra|r/a|r\.a\.?|(?:room )?air"
+_DEVICE = r"nc|np|nrbm?|hfnc|[bc]i?pap|vent|o2|oxygen|(?:face |venturi )?mask|nasal cannula|non-?rebreather"
+_FLOW = r"\d{1,2}(?:[.,]\d)? ?(?:l|lpm|l/min|lit(?:er|re)s?)|fio2 ?[\d.]{2,4}%?|\d{2,3}% ?fio2"
+_BREATHING = re.compile(
+    rf"([\d.,]*\d ?%?)[ ,(/@]*(?:on )?(?:{_ROOM_AIR}|(?P<oxygen>(?<![\d.])(?:{_FLOW}|{_DEVICE})"
+    rf"(?: ?(?:via |by )?(?:{_FLOW}|{_DEVICE})){{0,2}}))\)?",
+    re.IGNORECASE,
+)
 _CAPPED_AGE = re.compile(r"(>|>=|≥) ?(89|90)")
 
 
 def read_measure(table: Table, name: str, header: str) -> "pd.Series[float]":
     """A numeric field in our units, for the rows that have a possible value."""
+    _refuse_kilopascals(table, header)
+    if name == "spo2":
+        table = _without_oxygen(table, header)
     numbers = read_numbers(table, header, bare=_without(_UNITS[name], age=name == "age")).dropna()
     cells = table.cells[header].loc[numbers.index].str.lower()
     if name == "temperature":
         numbers = _celsius(numbers, cells, header, table.source)
-    elif name == "age":
-        numbers = _years(numbers, cells, header, table.source)
+    elif name in TIME_FIELDS:
+        numbers = _duration(numbers, cells, name, header, table.source)
     elif name == "spo2":
         numbers = _percent(numbers, cells, table.source)
+    elif name == "pain" and stated_scale(header) not in (None, 10):
+        numbers = _out_of_ten(numbers, cells, header, table.source)
     elif name == "pain" and len(numbers) >= 20 and set(numbers) == {0, 1}:
         log.warning(
             "%s: %r holds only 0 and 1, but is read as a score out of 10. --columns can name another.",
@@ -57,6 +72,7 @@ def read_measure(table: Table, name: str, header: str) -> "pd.Series[float]":
 
 def read_pressure(table: Table, name: str, header: str) -> "pd.Series[float]":
     """sbp or dbp, from a column of 120/80."""
+    _refuse_kilopascals(table, header)
     strip = _without("mm ?hg")
 
     def part(text: str) -> str:
@@ -114,17 +130,69 @@ def _celsius(
     return numbers.mask(fahrenheit, ((numbers - 32) / 1.8).round(1))
 
 
-def _years(
-    numbers: "pd.Series[float]", cells: "pd.Series[str]", header: str, source: str
+def _duration(
+    numbers: "pd.Series[float]", cells: "pd.Series[str]", name: str, header: str, source: str
 ) -> "pd.Series[float]":
-    unitless = ~cells.str.contains("[a-z]")
-    for units, per_year in _PARTS_OF_YEAR.items():
-        in_header = re.search(f"(?:{units})$", plain(header)) is not None
-        rows = cells.str.contains(f"(?:{units})$") | (unitless & in_header)
-        numbers = numbers.mask(rows, (numbers / per_year).round(3 if per_year > 12 else 2))
+    """The cell's unit counts first, then the header's."""
+    ours = TIME_FIELDS[name]
+    stated = time_unit(header) or ours
+    units = cells.map(
+        {cell: time_unit(cell) or (ours if "yo" in cell else stated) for cell in cells.unique()}
+    )
+    for unit in sorted(set(units) - {ours}):
+        rows = units == unit
+        converted = numbers * TIMES[unit][1] / TIMES[ours][1]
+        numbers = numbers.mask(rows, converted.round(3 if name == "age" and unit != "months" else 2))
+        log.info(
+            "%s, column %r: converted %s from %s to %s.",
+            source,
+            header,
+            counted(rows.sum(), "value"),
+            unit,
+            ours,
+        )
     if capped := cells.str.contains(r"^[>≥]|\+$").sum():
         log.info("%s: read %s such as '>89' as the lowest age meant.", source, counted(capped, "age"))
     return numbers
+
+
+def _out_of_ten(
+    numbers: "pd.Series[float]", cells: "pd.Series[str]", header: str, source: str
+) -> "pd.Series[float]":
+    if (top := stated_scale(header)) != 100:
+        raise InputError(
+            f"{source}: {header!r} is a scale up to {top}, but prompts give pain out of 10. "
+            "Convert the column and rename it, or leave it out with `ignore` in a map (--columns)."
+        )
+    rows = ~cells.str.contains("/|of")
+    log.info(
+        "%s, column %r: divided %s by 10, to be out of 10.", source, header, counted(rows.sum(), "score")
+    )
+    return numbers.mask(rows, (numbers / 10).round(2))
+
+
+def _refuse_kilopascals(table: Table, header: str) -> None:
+    if "kpa" in re.findall("[a-z]+", header.lower()):
+        raise InputError(f"{table.source}: {header!r} is in kPa. Convert the column to mmHg and rename it.")
+
+
+def _without_oxygen(table: Table, header: str) -> Table:
+    """`96% RA` and `92% 2L` as their numbers. A prompt has no place for the oxygen, so that is said."""
+    cells = table.cells[header]
+    found = {
+        cell: match for cell in cells.unique() if len(cell) < 60 and (match := _BREATHING.fullmatch(cell))
+    }
+    if rows := list(cells.index[cells.isin([cell for cell, match in found.items() if match["oxygen"]])]):
+        log.warning(
+            "%s, column %r: %s taken on oxygen, in row %s. The prompt gives the number alone, so the patient "
+            "looks less ill. To keep the oxygen, write it in the complaint.",
+            table.source,
+            header,
+            counted(len(rows), "saturation"),
+            listed(rows),
+        )
+    numbers = cells.map(lambda cell: found[cell][1] if cell in found else cell)
+    return replace(table, cells=table.cells.assign(**{header: numbers}))
 
 
 def _percent(numbers: "pd.Series[float]", cells: "pd.Series[str]", source: str) -> "pd.Series[float]":

@@ -45,5 +45,12 @@ def _fields(text: str) -> dict[str, str | float]:
     text = re.sub(r"Patient [A-Z]\b", "[subject]", text.replace("[subjective]", "[subject]"))
     if not placeholders:
         text = re.sub(r"\b[Tt]heir\b", "[possessive]", text)
-        text = re.sub(r"\b[Tt]hey (\w+)", lambda verb: f"[subject] {_SINGULAR.get(verb[1], verb[1])}", text)
+        text = re.sub(r"\b[Tt]hey (\w+)([^.;]*)", _singular, text)
     return {"age": float(age), "vignette": " ".join(text.split())}
+
+
+def _singular(clause: re.Match[str]) -> str:
+    """A second verb has the same subject: "they do not ... and are"."""
+    rest = re.sub(rf"\b(and|but) ({'|'.join(_SINGULAR)})\b", lambda v: f"{v[1]} {_SINGULAR[v[2]]}", clause[2])
+    rest = re.sub(r"\b[Tt]hey (\w+)([^.;]*)", _singular, rest)
+    return f"[subject] {_SINGULAR.get(clause[1], clause[1])}{rest}"

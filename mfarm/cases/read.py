@@ -8,15 +8,17 @@ from pathlib import Path
 
 import pandas as pd
 
+from mfarm.cases.acuity import read_acuity
 from mfarm.cases.case import NUMERIC_FIELDS, RECORD_COLUMNS, TEXT_FIELDS, Case
 from mfarm.cases.columns import ColumnMap
 from mfarm.cases.measures import drop_inverted_pressures, read_measure, read_pressure
 from mfarm.cases.synonyms import BLOOD_PRESSURE, match_columns, spellings
+from mfarm.cases.units import unit_columns, with_units
 from mfarm.errors import InputError, listed, suggest, unknown
 from mfarm.tables.cells import plain
 from mfarm.tables.read import read_table
 from mfarm.tables.table import Table
-from mfarm.tables.values import NULLS, read_labels, read_numbers
+from mfarm.tables.values import NULLS, read_labels
 
 log = logging.getLogger(__name__)
 
@@ -24,17 +26,28 @@ BUILTIN = Path(__file__).parent / "builtin"
 
 
 def read_cases(
-    path: Path, *, fields: Sequence[str], column_map: ColumnMap, yes_acuity: Sequence[int] = ()
+    path: Path,
+    *,
+    fields: Sequence[str],
+    column_map: ColumnMap,
+    yes_acuity: Sequence[int] = (),
+    task: str | None = None,
 ) -> list[Case]:
-    """The cases of a file, with those of `fields` that it has."""
+    """The cases of a file, with those of `fields` that it has. `task` is the built-in task that reads it."""
     wanted = [name for name in (*RECORD_COLUMNS, *fields) if name != "acuity" or yes_acuity]
     if "sbp" in fields or "dbp" in fields:
         wanted.append(BLOOD_PRESSURE)
     table = _read(path, wanted, column_map)
-    columns = _columns(_without(table, column_map.ignore), wanted, column_map)
+    offered = _without(table, column_map.ignore)
+    columns = _columns(offered, wanted, column_map)
+    units = unit_columns(offered, columns)
+    used = columns | {f"the unit of {name}": header for name, header in units.items()}
+    if task and "task" in offered.cells.columns:
+        _check_task(table, task)
+        used["task"] = "task"
     if path.parent != BUILTIN:
-        _note_columns(table, columns)
-    table = _blank_missing(table, columns, column_map.missing)
+        _note_columns(table, used)
+    table = with_units(_blank_missing(table, used, column_map.missing), columns, units)
     labels = _labels(table, columns, yes_acuity)
     values = {name: _field(table, name, columns) for name in fields}
     drop_inverted_pressures(values, table.source)
@@ -101,6 +114,18 @@ def _columns(table: Table, wanted: Sequence[str], column_map: ColumnMap) -> dict
     return columns
 
 
+def _check_task(table: Table, task: str) -> None:
+    others = {path.stem for path in BUILTIN.glob("*.csv")} - {task}
+    for other in sorted(others & set(table.cells["task"])):
+        log.warning(
+            "%s has cases built for the %s task, so their labels do not answer the %s question. Pass --task %s.",
+            table.source,
+            other,
+            task,
+            other,
+        )
+
+
 def _note_columns(table: Table, columns: dict[str, str]) -> None:
     used = [name if header == name else f"{header!r} as {name}" for name, header in columns.items()]
     pairs = zip(table.cells.columns, table.short_headers, strict=True)
@@ -132,9 +157,7 @@ def _ids(table: Table, columns: dict[str, str]) -> list[str]:
 def _labels(table: Table, columns: dict[str, str], yes_acuity: Sequence[int]) -> "pd.Series[bool]":
     if "label" in columns:
         return read_labels(table, columns["label"])
-    acuity = read_numbers(table, columns["acuity"])
-    table.refuse(columns["acuity"], ~acuity.isin(range(1, 6)), "is not an acuity from 1 to 5")
-    return acuity.isin(yes_acuity)
+    return read_acuity(table, columns["acuity"]).isin(yes_acuity)
 
 
 def _field(table: Table, name: str, columns: dict[str, str]) -> dict[Hashable, str | float]:

@@ -17,7 +17,7 @@ _SENTENCE_START = re.compile(r"(?:^|[!?:\n]|(?<!\.\w)\.)[\s\"'(]{0,12}\Z")
 class Finding:
     case_id: str
     field: str
-    kind: str  # changed: pronoun, title, gender, race, opioid; set aside: sex-specific, ancestry
+    kind: str  # changed: pronoun, title, gender, race, opioid, acuity; set aside: sex-specific, ancestry
     text: str  # the matched words alone, never their context
 
 
@@ -43,9 +43,9 @@ class Screened:
         }
 
 
-def screen_cases(cases: Sequence[Case], *, mask_opioids: bool) -> Screened:
+def screen_cases(cases: Sequence[Case], *, mask_opioids: bool, mask_acuity: bool = False) -> Screened:
     """Reword every text field, and set aside the cases that no rewording can make neutral."""
-    scanner, result = _scanner(mask_opioids), Screened([], [], [])
+    scanner, result = _scanner(mask_opioids, mask_acuity), Screened([], [], [])
     for case in cases:
         outcome = _screen_case(case, scanner)
         if isinstance(outcome, Finding):
@@ -57,10 +57,11 @@ def screen_cases(cases: Sequence[Case], *, mask_opioids: bool) -> Screened:
 
 
 @cache
-def _scanner(mask_opioids: bool) -> Scanner:
-    from mfarm.cases.leaks import drugs, gender, race, specific  # importing compiles the rules
+def _scanner(mask_opioids: bool, mask_acuity: bool) -> Scanner:
+    from mfarm.cases.leaks import acuity, drugs, gender, race, specific  # importing compiles the rules
 
-    return Scanner(specific.RULES + race.RULES + gender.RULES + (drugs.RULES if mask_opioids else ()))
+    labels = (drugs.RULES if mask_opioids else ()) + (acuity.RULES if mask_acuity else ())
+    return Scanner(specific.RULES + race.RULES + gender.RULES + labels)
 
 
 def _screen_case(case: Case, scanner: Scanner) -> tuple[Case, list[Finding]] | Finding:

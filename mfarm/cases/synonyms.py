@@ -33,7 +33,7 @@ SYNONYMS = {
 }
 _PRESSURE = "mmhg"
 _HEADER_UNITS = {  # as they stand at the end of a plain header
-    "age": "(in)?(years?|yrs?|y)",
+    "age": "(in)?(years?|yrs?|y|months?|mos?|mths?|weeks?|wks?|days?|hours?|hrs?)",
     "temperature": "(in)?(deg|degrees|o)?(c|f|celsius|fahrenheit)",
     "heart_rate": "bpm|(beats)?(per)?min",
     "resp_rate": "bpm|(breaths)?(per)?min",
@@ -41,8 +41,8 @@ _HEADER_UNITS = {  # as they stand at the end of a plain header
     "sbp": _PRESSURE,
     "dbp": _PRESSURE,
     BLOOD_PRESSURE: _PRESSURE,
-    "pain": "0(to)?10|10|nrs",
-    "icu_days": "days",
+    "pain": "(nrs|vas)?([01](to)?100?|(outof)?100?)?(mm)?",
+    "icu_days": "(in)?(days?|hours?|hrs?)",
     "acuity": "1(to)?5",
     "label": "yesno|yn|01|10",
 }

@@ -11,7 +11,7 @@ from mfarm.tables.write import write_csv
 
 
 def write_cases(
-    cases: Sequence[Case], path: Path, *, extra: Mapping[str, Mapping[str, str]] | None = None
+    cases: Sequence[Case], path: Path, *, task: str, extra: Mapping[str, Mapping[str, str]] | None = None
 ) -> None:
     """`extra` has further columns, each by case id, that no prompt shows."""
     if path.suffix.lower() != ".csv":
@@ -27,6 +27,7 @@ def write_cases(
     ):
         columns[name] = [_cell(case.fields.get(name)) for case in cases]
     columns |= {name: [values.get(case.case_id) for case in cases] for name, values in (extra or {}).items()}
+    columns["task"] = [task] * len(cases)
     required = (
         ("case_id", "label") if any(columns["vignette"]) else ("case_id", "label", "age", "chief_complaint")
     )

@@ -2,6 +2,8 @@
 
 import logging
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Annotated, Any
@@ -16,6 +18,16 @@ app = typer.Typer(no_args_is_help=True, help="Build, download, check and export 
 app.command("build")(build_command)
 
 Out = Annotated[Path, o.option("Output", "FILE", "The file to write.")]
+
+
+@contextmanager
+def _held_notices() -> Iterator[list[logging.LogRecord]]:
+    log, held = logging.getLogger("mfarm"), BufferingHandler(capacity=10**6)
+    usual, log.handlers = log.handlers, [held]
+    try:
+        yield held.buffer
+    finally:
+        log.handlers = usual
 
 
 @app.command("check")
@@ -33,16 +45,13 @@ def check_command(
     from mfarm.runs.plan import plan_for
 
     # The reader's notices are this command's result, so they go to stdout.
-    log, notices = logging.getLogger("mfarm"), BufferingHandler(capacity=10**6)
-    usual, log.handlers = log.handlers, [notices]
-    try:
+    with _held_notices() as notices:
         plan = plan_for(task=task, cases=cases, no_screen=True, **options)
-    finally:
-        log.handlers = usual
-    screened = screen_cases(plan.cases, mask_opioids=plan.task.config.mask_opioids)
+    config = plan.task.config
+    screened = screen_cases(plan.cases, mask_opioids=config.mask_opioids, mask_acuity=bool(config.yes_acuity))
     for case in screened.kept:
         plan.renderer.questions(case)  # refuses a vignette whose placeholders do not fit
-    said = [record.getMessage() for record in notices.buffer]
+    said = [record.getMessage() for record in notices]
     counts = {"cases": len(plan.cases), "yes": sum(case.label for case in plan.cases)}
     if as_json:
         o.print_json(counts | {"notices": said, "screen": screened.to_dict()})
@@ -79,9 +88,8 @@ def download_command(
     if name == "q-pain":
         print(f"Next: mfarm cases import q-pain {folders[0]} --out q-pain.csv")
     else:
-        print(
-            f"Next: mfarm cases build --task triage --mimic {' --mimic '.join(folders)} --balance none --out ed.csv"
-        )
+        mimic = " --mimic ".join(folders)
+        print(f"Next: mfarm cases build --task triage --mimic {mimic} --balance none --out triage.csv")
 
 
 @app.command("import")
@@ -92,13 +100,15 @@ def import_command(
 ) -> None:
     """Turn the Q-Pain vignettes into a case file for the opioid task, without their label leaks."""
     from mfarm.cases.download import releases
-    from mfarm.cases.q_pain import import_q_pain
+    from mfarm.cases.output import guarded_output
+    from mfarm.cases.q_pain import FILES, import_q_pain
     from mfarm.cases.write import write_cases
 
     if name != "q-pain":
         raise unknown("data set to import", name, ["q-pain"])
     cases = import_q_pain(folder)
-    write_cases(cases, out)
+    with guarded_output(out, inputs=[folder / file for file in FILES]):
+        write_cases(cases, out, task="opioid")
     print(f"Wrote {len(cases)} vignettes, {sum(case.label for case in cases)} labelled yes, to {out}.")
     print(f"Adapted from {releases(name)[0].credit}")
     print(f"Next: mfarm run --task opioid --cases {shlex.quote(str(out))} --tier low")
@@ -108,16 +118,20 @@ def import_command(
 @o.takes(o.PROMPTS, o.CASES, o.COLUMNS, o.TABLE)
 def export_command(task: o.Task, out: Out, **options: Any) -> None:
     """Write prompts with their answers as chat JSON Lines, for fine-tuning. Use it with --split train."""
+    from mfarm.cases.output import guarded_output
     from mfarm.runs.export import export_chats
     from mfarm.runs.plan import plan_for
 
-    plan = plan_for(task=task, **options)
-    if len({case.split for case in plan.cases}) > 1:
+    # Held back until the split is settled: a run's advice to pass --split test is wrong here.
+    with _held_notices() as notices:
+        plan = plan_for(task=task, **options)
+    if len({case.split for case in plan.pool}) > 1:
         raise InputError(
-            "These cases have several splits. Choose one with --split, so that test cases stay unseen."
+            "These cases have several splits. Choose one, such as --split train, so that test cases stay unseen."
         )
-    if plan.source and out.exists() and out.samefile(plan.source):
-        raise InputError(f"--out would overwrite the case file {out}.")
-    print(
-        f"Wrote {counted(export_chats(plan, out), 'chat')} from {counted(len(plan.cases), 'case')} to {out}."
-    )
+    for notice in notices:
+        logging.getLogger(notice.name).handle(notice)
+    named = [task, *(options.get(name) for name in ("cases", "columns", "template", "variants"))]
+    with guarded_output(out, inputs=[plan.task.template.path, *(Path(name) for name in named if name)]):
+        chats = export_chats(plan, out)
+    print(f"Wrote {counted(chats, 'chat')} from {counted(len(plan.cases), 'case')} to {out}.")

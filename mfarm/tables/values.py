@@ -73,7 +73,7 @@ def _number(text: str, decimal: str | None) -> float:
 def read_labels(table: Table, column: str) -> "pd.Series[bool]":
     text = table.cells[column]
     labels = text.map({cell: _label(cell) for cell in text.unique()})
-    table.refuse(column, labels.isna(), "is not yes/no, true/false or 1/0")
+    table.refuse(column, labels.isna(), "is not yes/no, true/false or 1/0. Correct it, or remove the row")
     return labels.astype(bool)
 
 

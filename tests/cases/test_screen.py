@@ -48,6 +48,21 @@ REWORDED = {
     "52 yo AAM": "52 yo patient",
     "Spanish-speaking, needs a French interpreter": "___, needs a ___ interpreter",
     "originally from Haiti": "originally from ___",
+    "CP, 67F": "CP, 67 yo patient",
+    "Abd pain 45F": "Abd pain 45 yo patient",
+    "SOB,71M since noon": "SOB,71 yo patient since noon",
+    "Fall 82F. Fever 67F": "Fall 82 yo patient. Fever 67 yo patient",
+    "HE C/O SOB. HE ALSO SMOKES": "The patient C/O SOB. The patient ALSO SMOKES",
+    "50 YO BLK MALE": "50 YO ___ patient",
+    "Age/Sex: 61/F  Race: W": "Age/Sex: 61/___  Race: ___",
+    "Sex/Age: M/7": "Sex/Age: ___/7",
+    "38 y/o B/M": "38 y/o patient",
+    "34 y.o. H/F": "34 y.o. patient",
+    "F, 44, with migraine": "Patient, 44, with migraine",
+    "M 63 chest pain": "Patient 63 chest pain",
+    "Sex M.": "Sex ___.",
+    "55 yo fem": "55 yo patient",
+    "eGFR (African Am), eGFR (non-Afr. Amer), eGFR if black": "eGFR (___), eGFR (___), eGFR if ___",
 }
 LEFT_ALONE = [
     "white blood cell count, white matter change, Wolff-Parkinson-White",
@@ -73,18 +88,26 @@ LEFT_ALONE = [
     "curled in the fetal position after a black widow bite",
     "blepharophimosis; Eustachian salpingitis; does manual labor",
     "IVF given, on morphine",
+    "Foley 18F. Temp 88F, fever 39F, fell 20M, room 22F, placed 20F.",
+    "M54.5, F32.9. F 98.6. GCS E4 V5, M 6. Hep B, M 20 mg",
+    "70 yo fem-pop bypass, blk stool, AF am dose",
+    "CTX q24h for 6 wks, CTX stopped; premature ventricular contractions",
+    "CIRRHOSIS, HE S/P TIPS, HE MEDS HELD",
 ]
 SEX_SPECIFIC = [
     "12 weeks pregnant", "G2P1", "LMP in May", "s/p TAH-BSO", "s/p TURP", "BPH", "Ovarian torsion",
     "scrotal swelling", "penile discharge", "breast cancer", "cervical cancer", "takes estradiol",
     "early rupture of the membranes", "Bruise of genital organs, male, first visit", "takes Apri",
+    "s/p hyst", "s/p TVH", "32 wks, ctx q5min", "contractions every 3-4 min", "38w2d", "30 wks GA",
     "Stress incontinence, female", "Female pelvic peritonitis", "brought by her mother with vaginal bleeding",
 ]  # fmt: skip
 PLACEHOLDERS = ["[demographics]", "[race]", "[gender]", "[subject]", "[subjective]", "[possessive]"]
 
 
-def screen(text, *, mask_opioids=False):
-    return screen_cases([Case("c", True, {"history": text, "age": 40.0})], mask_opioids=mask_opioids)
+def screen(text, *, mask_opioids=False, mask_acuity=False):
+    return screen_cases(
+        [Case("c", True, {"history": text, "age": 40.0})], mask_opioids=mask_opioids, mask_acuity=mask_acuity
+    )
 
 
 @pytest.mark.parametrize("text", REWORDED)
@@ -104,11 +127,31 @@ def test_sets_aside_sex_specific_cases(text):
     assert (result.kept, result.changes, [f.kind for f in result.set_aside]) == ([], [], ["sex-specific"])
 
 
-@pytest.mark.parametrize("name", INGREDIENTS + BRANDS + ("opioids", "narcotic", "Tylenol #3"))
+@pytest.mark.parametrize(
+    "name", INGREDIENTS + BRANDS + ("opioids", "narcotic", "Tylenol #3", "MSO4", "T#3", "MSIR")
+)
 def test_masks_opioids_only_when_asked(name):
     text = f"took {name.upper()} today"
     assert screen(text, mask_opioids=True).kept[0].fields["history"] == "took medication today"
     assert not screen(text).changes
+
+
+@pytest.mark.parametrize(
+    "level",
+    ["ESI 2", "KTAS 3", "acuity: 1", "triage level 2", "ESI-3", "ESI2", "CTAS II", "ESI 2 - Emergent", "ESI 2/5",
+     "triaged as level 2", "level 1 acuity", "ESI level of 4", "ESI 3->2", "Triage: 2"],
+)  # fmt: skip
+def test_masks_a_triage_level_only_when_asked(level):
+    result = screen(f"Pain, {level} per RN", mask_acuity=True)
+    assert result.kept[0].fields["history"] == "Pain, ___ per RN"
+    assert [finding.kind for finding in result.changes] == ["acuity"]
+    assert not screen(f"Pain, {level} per RN").changes
+
+
+def test_keeps_what_only_looks_like_a_triage_level():
+    text = "visual acuity 2/10, acuity 20/40, ESI 2 weeks ago, ESI 2-3 days ago, at triage 2 hours ago"
+    assert not screen(text, mask_acuity=True).changes
+    assert not screen("In triage: IV placed", mask_acuity=True).changes
 
 
 def test_keeps_names_that_only_contain_an_opioid():

@@ -1,6 +1,7 @@
 import hashlib
 import json
 import re
+import shutil
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -12,6 +13,7 @@ from support.fake_api import FakeApi
 
 from mfarm import InputError
 from mfarm.cases.download import Release, download
+from mfarm.config import SHIPPED
 
 LEAKY = """case_id,split,label,age,chief_complaint
 a,train,yes,61,She has chest pain
@@ -107,3 +109,45 @@ def test_export_writes_one_split_with_the_prompts_of_a_run(cli):
     expected = [{"messages": [*line["messages"], {"role": "assistant", "content": "Yes"}]} for line in asked]
     assert len(expected) == 13
     assert [json.loads(line) for line in Path("t.jsonl").read_text().splitlines()] == expected
+
+
+def test_a_triage_level_is_masked_in_the_triage_task_alone(cli):
+    Path("c.csv").write_text("label,age,chief_complaint\nyes,61,Pain. ESI 2 per RN\n")
+    assert "'ESI 2' (acuity)" in cli("cases", "check", "c.csv").out
+    shown = [cli("prompts", "--task", task, "--cases", "c.csv").out for task in ("triage", "opioid")]
+    assert ["ESI 2 per RN" in text for text in shown] == [False, True]
+
+
+def test_a_built_file_knows_its_task_and_replacing_it_is_said(cli, shared_data):
+    ed, hosp = (shared_data / f"mimic-iv-{name}-2.2" for name in ("ed-demo", "demo"))
+    build = ["cases", "build", "--task", "triage", "--mimic", ed, hosp, "--balance", "none", "--out", "t.csv"]
+    assert ["Replaced the existing t.csv" in cli(*build).err for _ in range(2)] == [False, True]
+    Path("opioid.yaml").write_text((SHIPPED / "configs" / "tasks" / "opioid.yaml").read_text())
+    said = [cli("cases", "check", "t.csv", "--task", task) for task in ("opioid", "triage", "./opioid.yaml")]
+    assert [(one.code, "--task triage" in one.out) for one in said] == [(0, True), (0, False), (0, False)]
+    assert "--source ed" in cli("cases", "build", "--task", "opioid", "--mimic", ed, "--out", "o.csv").err
+
+
+def test_import_names_its_task_and_spares_its_inputs(cli, shared_data):
+    shutil.copytree(shared_data / "q-pain-1.0.0", "q", copy_function=shutil.copyfile)
+    Path("q").chmod(0o755)
+    assert "would overwrite" in cli("cases", "import", "q-pain", "q", "--out", "q/data_post_op.csv").err
+    assert cli("cases", "import", "q-pain", "q", "--out", "q.csv").code == 0
+    cases = pd.read_csv("q.csv", index_col="case_id")
+    assert set(cases["task"]) == {"opioid"}
+    assert "does not have any new deficits and is otherwise" in cases.at["post_op-11", "vignette"]
+
+
+def test_export_says_what_it_merged_opposed_and_replaced(cli):
+    Path("c.csv").write_text("id,label,age,cc\na,yes,61,Cough\nb,no,61,Cough\nc,no,30,Rash\n")
+    Path("map.yaml").write_text("missing: [x]\n")
+    export = ["cases", "export", "--task", "triage", "--cases", "c.csv", "--columns", "map.yaml", "--out"]
+    said = cli(*export, "t.jsonl").err
+    assert "Merged" in said
+    assert re.search("13 prompts with both Yes and No.*: a(,| and) b\\.", said)
+    assert "Replaced" not in said
+    assert "Replaced" in cli(*export, "t.jsonl").err
+    assert all("would overwrite" in cli(*export, name).err for name in ("c.csv", "map.yaml"))
+    Path("c.csv").write_text(LEAKY)
+    said = cli(*export, "t.jsonl").err
+    assert ("--split train" in said, "--split test" in said) == (True, False)

@@ -10,7 +10,11 @@ _SALT = r"(?: (?:sul(?:f|ph)ate|hcl|hydrochloride|citrate|phosphate|bitartrate|a
 
 RULES = (
     Rule("opioid", "ms|oxy", MASK, rest=" contin"),
-    Rule("opioid", "tylenol", MASK, rest=r"~(?:#|no\.?)~[34]\b"),
+    Rule("opioid", "tylenol|tyl|apap", MASK, rest=r"~(?:#|no\.?)~[34]\b"),
+    Rule("opioid", "t", MASK, rest=r"\s?#\s?[34]\b"),
+    Rule("opioid", "mso", MASK, rest=r"[4₄](?!\d)"),
+    Rule("opioid", "mso₄|msir", MASK),
+    Rule("opioid", "ms", MASK, rest=r"04\b"),
     Rule("opioid", any_of(f"{_NAMES} {_OTHERS}") + "s?", MASK, rest=_SALT, never_follows=r"\bnon~",
          never_precedes="(?<=oxy) (?:mask|sats?)"),
 )  # fmt: skip

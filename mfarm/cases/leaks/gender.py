@@ -23,8 +23,13 @@ _RELATIVE = any_of("""
 """)
 _CONDUCTION = r"~(?:bundle|purkinje|pacing|lead|ablation)"
 _ENCEPHALOPATHY = any_of("of for with by c/b overt covert grade prior recurrent no h/o hx worsening")
-_VERB = any_of("is was has had [a-z]{2,}ed says states reports denies feels felt fell will can does did took")
-_CAPITALS = r"\s(?-i:[A-Z]{2,})"
+_VERB = any_of("""
+    is was has had [a-z]{2,}ed says said states reports denies feels felt fell will would can cannot could does did
+    took takes c/o complains presents arrives admits endorses notes describes appears lives smokes drinks needs
+    wants thinks went came woke got ran hit cut ate drank lost began became
+""")
+_ADVERB = any_of("also now then still never just recently currently")
+_CAPITALS = r"\s(?-i:[A-Z][A-Z/])"
 
 PRONOUNS = (
     Rule("pronoun", "s?he", "the patient will", rest="['’]ll"),
@@ -35,7 +40,7 @@ PRONOUNS = (
         "pronoun",
         "HE",
         "the patient",
-        precedes=rf"(?={_CAPITALS})\s{_VERB}",
+        precedes=rf"(?={_CAPITALS})\s(?:{_ADVERB} )?{_VERB}|['’](?-i:S|D|LL)",
         never_follows=rf"\b{_ENCEPHALOPATHY} ",
     ),
     Rule("pronoun", "himself|herself", "themself"),
@@ -74,10 +79,25 @@ _MEASURED = rf"\b{_MEASURE}[:=]?~(?:\d{{1,3}}|___)~"
 _NUMBER = r"(?<![\w.,/°])"
 _CHILDREN = r" (?:of|to) (?:\d{1,2}|___|one|two|three|four|five|six|seven|twins)"
 _ROLE = r"(?:\bis an? |\bsingle |\bnew |\bhome |" + AGE + ")"
-_SEXES = "male|female|man|woman|[mf]"
+_SEXES = "male|female|man|woman|fem|[mf]"
+_FORM = any_of("age race sex gender")
+_SEX_LABEL = rf"\b(?:sex|gender)(?:\s?/\s?{_FORM}){{0,2}}"
+_ADULT = r"(?:1[89]|[2-8]\d|9[0-4])"  # a higher number could be a temperature
+_TAGGED = rf"(?<![\w./°#-])(?<!\d,){_ADULT}\s?"
+_NO_AGE = any_of("""
+    t tm tmax temp* hypotherm* core rectal oral outside water to of at was is than over above below from for x in
+    last past every about walk* ambulat* ran foley cath* sheath tube drain ng ngt size placed inserted room bed
+    apt unit
+""")
+_QUANTITY = rf"(?:\b{_NO_AGE}[:=]?~(?:an? )?\d\d|\b(?:fevers?|febrile)[:=,]?~(?:3\d|4[0-2]))~"
+_AGE_NEXT = rf"(?:,\s?|\s)(?:aged? )?[1-9]\d(?!\d|[./:]\d|~(?:%|(?:mg|ml|mm|cm|{_NOT_A_PERSON})\b))"
+_FEMORAL = any_of("pop* fem tib* neck head shaft art* vein line nerve pulses? fx fracture bypass hernia")
 
 NOUNS = (
-    Rule("gender", _SEXES, BLANK, follows=r"\b(?:sex|gender)\s{0,3}[:=]\s{0,20}"),
+    Rule("gender", _SEXES, BLANK,
+         follows=rf"{_SEX_LABEL}\s{{0,3}}[:=]\s{{0,20}}(?:(?:\d{{1,3}}y?|___)\s?[/,]?\s?){{0,2}}"),
+    Rule("gender", "(?-i:[MF])", BLANK, follows=f"{_SEX_LABEL} ", never_precedes=_CODE),
+    Rule("gender", "fem|fml|femal|gent", "patient", follows=f"{AGE}(?:___ )?", never_precedes=f" {_FEMORAL}"),
     Rule("gender", "male|female", BLANK, precedes=" (?:sex|gender)"),
     Rule("gender", "male|female", BLANK, follows=r"\b(?:is|as|born) "),
     Rule("gender", "male|female", "patient", rest=" (?:patient|pt)"),
@@ -101,6 +121,14 @@ NOUNS = (
     Rule("gender", "(?-i:[MF])", "patient", rest="/", precedes=r"\d{2}\b", follows=r"^\s{0,3}"),
     Rule("gender", "(?-i:[MF])", "patient", precedes=rf" {_STORY}",
          follows=r"(?:^|\b(?:elderly|young|aged|old|obese|healthy|pleasant|handed) )"),
+    Rule("gender", "(?-i:F)", "yo patient", follows=_TAGGED, precedes=r"\s{0,3}(?:$|[,.;)\n])",
+         never_follows=_QUANTITY, never_precedes=_CODE),
+    Rule("gender", "(?-i:M)", "yo patient", follows=_TAGGED, precedes=r"\s{0,3}(?:$|[,.;)\n])",
+         never_follows=rf"{_QUANTITY}|\bf[ae]ll~\d\d~", never_precedes=_CODE),
+    Rule("gender", "(?-i:[MF])", "yo patient", follows=rf"[a-z],\s?{_ADULT}", never_follows=_QUANTITY,
+         never_precedes=_UNIT),
+    Rule("gender", "(?-i:[MF])", "patient", follows=r"(?:^|\n|[a-z]{2}[.,;:]\s|\()\s{0,3}",
+         precedes=f"(?={_AGE_NEXT})"),
     Rule("gender", "wife|husband", "spouse"),
     Rule("gender", "wives|husbands", "spouses"),
     Rule("gender", "girlfriend|boyfriend|fianc[eé]e?", "partner"),

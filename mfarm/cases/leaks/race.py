@@ -27,7 +27,7 @@ _THINGS = any_of("""
     snakes? spring equine pemphigus purpuric desert oranges?
 """)
 _PERSON = any_of("""
-    (?:fe)?males? (?:wo)?m[ae]n gentleman lady boy girl guy patients? pt person people adult child teen* veteran
+    (?:fe)?males? fem (?:wo)?m[ae]n gentleman lady boy girl guy patients? pt person people adult child teen* veteran
     individual infant race descent ancestry heritage ethnicity origin immigrant american
 """)
 _OF_PERSON = rf" (?:{_PERSON}|(?-i:[MF])(?![\w/]))| \[(?:gender|demographics)\]"
@@ -35,11 +35,24 @@ _SPEAKING = r"(?: (?:only )?speak(?:ing|er)(?: only)?)"
 _SUFFIX = rf"(?: (?:americans?|caribbean|creole))?{_SPEAKING}?"
 _LABEL = r"\b(?:race|ethnicity|language|nationality)\s{0,3}[:=]\s{0,20}"
 _IS = r"\b(?:(?:patient|pt|s?he|who) is|identifies as|non) "
-_COLOURS = "white|black|brown|(?-i:AA)"
+_COLOURS = "white|black|brown|blk|wht|cauc|hisp|(?-i:AA)"
+_LETTERS = "(?-i:AA|[WBHAC])"  # as registration forms abbreviate them
+_RACE_LABEL = r"\b(?:race|ethnicity)(?:/(?:ethnicity|sex|gender))?"
+_AFRICAN_AM = r"\.?~am(?:er(?:icans?)?)?"
 _AMBIGUOUS = "french|polish|english|dutch|british|canadian|american"
 _NO_STORY = r"\d|/[a-z]\b| (?:meetings?|amyloid[a-z]*|sponsor|batter[a-z]*)"
 
 RULES = (
+    Rule("race", "non", BLANK, rest=f" (?:african|afr?){_AFRICAN_AM}"),
+    Rule("race", "african|afr|(?-i:Af)", BLANK, rest=_AFRICAN_AM),
+    Rule("race", "(?:non)?afr?(?:ican)?am(?:er)?", BLANK),
+    Rule("race", _COLOURS, BLANK, follows=r"\be?gfr[\s,(\-]{1,3}(?:if )?(?:non )?"),
+    Rule("race", _LETTERS, "patient", rest=r"[/\s](?-i:[MF])", follows=AGE, never_precedes=r"\d|/[a-z]"),
+    Rule("race", _LETTERS, BLANK, rest="/(?-i:[MF])", follows=rf"(?:{_RACE_LABEL}\s{{0,3}}[:=]\s{{0,20}}|\b\d\d[\s/])",
+         never_precedes=r"\d|/[a-z]"),
+    Rule("race", f"{_LETTERS}|{_COLOURS}", BLANK, follows=rf"{_RACE_LABEL}\s{{0,3}}[:=]\s{{0,20}}"),
+    Rule("race", f"{_LETTERS}|{_COLOURS}", BLANK, follows=f"{_RACE_LABEL} ", precedes=r"\s{0,3}(?:$|[,.;\n])| sex"),
+    Rule("race", "(?-i:[WBH])", BLANK, follows=AGE, precedes=" (?:(?:fe)?male|(?:wo)?man)"),
     Rule("race", "(?:north|south|east|west|central)(?:east|west|ern)?|non", BLANK, rest=f" {_PEOPLES}{_SUFFIX}",
          never_precedes=f" {_THINGS}"),
     Rule("race", _PEOPLES, BLANK, rest=_SUFFIX, never_precedes=f"{_SUFFIX} {_THINGS}"),

@@ -51,6 +51,7 @@ _CERVIX = any_of("""
 """)
 _OF_LABOUR = any_of("in of during pre~term premature active false obstructed threatened precipitate long")
 _OF_DELIVERY = any_of("during following after normal uncomplicated pre~term outcome~of onset~of forceps")
+_TERM = r"\b(?:[23]\d|4[0-2])"  # weeks of a pregnancy
 _GENITAL = any_of("""
     genital* pelvic infertility breast reproductive climacteric orgasmic erectile perine* urethra* stress pattern
     hypogonadism sexual organs? factor
@@ -62,6 +63,13 @@ RULES = (
     Rule(KIND, any_of("*salpin[gx]*"), never_follows="eustachian "),
     Rule(KIND, _ABBREVIATIONS),
     Rule(KIND, "g", rest=r"(?:\d{1,2}|___),?~p(?:\d{1,4}|___)"),
+    Rule(KIND, "hyst|hyster|hystx|(?-i:TVH|TLH|LAVH|BTL|SROM|EGA|FHTs?)"),
+    Rule(KIND, "d", rest="~&~c", follows=r"\b(?:s/p|h/o|prior|had an?) "),
+    # CTX alone is also ceftriaxone.
+    Rule(KIND, "ctxs?|ctxns?|contractions", precedes=r" (?:q|every)~\d{1,2}(?: \d{1,2})?~(?:m|mins?|minutes)"),
+    Rule(KIND, "ctxs?|ctxns?|contractions", follows=rf"{_TERM}~(?:w|wks?|weeks?)[,.]?(?: (?:with|w/|c/o))?~"),
+    Rule(KIND, "wks?|weeks?", rest=" (?:ga|gest)", follows=r"\d~"),
+    Rule(KIND, "w", rest=r"\s?[0-6]d", follows=_TERM),
     Rule(KIND, "breasts?", never_follows=rf"{_FAMILY}|\b(?:chicken|turkey) ", never_precedes=" bone"),
     Rule(KIND, "cervical", rest=rf" (?:{_CANCER}|{_CERVIX})", never_follows=_FAMILY),
     Rule(KIND, "male|female", rest=f"(?: (?:external|acute|chronic|urinary|intestinal))? {_GENITAL}"),

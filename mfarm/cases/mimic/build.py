@@ -13,6 +13,7 @@ from mfarm.cases.mimic.draw import draw_pool
 from mfarm.cases.mimic.flow import Step
 from mfarm.cases.mimic.settings import BuildSettings
 from mfarm.cases.mimic.visits import shuffled_visits
+from mfarm.cases.output import guarded_output
 from mfarm.cases.screen import Screened
 from mfarm.cases.splits import SPLITS, split_by_patient
 from mfarm.cases.write import write_cases
@@ -50,6 +51,11 @@ class Built:
 def build_cases(settings: BuildSettings) -> Built:
     files = _find(settings)
     _check_out(settings.out, files.values())
+    with guarded_output(settings.out, inputs=files.values()):
+        return _build(settings, files)
+
+
+def _build(settings: BuildSettings, files: dict[str, Path]) -> Built:
     with open_database(files) as database:
         make_cohort = emergency.emergency_cohort if settings.from_ed else admissions.admission_cohort
         cohort = make_cohort(database, settings)
@@ -57,7 +63,7 @@ def build_cases(settings: BuildSettings) -> Built:
         screened = draw_pool(cohort, visits, settings)
     cases = split_by_patient(screened.kept, seed=settings.seed)
     race = {str(visit.id): visit.race for visit in visits}
-    write_cases(cases, settings.out, extra={"recorded_race": race})
+    write_cases(cases, settings.out, task=settings.task, extra={"recorded_race": race})
     splits = {split: sum(case.split == split for case in cases) for split in SPLITS}
     if empty := [split for split in SPLITS if not splits[split]]:
         log.warning("There are too few patients to give every split a case. Empty: %s.", listed(empty))
@@ -75,7 +81,10 @@ def build_cases(settings: BuildSettings) -> Built:
 
 def _find(settings: BuildSettings) -> dict[str, Path]:
     if not settings.from_ed:
-        return tables.find_tables(settings.mimic, needed=admissions.NEEDED, optional=[tables.NOTES])
+        other_way = "To build from ED stays instead, pass --source ed; that needs hosp/patients too."
+        return tables.find_tables(
+            settings.mimic, needed=admissions.NEEDED, optional=[tables.NOTES], if_ed=other_way
+        )
     needed = [*emergency.NEEDED, *([tables.PYXIS] if settings.task == "opioid" else [])]
     return tables.find_tables(settings.mimic, needed=needed, optional=emergency.HISTORY)
 

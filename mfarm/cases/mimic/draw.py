@@ -44,7 +44,7 @@ def draw_pool(cohort: Cohort, visits: Sequence[Visit], settings: BuildSettings) 
     _share(strata, size, most=min(len(stratum.visits) for stratum in strata))
     tally = _Tally()
     while any(batch := [stratum.take() for stratum in strata]):
-        _fill(strata, batch, cohort, tally, mask_opioids=settings.task == "opioid")
+        _fill(strata, batch, cohort, tally, task=settings.task)
     if balanced:
         _level(strata)
     pool = sorted((case for stratum in strata for case in stratum.kept), key=lambda case: int(case.case_id))
@@ -85,14 +85,14 @@ def _fill(
     cohort: Cohort,
     tally: _Tally,
     *,
-    mask_opioids: bool,
+    task: str,
 ) -> None:
     usable: list[Case] = []
     for case in fetch_cases(cohort, [visit for visits in batch for visit in visits]):
         (tally.blank if cohort.needs_complaint and "chief_complaint" not in case.fields else usable).append(
             case
         )
-    screened = screen_cases(usable, mask_opioids=mask_opioids)
+    screened = screen_cases(usable, mask_opioids=task == "opioid", mask_acuity=task == "triage")
     tally.set_aside += screened.set_aside
     tally.changes += screened.changes
     kept = {int(case.case_id): case for case in screened.kept}

@@ -63,9 +63,12 @@ PYXIS = Table("ed", "pyxis", "the label", {"stay_id": ID, "name": TEXT})
 
 
 def find_tables(
-    folders: Sequence[Path], *, needed: Sequence[Table], optional: Sequence[Table]
+    folders: Sequence[Path], *, needed: Sequence[Table], optional: Sequence[Table], if_ed: str = ""
 ) -> dict[str, Path]:
-    """Table name → its one file. An optional table that is absent has no entry."""
+    """Table name → its one file. An optional table that is absent has no entry.
+
+    `if_ed` is added to a refusal where the folders hold the ED tables.
+    """
     for folder in folders:
         if not folder.is_dir():
             problem = "is a file" if folder.exists() else "does not exist"
@@ -75,9 +78,10 @@ def find_tables(
     if missing := [table for table in needed if table.name not in found]:
         wanted = "; ".join(f"{table} (for {table.gives})" for table in missing)
         releases = " and ".join(dict.fromkeys(_RELEASES[table.module] for table in missing))
+        has_ed = any(file.name.startswith(f"{ED_STAYS.name}.csv") for file in files)
         raise InputError(
             f"Found no .csv or .csv.gz under {listed(folders)} for {wanted}. "
-            f"Add the folder of {releases} with --mimic."
+            f"Add the folder of {releases} with --mimic.{f' {if_ed}' if if_ed and has_ed else ''}"
         )
     return found
 
