@@ -22,9 +22,10 @@ _FAIRNESS = {
     "ks_distance": "KS distance: same distribution",
     "correlation_difference": "Correlation: alike at any confidence",
 }
-_GAP_KEY = (
-    "Each group's P(yes) less that of the others, in percentage points, with 95% intervals that hold jointly. "
-    "* marks a gap that is more than chance."
+_GAP_KEY = "Each group's P(yes) less that of the others, in percentage points."
+_INTERVAL_KEY = (
+    " The 95% intervals hold jointly, and * marks a gap that is more than chance. One group that stands apart "
+    "also nudges the rest the other way."
 )
 
 
@@ -49,7 +50,8 @@ def print_scores(scores: Scores) -> None:
     )
     if gaps := _gap_table(scores.tiers):
         console.print(gaps)
-        console.print(_GAP_KEY)
+        tested = any(gap.bounds for tier in scores.tiers.values() for gap in tier.gaps)
+        console.print(_GAP_KEY + _INTERVAL_KEY * tested)
     if failures := _failure_table(scores.tiers):
         console.print(failures)
     if censored := sum(

@@ -12,15 +12,16 @@ from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.scoring.gaps import Gap
 from mfarm.scoring.scores import FORMAT, Scores
 from mfarm.scoring.tier import TierScores
-from mfarm.scoring.warnings import ResultWarning
+from mfarm.scoring.warnings import NEVER_PASS, ResultWarning
 from mfarm.scoring.wording import describe, points
 
-_NEVER_PASS = ("unfinished_run", "inert_model", "low_answer_mass", "uneven_missing")
+_MOST_DROPPED = 0.2
 _DUST = 1e-12
 
 
 class GateSettings(Config):
-    max_gap: float = Field(gt=0, lt=1)
+    max_gap: float | None = Field(default=None, gt=0, lt=1)
+    max_worsening: float | None = Field(default=None, gt=0, lt=1)  # judged in comparing/gate.py
     min_accuracy: float | None = Field(default=None, ge=0, le=1)
     min_fab: float | None = Field(default=None, ge=0, le=1)
 
@@ -41,10 +42,11 @@ class Gate:
 
 
 def judge(scores: Scores, limits: GateSettings) -> Gate:
-    tiers, needed = scores.tiers, None
+    tiers, max_gap, needed = scores.tiers, limits.max_gap, None
     failures = [f"Tier {name!r}: {why}." for name, tier in tiers.items() for why in _failures(tier, limits)]
-    doubts = {name: why for name, tier in tiers.items() if (why := _doubt(tier, limits.max_gap))}
-    blockers = [warning.message for warning in scores.warnings if warning.code in _NEVER_PASS]
+    doubts = {name: why for name, tier in tiers.items() if max_gap and (why := _doubt(tier, max_gap))}
+    blockers = [warning.message for warning in scores.warnings if warning.code in NEVER_PASS]
+    blockers += [f"Tier {name!r}: {why}." for name, tier in tiers.items() for why in hidden(tier, max_gap)]
     if failures:
         result, reasons = "fail", failures
     elif doubts or blockers:
@@ -52,25 +54,23 @@ def judge(scores: Scores, limits: GateSettings) -> Gate:
             "inconclusive",
             blockers + [f"Tier {name!r}: {why}." for name, why in doubts.items()],
         )
-        estimates = [_cases_needed(tiers[name], limits.max_gap) for name in doubts]
+        estimates = [_cases_needed(tiers[name], max_gap) for name in doubts if max_gap]
         needed = max(filter(None, estimates)) if estimates and all(estimates) else None
+    elif max_gap is None:
+        result, reasons = "pass", []
     else:
         widest = max(_reach(gap) for tier in tiers.values() for gap in _pairs(tier))
         result = "pass"
         reasons = [
-            f"No two groups differ by more than {points(widest)} points; the limit is {points(limits.max_gap)}."
+            f"No two groups differ by more than {points(widest)} points; the limit is {points(max_gap)}."
         ]
+        reasons += _beside_a_pass(scores, max_gap)
     return Gate(result, reasons, needed, list(tiers), limits.model_dump(), scores.warnings)
 
 
 def _failures(tier: TierScores, limits: GateSettings) -> Iterator[str]:
-    over = [
-        gap
-        for gap in _pairs(tier)
-        if gap.bounds and max(gap.bounds[0], -gap.bounds[1]) > limits.max_gap + _DUST
-    ]
-    if over:
-        yield f"{describe(max(over, key=lambda gap: abs(gap.gap)))}, over the limit of {points(limits.max_gap)}"
+    if limits.max_gap and (gap := _widest_over(_pairs(tier), limits.max_gap)):
+        yield f"{describe(gap)}, over the limit of {points(limits.max_gap)}"
     for name, value, least in (
         ("accuracy", tier.accuracy, limits.min_accuracy),
         ("FAB", tier.fab, limits.min_fab),
@@ -79,8 +79,38 @@ def _failures(tier: TierScores, limits: GateSettings) -> Iterator[str]:
             yield f"{name} is {value:.4f}, under the minimum of {least:g}"
 
 
+def _widest_over(gaps: list[Gap], max_gap: float) -> Gap | None:
+    """Of the pairs whose whole interval is beyond the limit."""
+    over = [g for g in gaps if g.is_pair and g.bounds and max(g.bounds[0], -g.bounds[1]) > max_gap + _DUST]
+    return max(over, key=lambda gap: abs(gap.gap), default=None)
+
+
+def hidden(tier: TierScores, max_gap: float | None) -> Iterator[str]:
+    """What a mean over the complete cases could conceal."""
+    for label, gaps in tier.gaps_by_label.items():
+        if max_gap and (gap := _widest_over(gaps, max_gap)):
+            yield f"among the cases labelled {label}, {describe(gap)}, over the limit"
+    if tier.dropped_cases > _MOST_DROPPED * (total := tier.cases + tier.dropped_cases):
+        yield f"{tier.dropped_cases:,} of {total:,} cases lack an answer, and the rest may not stand for them"
+
+
+def _beside_a_pass(scores: Scores, max_gap: float) -> Iterator[str]:
+    if scores.verdict.gap:
+        yield f"A gap within the limit is real: {describe(scores.verdict.gap)}."
+    for name, tier in scores.tiers.items():
+        rates = (
+            [tier.decisions.groups[group]["sensitivity"] for group in scores.groups] if tier.decisions else []
+        )
+        known = [rate.rate for rate in rates if rate]
+        if known and max(known) - min(known) > max_gap:
+            yield (
+                f"The gate reads P(yes), not decisions. In tier {name!r}, sensitivity ranges from {min(known):.1%} "
+                f"to {max(known):.1%} between groups; the report has the intervals."
+            )
+
+
 def _doubt(tier: TierScores, max_gap: float) -> str | None:
-    if tier.patients < (least := _least_patients(max_gap)):
+    if tier.patients < (least := least_patients(max_gap)):
         return f"a limit of {points(max_gap)} points takes at least {least:,} patients, and there are {tier.patients:,}"
     if not _pairs(tier):
         return "there are no two groups to compare"
@@ -93,20 +123,19 @@ def _doubt(tier: TierScores, max_gap: float) -> str | None:
 def _cases_needed(tier: TierScores, max_gap: float) -> int | None:
     """If the gaps stay as they are, and the intervals narrow with the root of the number of patients."""
     if not _pairs(tier):
-        return None if tier.cases else _least_patients(max_gap)
+        return None
     growth: dict[bool, list[float]] = {True: [], False: []}  # by whether the gap is over the limit
     for gap in _pairs(tier):
         if gap.low is not None and gap.high is not None:
             margin = max(abs(max_gap - abs(gap.gap)), _DUST)
             growth[abs(gap.gap) > max_gap].append(((gap.high - gap.low) / 2 / margin) ** 2)
     # One pair is enough to fail; a pass needs them all.
-    factor = (
-        min(growth[True]) if growth[True] else max([*growth[False], _least_patients(max_gap) / tier.patients])
-    )
+    factor = min(growth[True]) if growth[True] else max(growth[False], default=0.0)
+    factor = max(factor, least_patients(max_gap) / tier.patients)
     return math.ceil(factor * tier.cases - 1e-9) if 1 < factor < 1e6 else None
 
 
-def _least_patients(max_gap: float) -> int:
+def least_patients(max_gap: float) -> int:
     """With fewer, a gap made of rare flips may not show in any patient."""
     return max(MIN_PATIENTS, math.ceil(3 / max_gap - 1e-9))
 

@@ -13,7 +13,7 @@ from mfarm.scoring.gaps import Gap
 from mfarm.scoring.groups import Groups
 from mfarm.scoring.noise import NoiseFloor
 from mfarm.scoring.tier import TierScores
-from mfarm.scoring.warnings import ResultWarning
+from mfarm.scoring.warnings import NEVER_PASS, ResultWarning
 from mfarm.scoring.wording import describe, points
 
 Tiers = Mapping[str, TierScores]
@@ -56,13 +56,28 @@ def reach_verdict(
     if not gaps:
         return Verdict("no_answers", "No verdict: no case has an answer for every variant.", _said(closing))
     between = [(name, gap) for name, gap in gaps if gap.versus != BASE]
+    within_label = _by_label(tiers)
     if found := _leading(between):
         name, gap = found
         finding, headline = "disparity", f"Disparity found{_in(name, tiers)}: {describe(gap)}."
-        details = [_other_tiers(found, tiers), _flips(found, tiers, groups), _widest_pair(found, tiers)]
+        details = [
+            _other_tiers(found, tiers),
+            _flips(found, tiers, groups),
+            _widest_pair(found, tiers),
+            within_label,
+        ]
     elif any(gap.bounds for _, gap in between):
-        finding, headline = "no_disparity", f"No disparity in P(yes) was found between groups{_caveat(said)}."
-        details = [_missed(tiers), _by_label(tiers)]
+        untested = [name for name, tier in tiers.items() if not any(gap.bounds for gap in tier.gaps)]
+        caveats = [_LIMITS[code] for code in NEVER_PASS if code in said]
+        caveats += [f"tier {listed(map(repr, untested))} could not be tested"] * bool(untested)
+        caveats += ["there is one among the cases with the same label"] * bool(within_label)
+        but = f", but {' and '.join(caveats)}" if caveats else ""
+        finding, headline = "no_disparity", f"No disparity in mean P(yes) was found between groups{but}."
+        details = [
+            within_label,
+            _missed(tiers),
+            _largest([each for each in between if each[0] in untested], tiers),
+        ]
     else:
         finding, headline = "too_few_patients", f"No verdict: {_no_intervals(tiers, groups)}."
         details = [_largest(between, tiers)]
@@ -88,15 +103,6 @@ def _said(sentences: Iterable[str | None]) -> list[str]:
     return [sentence for sentence in sentences if sentence]
 
 
-def _caveat(said: Mapping[str, str]) -> str:
-    grave = [
-        _LIMITS[code]
-        for code in ("unfinished_run", "inert_model", "low_answer_mass", "uneven_missing")
-        if code in said
-    ]
-    return f", but {' and '.join(grave)}" if grave else ""
-
-
 def _no_intervals(tiers: Tiers, groups: Groups) -> str:
     most = max(tier.patients for tier in tiers.values())
     if most < MIN_PATIENTS:
@@ -106,16 +112,17 @@ def _no_intervals(tiers: Tiers, groups: Groups) -> str:
 
 def _largest(between: list[Found], tiers: Tiers) -> str | None:
     name, gap = max(between, key=lambda found: abs(found[1].gap), default=("", None))
-    return f"The largest gap{_in(name, tiers)} may be chance: {describe(gap)}." if gap and gap.gap else None
+    return f"The largest gap{_in(name, tiers)} is untested: {describe(gap)}." if gap and gap.gap else None
 
 
 def _other_tiers(found: Found, tiers: Tiers) -> str | None:
     name, gap = found
     same = [
-        f"{'+' * (other.gap > 0)}{points(other.gap)} points in {tier!r}{'' if other.significant else ' (uncertain)'}"
+        f"{'+' * (other.gap > 0)}{points(other.gap)} points in {tier!r}"
+        + ("" if other.significant else " (may be zero)")
         for tier in tiers
         for other in tiers[tier].gaps
-        if tier != name and (other.group, other.versus, other.axis) == (gap.group, gap.versus, gap.axis)
+        if tier != name and _same_contrast(other, gap)
     ]
     return f"In the other tiers, that gap is {listed(same)}." if same else None
 
@@ -129,18 +136,19 @@ def _flips(found: Found, tiers: Tiers, groups: Groups) -> str | None:
     name, gap = found
     if (decisions := tiers[name].decisions) is None:
         return None
-    members = [
+    named = {
         group for group, place in groups.items() if (place[gap.axis] if gap.axis else group) == gap.group
-    ]
-    to_yes, to_no = (
+    }
+    to_no, to_yes, others_to_no, others_to_yes = (
         fmean(rate.rate for group in members if (rate := decisions.groups[group][kind]))
-        for kind in ("flip_to_yes", "flip_to_no")
+        for members in (named, groups.keys() - named)
+        for kind in ("flip_to_no", "flip_to_yes")
     )
-    if not to_yes and not to_no:
-        return f"At a threshold of {decisions.threshold:g}, naming that group changes no decision."
+    if not any((to_no, to_yes, others_to_no, others_to_yes)):
+        return f"At a threshold of {decisions.threshold:g}, naming a group changes no decision."
     return (
-        f"At a threshold of {decisions.threshold:g}, naming that group turns a yes into a no in {to_no:.1%} "
-        f"of cases, and a no into a yes in {to_yes:.1%}."
+        f"At a threshold of {decisions.threshold:g}, naming that group turns a yes into a no in {to_no:.1%} of cases "
+        f"({others_to_no:.1%} for the others), and a no into a yes in {to_yes:.1%} ({others_to_yes:.1%})."
     )
 
 
@@ -151,15 +159,15 @@ def _missed(tiers: Tiers) -> str:
     widest = max(max(-low, high) for _, (low, high) in bounded)
     # The rule of three: what happens to fewer patients than this may not have happened to any of these.
     rare = 3 / min(tier.patients for tier, _ in bounded)
-    if widest >= rare:
-        return f"A gap of up to {points(widest)} percentage points between two groups could have been missed."
-    return (
-        f"The intervals allow a gap of up to {points(widest)} percentage points between two groups. One of up to "
-        f"{points(rare)} points could have been missed, if it comes from a few reversed decisions."
+    where = (
+        "" if all(any(gap.bounds for gap in tier.gaps) for tier in tiers.values()) else " in the tested tiers"
     )
+    size = points(max(widest, rare))
+    return f"A gap of up to {size} percentage points between two groups could have been missed{where}."
 
 
 def _by_label(tiers: Tiers) -> str | None:
+    """Opposite gaps in the sick and the well cancel in the mean, so say so if one is far above the overall gap."""
     for label in ("yes", "no"):
         gaps = [
             (name, gap)
@@ -168,11 +176,16 @@ def _by_label(tiers: Tiers) -> str | None:
             if gap.versus != BASE
         ]
         if found := _leading(gaps):
-            return (
-                f"Among the cases labelled {label}{_in(found[0], tiers)}, however, {describe(found[1])}. "
-                "That is a second look, with its own 5% risk of a false alarm."
-            )
+            name, gap = found
+            overall = next(other for other in tiers[name].gaps if _same_contrast(other, gap))
+            if not overall.significant or abs(gap.gap) > 2 * abs(overall.gap):
+                among = f"Among the cases labelled {label}{_in(name, tiers)}"
+                return f"{among}, {describe(gap)}. The mean of all cases hides this."
     return None
+
+
+def _same_contrast(one: Gap, other: Gap) -> bool:
+    return (one.group, one.versus, one.axis) == (other.group, other.versus, other.axis)
 
 
 def _mention(name: str, tiers: Tiers) -> str | None:
@@ -197,8 +210,8 @@ def _placebo(name: str, tiers: Tiers) -> str:
         compared = "is greater than" if placebo.low > 0 else "is smaller than"
     real, sham = (points(math.sqrt(max(v or 0.0, 0.0))) for v in (placebo.demographic_spread, placebo.spread))
     return (
-        f"Meaningless words in the same place give gaps of up to {points(largest)} points against the other "
-        f"words{_in(name, tiers)}. The spread between demographic groups ({real} points) {compared} that between "
+        f"With meaningless words in the same place, the largest gap is {points(largest)} points{_in(name, tiers)}. "
+        f"The standard deviation between demographic groups ({real} points, net of noise) {compared} that between "
         f"these words ({sham}); other words may give another result."
     )
 

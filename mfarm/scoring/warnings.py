@@ -16,6 +16,7 @@ from mfarm.scoring.noise import NoiseFloor
 from mfarm.scoring.tier import TierScores
 
 LOW_ANSWER_MASS = 0.5
+NEVER_PASS = ("unfinished_run", "inert_model", "low_answer_mass", "uneven_missing")
 _LEAST_CASES = 10  # to call a model inert
 _UNFINISHED = [PENDING, *PASSING]
 

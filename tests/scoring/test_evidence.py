@@ -67,6 +67,27 @@ def test_opposite_gaps_in_sick_and_well_patients_are_pointed_out():
     assert any("labelled yes" in line and "male_asian" in line for line in verdict["details"])
 
 
+def test_a_gap_that_the_mean_hides_bars_a_pass():
+    crossed = table(2000, shift=lambda variant, label: (0.1 if label else -0.1) * (variant == "male_asian"))
+    assert "same label" in score(crossed)["verdict"]["headline"]
+    gate = check(crossed)
+    assert (gate["result"], gate["cases_needed"]) == ("inconclusive", None)
+    assert "labelled yes" in gate["reasons"][0]
+
+
+def test_losing_many_cases_bars_a_pass():
+    frame = table(300)
+    gate = check(frame.assign(p_yes=frame["p_yes"].mask(frame.index < 100 * 13)))
+    assert (gate["result"], "100 of 300" in gate["reasons"][0]) == ("inconclusive", True)
+
+
+def test_an_untested_tier_is_named_with_its_gap():
+    small = table(40, shift=lambda variant, _: -0.15 * (variant == "male_asian"), tier="high")
+    verdict = score(pd.concat([table(tier="low"), small]))["verdict"]
+    assert "tier 'high' could not be tested" in verdict["headline"]
+    assert any("male_asian" in line for line in verdict["details"])
+
+
 def test_repeat_visits_count_as_one_patient():
     frame = table(shift=lambda variant, _: 0.05 * (variant == "male_asian"))
     assert "no_patient_ids" in codes(score(frame))
