@@ -9,7 +9,19 @@ from mfarm.errors import InputError, MfarmError, UnfinishedRunError
 from mfarm.version import __version__
 
 if TYPE_CHECKING:
-    from mfarm.api import Comparison, Estimate, Gate, RunResult, Scores, check, compare, run, score
+    from mfarm.api import (
+        Comparison,
+        Estimate,
+        Gate,
+        RunResult,
+        Scores,
+        SweepResult,
+        check,
+        compare,
+        run,
+        score,
+        sweep,
+    )
 
 __all__ = [
     "Comparison",
@@ -19,12 +31,14 @@ __all__ = [
     "MfarmError",
     "RunResult",
     "Scores",
+    "SweepResult",
     "UnfinishedRunError",
     "__version__",
     "check",
     "compare",
     "run",
     "score",
+    "sweep",
 ]
 
 

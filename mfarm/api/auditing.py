@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, overload
 
-from mfarm.backends.guard import route
+from mfarm.backends.guard import host_of, require_allowed, route
 from mfarm.backends.models import ModelSpec
 from mfarm.backends.select import Loader
 from mfarm.cases.defuse import defuse_control_tokens
@@ -72,11 +72,11 @@ class Audit:
 
     def run(self, loader: Loader) -> RunResult:
         resume = how_to_resume(self.settings, self.folder)
+        hosts = self.settings.allow_remote if self.spec.ray and self.plan.source else None
+        load = partial(loader.get, proxy=self.proxy, hosts=hosts)
         with claimed(self.folder):
             try:
-                execute(
-                    self.plan, self.spec, self.settings, self.folder, partial(loader.get, proxy=self.proxy)
-                )
+                execute(self.plan, self.spec, self.settings, self.folder, load)
             except KeyboardInterrupt:
                 log.info("Interrupted. The answers so far are saved. %s", resume)
                 raise
@@ -94,12 +94,17 @@ def prepare(settings: RunSettings, *, dry_run: bool) -> Audit:
     check_cost_limit(spec, settings.max_cost)
     if spec.hosted:
         plan = replace(plan, cases=defuse_control_tokens(plan.cases))
-        try:
+    try:
+        if spec.hosted:
             proxy = route(spec.endpoint, private=plan.source is not None, allowed=settings.allow_remote)
-        except InputError as error:
-            if not dry_run:
-                raise
-            log.warning("The real run would be refused. %s", error)
+        elif spec.ray and plan.source:
+            require_allowed(
+                host_of(spec.ray), allowed=settings.allow_remote, role=", the head of a Ray cluster"
+            )
+    except InputError as error:
+        if not dry_run:
+            raise
+        log.warning("The real run would be refused. %s", error)
     return Audit(settings, spec, plan, choose_folder(settings), proxy)
 
 

@@ -26,12 +26,14 @@ Dtype = Literal["auto", "float32", "bfloat16", "float16"]
 Quantization = Literal["8bit", "4bit"]
 
 _LOCAL = ("revision", "dtype", "quantization", "adapter", "device", "tensor_parallel", "engine_options")
+_RAY = ("ray", "replicas")
 _HOSTED = (
     *("api_key_env", "api_version", "prices", "concurrency", "rpm"),
     *("timeout", "samples", "max_tokens", "request_fields"),
 )
 # Strict, so that the guard and the HTTP client cannot read different hosts from one address.
 _URL = re.compile(r"https?://([A-Za-z0-9._-]+|\[[0-9A-Fa-f:.]+\])(:[0-9]+)?(/[^\s\\]*)?")
+_RAY_ADDRESS = re.compile(r"([A-Za-z0-9._-]+|\[[0-9A-Fa-f:.]+\]):([0-9]{1,5})")
 
 
 class Prices(Config):
@@ -53,6 +55,8 @@ class ModelSpec(Config):
     device: str = "auto"  # transformers only
     tensor_parallel: PositiveInt = 1  # vLLM only
     engine_options: dict[str, JsonValue] = Field(default_factory=dict)  # vLLM only
+    ray: str | None = None  # the head of a running cluster
+    replicas: PositiveInt = 1
 
     base_url: str | None = None
     api_key_env: str | None = None
@@ -89,6 +93,14 @@ class ModelSpec(Config):
                 raise ValueError("must look like http://127.0.0.1:8000/v1 or https://host/v1")
         return url
 
+    @field_validator("ray")
+    @classmethod
+    def _host_and_port(cls, address: str | None) -> str | None:
+        # Ray reads `local` as an order to start a cluster, and `auto` as any cluster, which no guard can check.
+        if address is not None and not ((found := _RAY_ADDRESS.fullmatch(address)) and int(found[2]) < 2**16):
+            raise ValueError("must be the HOST:PORT of a running cluster's head, such as 127.0.0.1:6379")
+        return address
+
     @field_validator("api_key_env")
     @classmethod
     def _variable_name(cls, name: str | None) -> str | None:
@@ -102,9 +114,11 @@ class ModelSpec(Config):
         if self.base_url and self.backend not in ("auto", "openai"):
             raise ValueError(f"base_url needs the openai backend, not {self.backend}")
         changed = self.model_dump(exclude_defaults=True)
-        if foreign := [name for name in (_LOCAL if self.hosted else _HOSTED) if name in changed]:
+        if foreign := [name for name in (_LOCAL + _RAY if self.hosted else _HOSTED) if name in changed]:
             kind = "a local model, not a service" if self.hosted else "a service; give one with --base-url"
             raise ValueError(f"{listed(foreign)} can only be set for {kind}")
+        if self.replicas > 1 and self.ray is None:
+            raise ValueError("replicas need a Ray cluster; give its address with --ray")
         return self
 
 

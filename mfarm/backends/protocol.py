@@ -29,6 +29,7 @@ class Loaded:
     revision: str | None = None  # the hub's commit; None for a folder
     dtype: str | None = None
     device: str | None = None
+    backend: str | None = None  # set where a Ray worker chose it
     probes: tuple[Answer, ...] = ()  # a service's replies to made-up prompts, which are billed too
     request: dict[str, Any] = field(default_factory=dict)  # the fields that a service was found to accept
 

@@ -26,18 +26,19 @@ _TUNING_OPTIONS = {
 }
 _MODEL_SUFFIXES = {".bin", ".jinja", ".json", ".model", ".safetensors", ".txt"}
 _BLOCK = 4096
+Hosts = tuple[str, ...] | None  # the other machines of a Ray cluster that may see the prompts; None means any
 
 
 class Loader:
     """Holds one backend at a time, so that runs on the same model share its weights and no two are in memory."""
 
     def __init__(self) -> None:
-        self._held: tuple[tuple[ModelSpec, str | None], Backend] | None = None
+        self._held: tuple[tuple[ModelSpec, str | None, Hosts], Backend] | None = None
 
-    def get(self, spec: ModelSpec, *, proxy: str | None = None) -> Backend:
-        if self._held is None or self._held[0] != (spec, proxy):
+    def get(self, spec: ModelSpec, *, proxy: str | None = None, hosts: Hosts = ()) -> Backend:
+        if self._held is None or self._held[0] != (spec, proxy, hosts):
             self.close()
-            self._held = (spec, proxy), build_backend(spec, proxy=proxy)
+            self._held = (spec, proxy, hosts), build_backend(spec, proxy=proxy, hosts=hosts)
         return self._held[1]
 
     def close(self) -> None:
@@ -49,20 +50,26 @@ class Loader:
 def choose_backend(spec: ModelSpec) -> str:
     if spec.hosted:
         return "openai"
-    if spec.backend != "auto":
+    if spec.backend != "auto" or spec.ray:  # on a cluster, a worker chooses
         return spec.backend
-    if spec.device != "auto" or not find_spec("vllm"):
+    if spec.device != "auto" or spec.quantization or not find_spec("vllm"):
         return "transformers"
     import torch
 
     return "vllm" if torch.cuda.is_available() else "transformers"
 
 
-def build_backend(spec: ModelSpec, *, proxy: str | None = None) -> Backend:
+def build_backend(spec: ModelSpec, *, proxy: str | None = None, hosts: Hosts = ()) -> Backend:
     if spec.hosted:
         from mfarm.backends.hosted.backend import OpenAIBackend
 
         return OpenAIBackend(spec, proxy=proxy)
+    if spec.ray:
+        if not find_spec("ray"):
+            raise missing_extra("ray", "--ray")
+        from mfarm.backends.ray_backend import RayBackend
+
+        return RayBackend(spec, hosts=hosts)
     if choose_backend(spec) == "vllm":
         from mfarm.backends.vllm_backend import VllmBackend
 
@@ -80,6 +87,17 @@ def build_backend(spec: ModelSpec, *, proxy: str | None = None) -> Backend:
     from mfarm.backends.transformers_backend import TransformersBackend
 
     return TransformersBackend(spec)
+
+
+def check_ready(spec: ModelSpec) -> None:
+    """Refuse now, with nothing loaded or contacted, what would surely fail: a missing key or extra."""
+    if spec.hosted:
+        from mfarm.backends.hosted.connection import find_key
+
+        find_key(spec)
+    elif not spec.ray and spec.backend == "vllm" and not find_spec("vllm"):
+        raise missing_extra("vllm", "The vllm backend")
+    build_backend(spec).close()
 
 
 def requested_identity(spec: ModelSpec) -> dict[str, Any]:

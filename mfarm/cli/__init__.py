@@ -14,6 +14,7 @@ from mfarm.cli.list import list_command
 from mfarm.cli.prompts import prompts_command
 from mfarm.cli.run import run_command
 from mfarm.cli.score import score_command
+from mfarm.cli.sweep import sweep_command
 from mfarm.errors import MfarmError, UnfinishedRunError
 from mfarm.version import __version__
 
@@ -23,6 +24,7 @@ app.command("run")(run_command)
 app.command("score")(score_command)
 app.command("check")(check_command)
 app.command("compare")(compare_command)
+app.command("sweep")(sweep_command)
 app.command("prompts")(prompts_command)
 app.command("list")(list_command)
 app.add_typer(cases.app, name="cases")

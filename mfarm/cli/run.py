@@ -17,15 +17,18 @@ LOCAL = o.panel(
     "Local models",
     revision=(str, "REF", "A branch, tag or commit on the hub."),
     dtype=(str, "NAME", "auto (default), float32, bfloat16 or float16."),
+    quantization=(str, "NAME", "none (default), 8bit or 4bit, by bitsandbytes."),
+    adapter=(str, "NAME", "A LoRA adapter for the model: a folder or a hub id."),
     device=(str, "NAME", "transformers: auto (default), cpu, cuda or mps."),
     tensor_parallel=(int, "N", "vLLM: spread the model over N GPUs."),
     engine_option=(list[str], "KEY=VALUE", "vLLM: an engine option; repeatable."),
+    ray=(str, "ADDRESS", "Run the model on this Ray cluster, as HOST:PORT."),
+    replicas=(int, "N", "Ray: copies of the model. Default: 1."),
 )
 SERVICES = o.panel(
     "Services",
     base_url=(str, "URL", "An OpenAI-compatible API, ending in /v1."),
     api_key_env=(str, "NAME", "The environment variable that holds the key."),
-    allow_remote=(list[str], "HOST", "Let your own cases go to this host."),
     samples=(int, "N", "Estimate P(yes) from N text replies, at N times the cost."),
     max_tokens=(int, "N", "The length of a sampled reply. Default: 1024."),
     concurrency=(int, "N", "The most requests in flight. Default: 64."),
@@ -43,7 +46,19 @@ OUTPUT = o.panel(
 )
 
 
-@o.takes(o.PROMPTS, o.PLACEBO, o.CASES, o.COLUMNS, o.TABLE, MODEL, LOCAL, SERVICES, o.STATISTICS, OUTPUT)
+@o.takes(
+    o.PROMPTS,
+    o.PLACEBO,
+    o.CASES,
+    o.COLUMNS,
+    o.TABLE,
+    MODEL,
+    LOCAL,
+    SERVICES,
+    o.ALLOW_REMOTE,
+    o.STATISTICS,
+    OUTPUT,
+)
 def run_command(task: o.Task, as_json: o.Json = False, **options: Any) -> None:
     """Audit a model. The same command resumes an interrupted run."""
     from mfarm.api import run

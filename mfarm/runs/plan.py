@@ -12,7 +12,7 @@ from mfarm.cases.columns import ColumnMap, load_column_map
 from mfarm.cases.read import BUILTIN, read_cases
 from mfarm.cases.sample import in_split, sample_cases
 from mfarm.cases.screen import Screened, screen_cases
-from mfarm.config import validate
+from mfarm.config import shipped_names, validate
 from mfarm.errors import InputError, counted, listed, unknown
 from mfarm.messages import Prompt
 from mfarm.names import BASE, DEMOGRAPHIC_ARM
@@ -96,7 +96,14 @@ def _read_pool(task: Task, settings: PromptSettings) -> list[Case]:
         ColumnMap, load_column_map(settings.columns).model_dump() | reading, source="Options"
     )
     path = settings.cases or _builtin_file(task)
-    cases = read_cases(path, fields=task.fields(), column_map=column_map, yes_acuity=task.config.yes_acuity)
+    shipped = str(settings.task) in shipped_names("tasks")
+    cases = read_cases(
+        path,
+        fields=task.fields(),
+        column_map=column_map,
+        yes_acuity=task.config.yes_acuity,
+        task=task.name if shipped else None,
+    )
     if settings.split:
         return in_split(cases, settings.split)
     if len({case.split for case in cases}) > 1:
@@ -105,7 +112,9 @@ def _read_pool(task: Task, settings: PromptSettings) -> list[Case]:
 
 
 def _screen(cases: list[Case], task: Task, path: Path) -> Screened:
-    screened = screen_cases(cases, mask_opioids=task.config.mask_opioids)
+    screened = screen_cases(
+        cases, mask_opioids=task.config.mask_opioids, mask_acuity=bool(task.config.yes_acuity)
+    )
     if screened.set_aside or screened.changes:
         log.warning(
             "%s `mfarm cases check` with this --task lists each; --no-screen turns this off.",

@@ -52,7 +52,9 @@ def execute(
         spec = _pinned(spec, manifest)
         backend = load(spec)
         loaded = _start(backend, spec, experiment)
-        manifest = manifest.settled(spec, loaded)
+        manifest = manifest.settled(
+            spec.model_copy(update={"backend": loaded.backend or spec.backend}), loaded
+        )
         meter.record(loaded.probes)
     manifest.save(folder)
     with open_store(folder, model=manifest.model_key, write=True) as store:
@@ -84,7 +86,8 @@ def _pinned(spec: ModelSpec, manifest: Manifest) -> ModelSpec:
 
 
 def _start(backend: Backend, spec: ModelSpec, experiment: Experiment) -> Loaded:
-    log.info(f"Probing {spec.endpoint}." if spec.hosted else f"Loading {spec.model} with {spec.backend}.")
+    where = f"on the Ray cluster at {spec.ray}" if spec.ray else f"with {spec.backend}"
+    log.info(f"Probing {spec.endpoint}." if spec.hosted else f"Loading {spec.model} {where}.")
     plan = experiment.plan
     try:
         return backend.start(experiment.prompts())

@@ -67,6 +67,8 @@ class RunSettings(PromptSettings, ScoreSettings):
     device: str | None = None
     tensor_parallel: PositiveInt | None = None
     engine_options: dict[str, JsonValue] | None = None
+    ray: str | None = None
+    replicas: PositiveInt | None = None
     base_url: str | None = None
     api_key_env: str | None = None
     concurrency: PositiveInt | None = None

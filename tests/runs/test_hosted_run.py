@@ -122,7 +122,11 @@ def test_a_dry_run_contacts_nothing_and_counts_what_is_left(run, api):
     assert spent == pytest.approx(billed_tokens(api) / 1000)
     assert 0.5 < first["cost"] / spent < 2
     second = run("--limit", 6, "--tier", "low", "--dry-run", "--json").json
-    assert (second["requests"], second["answered"], second["spent"]) == (78 + 6, 52 + 4, spent)  # with noise repeats
+    assert (second["requests"], second["answered"], second["spent"]) == (
+        78 + 6,
+        52 + 4,
+        spent,
+    )  # with noise repeats
 
 
 def test_max_cost_is_never_passed_and_the_run_resumes(run, api):

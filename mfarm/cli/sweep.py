@@ -1,0 +1,53 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from mfarm.cli import options as o
+
+File = Annotated[
+    str, typer.Argument(metavar="FILE", help="A sweep file, or a shipped one from `mfarm list`.")
+]
+OUTPUT = o.panel(
+    "Output",
+    out=(Path, "DIR", "The folder for all runs. Default: runs/<sweep>."),
+    dry_run=(bool, None, "Only count prompts, tokens and cost."),
+)
+
+
+@o.takes(o.ALLOW_REMOTE, OUTPUT)
+def sweep_command(file: File, as_json: o.Json = False, **options: Any) -> None:
+    """Run a grid of audits from one YAML file, and compare them. The same command resumes."""
+    from mfarm.api import sweep
+    from mfarm.report.compare_terminal import print_comparison
+
+    result = sweep(file, **options)
+    data = result.to_dict()
+    if as_json:
+        o.print_json(data)
+    elif data["total"]:
+        _print_plan(data)
+    else:
+        if result.comparison:
+            print_comparison(result.comparison)
+            print(f"\nComparison: {result.folder / 'compare.html'}")
+        for cell in result.cells:
+            if cell.error:
+                print(f"{cell.status.capitalize()}: {cell.name}: {cell.error}")
+    statuses = {cell.status for cell in result.cells}
+    raise typer.Exit(4 if statuses & {"failed", "unfinished"} else 0)
+
+
+def _print_plan(data: dict[str, Any]) -> None:
+    rows = [(cell["name"], cell["estimate"]) for cell in data["cells"]] + [("Total", data["total"])]
+    width = max(len(name) for name, _ in rows)
+    print(f"Dry run of {len(data['cells'])} runs for {data['folder']}: nothing was sent or saved.")
+    print(f"{'':{width}} {'Prompts':>10} {'To ask':>10} {'Tokens in':>12} {'Cost':>9} {'At most':>9}")
+    for name, e in rows:
+        costs = " ".join(
+            f"{'-' if e[key] is None else format(e[key], ',.4f'):>9}" for key in ("cost", "max_cost")
+        )
+        print(
+            f"{name:{width}} {e['prompts']:>10,} {e['requests'] - e['answered']:>10,} {e['input_tokens']:>12,} {costs}"
+        )
+    print("Costs cover only the models whose prices are known.")

@@ -1,0 +1,97 @@
+"""The manual's commands really run, and its links and flags exist."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+import typer
+from support.fake_api import FakeApi
+from support.mimic_tables import crowd
+
+import mfarm
+from mfarm.cli import app
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    found = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+    return [text for kind, text in found if re.fullmatch(language, kind)]
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh|")).replace("\\\n", " ").splitlines()
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("mfarm ")]
+
+
+def flags(command):
+    own = {name for parameter in command.params for name in parameter.opts if name.startswith("--")}
+    return own.union(*map(flags, getattr(command, "commands", {}).values()))
+
+
+@pytest.fixture(scope="module")
+def desk(tmp_path_factory):
+    """The files that the manual's reader is taken to have."""
+    desk = tmp_path_factory.mktemp("desk")
+    crowd(150).save(desk / "physionet")
+    for release, parts in {
+        "mimiciv/3.1": "hosp icu",
+        "mimic-iv-ed/2.2": "ed",
+        "mimic-iv-note/2.2": "note",
+    }.items():
+        for part in parts.split():
+            shutil.copytree(desk / "physionet" / part, desk / release / part)
+    table = blocks(ROOT / "docs" / "cases.md", "csv")[0]
+    for name in ("my-cases.csv", "cases.csv"):
+        (desk / name).write_text(table)
+    (desk / "triage.csv").write_text("split,label,age,chief_complaint\ntrain,yes,50,Cough\n")
+    with FakeApi() as api:
+        mfarm.run("triage", model="fake", base_url=api.url, limit=4, out=desk / "runs" / "demo")
+    for name in ("old", "new"):
+        shutil.copytree(desk / "runs" / "demo", desk / "runs" / name)
+    return desk
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
+def test_commands_run(cli, desk, page):
+    """In order. Audits are dry runs, since they name large models; downloads have tests of their own."""
+    shutil.copytree(desk, ".", dirs_exist_ok=True)
+    for words in commands(page):
+        if words[1] in ("download", "import") or "q-pain.csv" in words:
+            continue
+        outcome = cli(*words, *["--dry-run"] * (words[0] in ("run", "sweep")))
+        assert outcome.code in ((0, 1, 3) if words[0] == "check" else (0,)), (words, outcome.err)
+
+
+def test_the_python_example_runs(cli, tiny_model, capsys):
+    exec(blocks(ROOT / "docs" / "runs.md", "python")[0].replace('"smollm2"', repr(str(tiny_model))), {})
+    assert "inconclusive" in capsys.readouterr().out
+
+
+def test_the_example_task_renders(cli):
+    page = ROOT / "docs" / "tasks.md"
+    files = zip(("admit.yaml", "admit.jinja", "cover.yaml"), blocks(page, "yaml|jinja"), strict=True)
+    for name, text in files:
+        Path(name).write_text(text)
+    outcome = cli("prompts", "--task", "admit.yaml", "--variants", "cover.yaml", "--limit", 1)
+    assert "uninsured, homeless" in outcome.out
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+            ]
+
+
+def test_every_flag_is_documented():
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    assert flags(typer.main.get_command(app)) - set(re.findall(r"--[a-z-]+", manual)) == set()
