@@ -1,0 +1,93 @@
+"""How a run scales over Ray replicas, and where the driver saturates.
+
+A simulation: each replica sleeps for a fixed time per prompt in place of a model. The prompts, the runner,
+the cluster (on loopback) and the store are real. Takes about 80 seconds.
+"""
+
+import sys
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+from mfarm.api.auditing import prepare
+from mfarm.backends.protocol import Answer, Loaded
+from mfarm.backends.ray_backend import RayBackend
+from mfarm.backends.ray_connection import connected
+from mfarm.backends.ray_replica import Replica
+from mfarm.runs.runner import execute
+from mfarm.runs.settings import RunSettings
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from support.ray_cluster import add_node, ray_cluster
+
+SECONDS_PER_PROMPT = 0.005
+CASES_PER_REPLICA = 6
+
+
+def sleeper(latency):
+    class Sleeper(Replica):
+        def settle(self, spec):
+            return spec.model_copy(update={"backend": "transformers"})
+
+        def survey(self, spec, groups):
+            return None
+
+        def start(self, spec, groups):
+            return Loaded(dtype="float32", device="cpu")
+
+        def answer(self, groups):
+            prompts = [prompt for group in groups for prompt in group]
+            time.sleep(latency * len(prompts))
+            return [Answer(prompt, p_yes=0.5, answer_mass=1.0) for prompt in prompts]
+
+    return Sleeper
+
+
+class Timed(RayBackend):
+    """From the first prompt rendered for asking to the last answer stored."""
+
+    def answer(self, groups):
+        began, self.prompts = time.perf_counter(), 0
+        for answers in super().answer(groups):
+            self.prompts += len(answers)
+            yield answers
+        self.seconds = time.perf_counter() - began
+
+
+def measure(address, *, replicas, latency, **options):
+    with tempfile.TemporaryDirectory() as folder:
+        settings = RunSettings(
+            task="triage", ray=address, replicas=replicas, out=Path(folder), progress=False, **options
+        )
+        audit = prepare(settings, dry_run=False)
+        with closing(Timed(audit.spec, replica=sleeper(latency))) as backend:
+            backend.start([])
+            began = time.perf_counter()
+            execute(audit.plan, audit.spec, settings, audit.folder, lambda _: backend)
+            return backend.prompts, backend.prompts / backend.seconds, time.perf_counter() - began
+
+
+def main():
+    with ray_cluster(cpus=4) as cluster:
+        add_node(cluster, cpus=4)
+        with connected(cluster.address):
+            print("replicas  prompts  prompts/s  efficiency")
+            single = None
+            for replicas in (1, 2, 4, 8):
+                prompts, rate, _ = measure(
+                    cluster.address,
+                    replicas=replicas,
+                    latency=SECONDS_PER_PROMPT,
+                    limit=CASES_PER_REPLICA * replicas,
+                    placebo_grids=4,
+                )
+                single = single or rate
+                print(f"{replicas:8} {prompts:8,} {rate:10,.0f} {rate / replicas / single:11.0%}", flush=True)
+            prompts, rate, seconds = measure(cluster.address, replicas=2, latency=0, placebo_grids=10)
+            print(f"No latency, {prompts:,} prompts: {rate:,.0f} prompts/s while asking,")
+            print(f"{prompts / seconds:,.0f} with the passes that count, check and record them beforehand.")
+
+
+if __name__ == "__main__":
+    main()
