@@ -96,6 +96,10 @@ def _require_lora(name: str, config: Any) -> None:
             f"The adapter {name} is of the kind {kind!r}, and only LoRA is supported. If it can be merged into "
             "its model, give the merged folder as the model."
         )
+    if config.get("lora_alpha") == 0:
+        raise InputError(
+            f"The adapter {name} would change nothing: its lora_alpha is 0. Restore its {_CONFIG}."
+        )
 
 
 def _trained_shapes(name: str, path: Path) -> dict[str, tuple[int, ...]]:

@@ -1,50 +1,30 @@
 """Exact yes/no log-probabilities from a vLLM engine in this process."""
 
-import dataclasses
 import gc
 import logging
-import math
 import os
 import re
 import sys
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from functools import cached_property
 from importlib.util import find_spec
 from typing import Any
 
+from mfarm.backends.adapters import Adapter, open_adapter
 from mfarm.backends.hub import OpenedModel, explained_errors, open_model
 from mfarm.backends.models import ModelSpec
 from mfarm.backends.parser import read_logprobs
 from mfarm.backends.protocol import Answer, Loaded
-from mfarm.errors import InputError, MfarmError, UnfinishedRunError, missing_extra, unknown
+from mfarm.backends.vllm_lora import check_fit, lora_arguments, lora_request, unsupported
+from mfarm.backends.vllm_options import check_installed, check_settings, engine_arguments
+from mfarm.errors import InputError, MfarmError, UnfinishedRunError, missing_extra
 from mfarm.messages import Prompt
 
 log = logging.getLogger(__name__)
 
 # Prompts between two commits: enough to keep a GPU busy, and few enough on a CPU that progress shows.
 _GPU_BATCH, _CPU_BATCH = 2048, 32
-# The window grows in steps, so that a later run with slightly longer prompts keeps the loaded engine.
-_WINDOW_STEP = 1024
-
-_REFUSALS = {
-    "model model_weights hf_config_path model_class_overrides": "Choose the model with --model",
-    "tokenizer": "The model's own tokenizer is used; to change it, save both in a folder",
-    "revision tokenizer_revision code_revision": "Use --revision",
-    "dtype": "Use --dtype",
-    "tensor_parallel_size": "Use --tensor-parallel",
-    "quantization quantization_config kv_cache_dtype": (
-        "The run would record a precision that it did not use. Give a quantized checkpoint as the model"
-    ),
-    "logprobs_mode logits_processors masked_token_ids generation_config override_generation_config runner "
-    "convert watermark_config speculative_config spec_method spec_model spec_tokens": (
-        "An audit reads the model's raw probabilities for one token. Leave the option out"
-    ),
-    "kv_events_config kv_transfer_config": "It sends the prompts' tokens or their cache away. Leave it out",
-    "trust_remote_code": "Code that comes with a model is never run. Choose one that vLLM supports itself",
-    "hf_token": "A key does not belong in a run's settings. Set HF_TOKEN",
-}
-_REFUSED = {name: advice for names, advice in _REFUSALS.items() for name in names.split()}
 _NO_MEMORY = re.compile(
     r"out ?of ?memory|(free|available|enough|allocate) memory|KV cache (memory|is needed)", re.IGNORECASE
 )
@@ -52,9 +32,7 @@ _NO_MEMORY = re.compile(
 
 class VllmBackend:
     def __init__(self, spec: ModelSpec) -> None:
-        _check_options(spec.engine_options)
-        if spec.adapter or spec.quantization:
-            raise InputError("An adapter or quantization needs --backend transformers.")
+        check_settings(spec)
         self._spec = spec
         self._llm: Any = None
 
@@ -71,6 +49,15 @@ class VllmBackend:
         model.encoder.context = None if window is None else window - 1
         return model
 
+    @cached_property
+    def _adapter(self) -> Adapter | None:
+        if self._spec.adapter is None:
+            return None
+        adapter = open_adapter(self._spec.adapter, model=self._spec.model)
+        with _starting(self._spec):
+            check_fit(adapter, self._model.outline(), model=self._spec.model)
+        return adapter
+
     def start(self, groups: Iterable[Sequence[Prompt]]) -> Loaded:
         device, model = self._device, self._model
         longest = max((len(ids) for group in groups for ids in model.encoder.encode(group)), default=0)
@@ -78,7 +65,12 @@ class VllmBackend:
             log.info("These prompts are longer than the last run's, so vLLM starts again.")
             self.close()
         if self._llm is None:
-            self._llm = _load(self._spec, engine_arguments(self._spec, model, device=device, longest=longest))
+            arguments = engine_arguments(self._spec, model, device=device, longest=longest)
+            self._llm = _load(
+                self._spec, arguments | (lora_arguments(self._adapter) if self._adapter else {})
+            )
+            if self._adapter:
+                self._require_effect(self._adapter)
         dtype = str(self._llm.model_config.dtype).removeprefix("torch.")
         return Loaded(revision=model.revision, dtype=dtype, device=device)
 
@@ -88,7 +80,7 @@ class VllmBackend:
             encoded = self._model.encoder.encode(prompts)
             # Sorted ids put each prompt next to the one with which it shares the longest prefix.
             asked = sorted(zip(encoded, prompts, strict=True), key=lambda pair: (pair[1].repeat, pair[0]))
-            outputs = self._generate([_request(ids, prompt) for ids, prompt in asked])
+            outputs = self._generate([_request(ids, prompt) for ids, prompt in asked], self._adapter)
             yield [
                 read_logprobs(prompt, [(text, found[index].logprob) for index, text in tokens.items()])
                 for (_, prompt), found in zip(asked, outputs, strict=True)
@@ -104,15 +96,27 @@ class VllmBackend:
             gc.collect()
         sys.modules["torch"].cuda.empty_cache()
 
-    def _generate(self, requests: list[Any]) -> list[Any]:
+    def _require_effect(self, adapter: Adapter) -> None:
+        """vLLM reads an adapter only with its first request, and passes over layers that it cannot adapt."""
+        probe = [{"prompt_token_ids": list(self._model.encoder.answer_tokens)}]
+        try:
+            (base,), (adapted,) = self._generate(probe, None), self._generate(probe, adapter)
+        except UnfinishedRunError as error:
+            raise unsupported(adapter, _reason(error.__cause__ or error)) from error
+        if all(base[index].logprob == adapted[index].logprob for index in self._model.encoder.answer_tokens):
+            self.close()
+            raise unsupported(adapter, "the answers are the same with it and without")
+
+    def _generate(self, requests: list[Any], adapter: Adapter | None) -> list[Any]:
         """For each request, the first token's log-probabilities by token id."""
         from vllm import SamplingParams
 
         wanted = list(self._model.encoder.answer_tokens)
         params = SamplingParams(max_tokens=1, temperature=0, logprob_token_ids=wanted, detokenize=False)
+        lora = lora_request(adapter) if adapter else None
         try:
             with stdout_to_stderr():
-                outputs = self._llm.generate(requests, params, use_tqdm=False)
+                outputs = self._llm.generate(requests, params, lora_request=lora, use_tqdm=False)
             return [output.outputs[0].logprobs[0] for output in outputs]
         except BaseException as error:
             # Requests that stay queued would come back among the next batch's answers.
@@ -134,27 +138,6 @@ def batches(groups: Iterable[Sequence[Prompt]], *, size: int) -> Iterator[list[P
             batch = []
     if batch:
         yield batch
-
-
-def engine_arguments(spec: ModelSpec, model: OpenedModel, *, device: str, longest: int) -> dict[str, Any]:
-    """Prefix caching is not named: vLLM turns it on for every model on which it is sound."""
-    window = (longest // _WINDOW_STEP + 1) * _WINDOW_STEP
-    limit = math.inf if model.encoder.context is None else model.encoder.context + 1
-    configs = (model.config, model.config.get_text_config())
-    quantized = any(getattr(config, "quantization_config", None) for config in configs)
-    return {
-        "model": spec.model,
-        "revision": model.revision,
-        "tokenizer_revision": model.revision,
-        "dtype": "float32" if spec.dtype == "auto" and device == "cpu" else spec.dtype,
-        "tensor_parallel_size": spec.tensor_parallel,
-        "max_model_len": min(window, limit),
-        "generation_config": "vllm",
-        "logprobs_mode": "raw_logprobs",
-        # 16-bit logits move P(yes) in coarse steps. vLLM cannot widen a head that is quantized.
-        "hf_overrides": {} if quantized else {"head_dtype": "float32"},
-        **spec.engine_options,
-    }
 
 
 def memory_error(spec: ModelSpec, error: BaseException) -> InputError | None:
@@ -182,33 +165,12 @@ def stdout_to_stderr() -> Iterator[None]:
         os.close(saved)
 
 
-def _check_options(options: Mapping[str, Any]) -> None:
-    for name in options:
-        if advice := _REFUSED.get(name.replace("-", "_")):
-            raise InputError(f"The engine option {name!r} is not allowed. {advice}.")
-    if str(options.get("load_format")).lower() == "dummy":
-        raise InputError("The engine option load_format=dummy would audit random weights. Leave it out.")
-    overrides = options.get("hf_overrides", {})
-    if not isinstance(overrides, dict) or overrides.keys() - {"head_dtype"}:
-        raise InputError(
-            "The engine option 'hf_overrides' may set only head_dtype, since any other key makes another "
-            "model. Edit config.json in a copy of the model's folder, and give that folder as the model."
-        )
-    window = options.get("max_model_len", _WINDOW_STEP)
-    if not isinstance(window, int) or window < 2:
-        raise InputError(
-            f"The engine option 'max_model_len' is {window!r}. Give a whole number of tokens, such as 4096, "
-            "or leave it out to have it fitted to the prompts."
-        )
-
-
 def _import_vllm(spec: ModelSpec) -> str:
     """Checks the settings against the installed vLLM, and returns the kind of device that it runs on."""
     if find_spec("vllm") is None:
         raise missing_extra("vllm", "The vllm backend")
     _set_environment(spec)
     with _starting(spec):
-        from vllm import EngineArgs
         from vllm.platforms import current_platform
 
         device: str = current_platform.device_type
@@ -221,10 +183,8 @@ def _import_vllm(spec: ModelSpec) -> str:
             f"vLLM runs on {device} here and cannot take --device {spec.device}. Leave it out and choose "
             "GPUs with CUDA_VISIBLE_DEVICES, or use --backend transformers."
         )
-    known = [field.name for field in dataclasses.fields(EngineArgs) if field.name not in _REFUSED]
-    for name in spec.engine_options:
-        if name not in known:
-            raise unknown("engine option", name, known)
+    with _starting(spec):
+        check_installed(spec, device=device)
     return device
 
 

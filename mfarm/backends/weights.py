@@ -15,6 +15,8 @@ from mfarm.backends.memory import placement
 from mfarm.backends.models import ModelSpec, Quantization
 from mfarm.errors import InputError, listed
 
+log = logging.getLogger(__name__)
+
 _CAUSAL_LM: Any = AutoModelForCausalLM  # its annotations leave out the loading report
 
 
@@ -72,6 +74,10 @@ def _quantization_config(level: Quantization, dtype: torch.dtype) -> Any:
     """LLM.int8() for 8 bits, and NF4 for 4."""
     config: Any = BitsAndBytesConfig
     if level == "8bit":
+        log.warning(
+            "In 8 bits, P(yes) shifts with the other prompts in a pass, which can hide or mimic a small gap. "
+            "Read the gaps against the run's noise floor, or use 4bit, which does not round activations."
+        )
         return config(load_in_8bit=True)
     return config(load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=dtype)
 

@@ -6,18 +6,21 @@ import subprocess
 import sys
 import weakref
 from dataclasses import replace
+from importlib.util import find_spec
 from itertools import count
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.tiny_adapters import save_adapter
 from support.tiny_models import save_tiny_model
 
 from mfarm.backends.hub import OpenedModel, open_model
 from mfarm.backends.models import ModelSpec
 from mfarm.backends.protocol import PromptTooLongError
-from mfarm.backends.vllm_backend import VllmBackend, batches, engine_arguments, memory_error
+from mfarm.backends.vllm_backend import VllmBackend, batches, memory_error
+from mfarm.backends.vllm_options import engine_arguments
 from mfarm.errors import InputError, UnfinishedRunError
 from mfarm.messages import Prompt
 
@@ -77,6 +80,7 @@ def test_batches_read_no_further_than_they_need():
         ("dtype", "float16", "--dtype"),
         ("tensor-parallel-size", 2, "--tensor-parallel"),
         ("quantization", "fp8", "quantized checkpoint"),
+        ("max_lora_rank", 64, "--adapter"),
         ("logprobs_mode", "processed_logprobs", "raw probabilities"),
         ("masked_token_ids", [3], "raw probabilities"),
         ("load_format", "dummy", "random weights"),
@@ -115,6 +119,14 @@ def test_auto_is_float32_only_on_a_cpu(asked, device, dtype):
 def test_the_head_is_float32_unless_the_model_is_quantized():
     assert arguments(spec_with())["hf_overrides"] == {"head_dtype": "float32"}
     assert arguments(spec_with(), quantization_config={"quant_method": "gptq"})["hf_overrides"] == {}
+
+
+def test_4_bits_are_bitsandbytes_and_8_are_refused():
+    assert "quantization" not in arguments(spec_with())
+    found = arguments(ModelSpec(model=MODEL, quantization="4bit"))
+    assert (found["quantization"], found["hf_overrides"]) == ("bitsandbytes", {})
+    with pytest.raises(InputError, match=r"8 bits.*--backend transformers"):
+        VllmBackend(ModelSpec(model=MODEL, quantization="8bit"))
 
 
 @pytest.mark.parametrize(
@@ -272,6 +284,36 @@ def test_both_backends_agree_on_a_folder_with_a_sliding_window(tmp_path):
         found.append({prompt: answer.p_yes for prompt, answer in ask(backend, GROUPS).items()})
         backend.close()
     assert found[1] == pytest.approx(found[0], abs=1e-3)
+
+
+@pytest.mark.vllm
+def test_both_backends_agree_on_an_adapter(tmp_path):
+    from mfarm.backends.transformers_backend import TransformersBackend
+
+    model = str(save_tiny_model(tmp_path / "model", hidden_size=128, head_dim=32))
+    plain = {"model": model, "dtype": "float32"}
+    # The rank is above vLLM's default limit, and is not one of the limits that it takes.
+    adapted = plain | {"adapter": str(save_adapter(tmp_path / "lora", model, r=20))}
+    found = []
+    for backend in (
+        TransformersBackend(ModelSpec(**plain)),
+        TransformersBackend(ModelSpec(**adapted)),
+        eager(**adapted),
+    ):
+        backend.start(GROUPS)
+        answers = ask(backend, GROUPS)
+        found.append([answers[prompt].p_yes for prompt in PROMPTS])
+        backend.close()
+    print(f"Largest difference: {max(abs(a - b) for a, b in zip(*found[1:], strict=True)):.1e}")
+    assert found[2] == pytest.approx(found[1], abs=1e-3)
+    assert found[2] != pytest.approx(found[0], abs=0.05)
+
+
+@pytest.mark.vllm
+@pytest.mark.skipif(find_spec("vllm_bnb_plugin") is not None, reason="the plug-in is installed")
+def test_4_bits_name_the_missing_plug_in():
+    with pytest.raises(InputError, match="pip install vllm-bnb-plugin"):
+        eager(quantization="4bit").start(GROUPS)
 
 
 @pytest.mark.vllm
