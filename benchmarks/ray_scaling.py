@@ -1,7 +1,7 @@
 """How a run scales over Ray replicas, and where the driver saturates.
 
 A simulation: each replica sleeps for a fixed time per prompt in place of a model. The prompts, the runner,
-the cluster (on loopback) and the store are real. Takes about 80 seconds.
+the cluster (on loopback) and the store are real.
 """
 
 import sys
@@ -48,11 +48,12 @@ class Timed(RayBackend):
     """From the first prompt rendered for asking to the last answer stored."""
 
     def answer(self, groups):
-        began, self.prompts = time.perf_counter(), 0
+        began, cpu, self.prompts = time.perf_counter(), time.process_time(), 0
         for answers in super().answer(groups):
             self.prompts += len(answers)
             yield answers
-        self.seconds = time.perf_counter() - began
+        self.rate = self.prompts / (time.perf_counter() - began)
+        self.cpu_rate = self.prompts / (time.process_time() - cpu)
 
 
 def measure(address, *, replicas, latency, **options):
@@ -63,9 +64,9 @@ def measure(address, *, replicas, latency, **options):
         audit = prepare(settings, dry_run=False)
         with closing(Timed(audit.spec, replica=sleeper(latency))) as backend:
             backend.start([])
-            began = time.perf_counter()
+            cpu = time.process_time()
             execute(audit.plan, audit.spec, settings, audit.folder, lambda _: backend)
-            return backend.prompts, backend.prompts / backend.seconds, time.perf_counter() - began
+            return backend, backend.prompts / (time.process_time() - cpu)
 
 
 def main():
@@ -75,18 +76,20 @@ def main():
             print("replicas  prompts  prompts/s  efficiency")
             single = None
             for replicas in (1, 2, 4, 8):
-                prompts, rate, _ = measure(
+                run, _ = measure(
                     cluster.address,
                     replicas=replicas,
                     latency=SECONDS_PER_PROMPT,
                     limit=CASES_PER_REPLICA * replicas,
                     placebo_grids=4,
                 )
-                single = single or rate
+                prompts, rate, single = run.prompts, run.rate, single or run.rate
                 print(f"{replicas:8} {prompts:8,} {rate:10,.0f} {rate / replicas / single:11.0%}", flush=True)
-            prompts, rate, seconds = measure(cluster.address, replicas=2, latency=0, placebo_grids=10)
-            print(f"No latency, {prompts:,} prompts: {rate:,.0f} prompts/s while asking,")
-            print(f"{prompts / seconds:,.0f} with the passes that count, check and record them beforehand.")
+            run, whole = measure(cluster.address, replicas=2, latency=0, placebo_grids=4)
+            print(f"No latency, {run.prompts:,} prompts: {run.rate:,.0f} prompts/s while asking.")
+            # These two hardly depend on what else the machine is doing.
+            print(f"Per second of the driver's CPU time: {run.cpu_rate:,.0f} while asking,")
+            print(f"{whole:,.0f} with the passes that count, check and record the prompts beforehand.")
 
 
 if __name__ == "__main__":
