@@ -43,8 +43,7 @@ class CaseSource(BaseModel):
 class Manifest(BaseModel):
     format: int = FORMAT
     created: str
-    model_name: str  # as the user typed it
-    adapter_name: str | None = None  # its hub id, or its folder's name
+    model_name: str  # for people: as typed, with any adapter and quantization
     model: dict[str, Any]  # its identity; see `requested_identity`
     requested_revision: str | None = None
     device: str | None = None
@@ -116,8 +115,7 @@ def describe(plan: Plan, spec: ModelSpec, settings: RunSettings) -> Manifest:
     )
     return Manifest(
         created=datetime.now(UTC).isoformat(timespec="seconds"),
-        model_name=settings.model,
-        adapter_name=_adapter_name(spec.adapter),
+        model_name=_model_name(settings.model, spec),
         model=requested_identity(spec),
         requested_revision=spec.revision,
         method="sampled" if spec.samples else "exact",
@@ -157,8 +155,13 @@ def short_hash(data: object) -> str:
     return hashlib.sha256(json.dumps(data, sort_keys=True, default=str).encode()).hexdigest()[:16]
 
 
-def _adapter_name(adapter: str | None) -> str | None:
-    return Path(adapter).name if adapter and Path(adapter).is_absolute() else adapter
+def _model_name(typed: str, spec: ModelSpec) -> str:
+    adapter = Path(spec.adapter).name if spec.adapter and Path(spec.adapter).is_absolute() else spec.adapter
+    return (
+        typed
+        + f" with adapter {adapter}" * bool(adapter)
+        + f" in {spec.quantization}" * bool(spec.quantization)
+    )
 
 
 def _example(plan: Plan) -> dict[str, Any] | None:

@@ -81,7 +81,7 @@ def _add_tokenizer(writer, folder, config):
 def llama_server(program, folder):
     weights = write_gguf(model_folder(), folder / "smollm2.gguf")
     command = [program, "--model", weights, "--alias", MODEL, "--offline"]
-    command += ["--ctx-size", CONTEXT, "--parallel", 1, "--threads", 2]
+    command += ["--ctx-size", CONTEXT, "--parallel", 1, "--threads", 1]  # more crawl beside other tests
     try:
         with serving(command, log=folder / "server.log") as url:
             yield url
