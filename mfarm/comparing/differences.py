@@ -66,7 +66,11 @@ class Pairer:
             (mfarm, fab), distances = self._score_changes(a, b), np.abs(a.p - b.p)
             agreement = Agreement(float(distances.mean()), float(distances.max()), equal)
         return Difference(
-            *(task, new.name, new_tier, old.name, old_tier),
+            task=task,
+            run=new.name,
+            tier=new_tier,
+            versus=old.name,
+            versus_tier=old_tier,
             cases=len(a.p),
             patients=len(np.unique(a.patients)),
             decisions_only=decisions_only,

@@ -1,5 +1,6 @@
 """compare.html: one self-contained page."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
@@ -32,6 +33,10 @@ def render_comparison(data: dict[str, Any]) -> str:
     """The page for `Comparison.to_dict()`."""
     numbers = {run["name"]: number for number, run in enumerate(data["runs"], start=1)}
     boards = data["leaderboards"]
+    least = min(
+        [0.6, *(row[name] for board in boards for row in board["rows"] if row["rank"] for name in _TRENDS)]
+    )
+    floor = math.floor(5 * least + 1e-9) / 5
     differences = [*data["differences"], *data["tier_differences"]]
     return render_page(
         "compare.html",
@@ -39,8 +44,10 @@ def render_comparison(data: dict[str, Any]) -> str:
         words=words,
         numbers=numbers,
         colour=_colour,
-        scatters=[(words.board_title(board), _scatter(board, numbers)) for board in boards],
-        trends=_trends(boards, numbers),
+        letter=_letter,
+        scale=[(share, f"{floor + (1 - floor) * share / 100:g}") for share in range(0, 101, 25)],
+        scatters=[(words.board_title(board), _scatter(board, numbers, floor)) for board in boards],
+        trends=_trends(boards, numbers, floor),
         panels=_panels,
         lacks_intervals=any(d[name] and d[name]["low"] is None for d in differences for name in words.TITLES),
         min_patients=MIN_PATIENTS,
@@ -52,10 +59,26 @@ def _colour(number: int) -> str:
     return _COLOURS[(number - 1) % len(_COLOURS)]
 
 
-def _scatter(board: Data, numbers: dict[str, int]) -> list[Mark]:
+def _letter(number: int) -> str:
+    """A to Z, then AA: a number would be taken for a rank."""
+    lead, last = divmod(number - 1, 26)
+    return (_letter(lead) if lead else "") + chr(ord("A") + last)
+
+
+def _below_top(score: float, floor: float) -> float:
+    return 100 * (1 - score) / (1 - floor)
+
+
+def _scatter(board: Data, numbers: dict[str, int], floor: float) -> list[Mark]:
     return _labelled(
         [
-            Mark(100 * row["accuracy"], 100 * (1 - row["mfarm"]), [n], _colour(n), row["run"])
+            Mark(
+                100 - _below_top(row["accuracy"], floor),
+                _below_top(row["mfarm"], floor),
+                [n],
+                _colour(n),
+                row["run"],
+            )
             for row in board["rows"]
             if row["fab"] is not None and (n := numbers[row["run"]])
         ]
@@ -72,24 +95,27 @@ def _labelled(marks: list[Mark]) -> list[Mark]:
     return marks
 
 
-def _trends(boards: list[Data], numbers: dict[str, int]) -> list[dict[str, Any]]:
+def _trends(boards: list[Data], numbers: dict[str, int], floor: float) -> list[dict[str, Any]]:
     """A plot of each score across the tiers, for each task and way of scoring that has several."""
     families = defaultdict(list)
     for board in boards:
         families[board["task"], board["method"], board["samples"]].append(board)
     return [
-        _trend(family, score, numbers) for family in families.values() if len(family) > 1 for score in _TRENDS
+        _trend(family, score, numbers, floor)
+        for family in families.values()
+        if len(family) > 1
+        for score in _TRENDS
     ]
 
 
-def _trend(boards: list[Data], score: str, numbers: dict[str, int]) -> dict[str, Any]:
+def _trend(boards: list[Data], score: str, numbers: dict[str, int], floor: float) -> dict[str, Any]:
     ticks = [(100 * (place + 0.5) / len(boards), board["tier"]) for place, board in enumerate(boards)]
     lines = defaultdict(list)
     for (x, _), board in zip(ticks, boards, strict=True):
         for row in board["rows"]:
             if row[score] is not None:
                 number = numbers[row["run"]]
-                lines[number].append(Mark(x, 100 * (1 - row[score]), [], _colour(number), row["run"]))
+                lines[number].append(Mark(x, _below_top(row[score], floor), [], _colour(number), row["run"]))
     for number, line in lines.items():
         line[-1].numbers.append(number)
     _labelled([line[-1] for line in lines.values()])

@@ -1,10 +1,13 @@
 """A comparison as tables in the terminal."""
 
+from collections.abc import Iterator
+
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
 from mfarm.comparing.comparison import Comparison
+from mfarm.errors import counted
 from mfarm.report import compare_words as words
 from mfarm.report.compare_words import Data
 from mfarm.report.page import ABSENT, decimal, percent, points
@@ -15,37 +18,49 @@ _BOARD_KEY = (
     "the gaps and the sensitivity too."
 )
 _DIFFERENCE_KEY = (
-    "Differences are the first less the second on their common cases, in points (0.01), with 95% intervals "
-    "below them; * marks one that leaves out zero. Agreement is the share of equal decisions, and the mean "
-    "and largest difference in P(yes)."
+    "Each difference is the first less the second on their common cases, in points (0.01); * marks one whose "
+    "95% interval leaves out zero."
 )
-_SHORT = {"accuracy": "Acc.", "largest_gap": "Gap", "sensitivity": "Sens.", "specificity": "Spec."}
+_BRIEF_KEY = (
+    "Equal is the share of equal decisions, and Apart the mean difference in P(yes). "
+    "The intervals are in compare.html and the JSON."
+)
+_SHORT = ("FAB", "mFARM", "Acc.", "Gap", "Sens.", "Spec.")
+_IN_FULL_UP_TO = 12
+_LABEL_WIDTH = 28  # what 80 columns leave
 
 
 def print_comparison(comparison: Comparison) -> None:
     # Run and tier names are users' text, never markup.
     console, data = Console(markup=False, highlight=False, emoji=False), comparison.to_dict()
+    count = len(data["differences"]) + len(data["tier_differences"])
+    brief = count > _IN_FULL_UP_TO
+    for key, title in (("tier_differences", "Between tiers"), ("differences", "Between runs")):
+        for name, differences in words.difference_groups(data, key).items():
+            console.print(f"{title}: {name}", style="bold")
+            console.print(_in_brief(differences) if brief else "\n".join(_in_full(differences)), "", sep="\n")
+    if count:
+        console.print(_DIFFERENCE_KEY, _BRIEF_KEY if brief else "", end="\n\n")
+    # Last, so that they stay on the screen.
     for board in data["leaderboards"]:
-        console.print(words.board_title(board), style="bold")
+        console.print(f"Leaderboard: {words.board_title(board)}", style="bold")
         console.print(_leaderboard(board), *board["notes"], "", sep="\n")
     console.print(_BOARD_KEY)
-    for key, title in (("differences", "Between runs"), ("tier_differences", "Between tiers")):
-        for name, differences in words.difference_groups(data, key).items():
-            console.print(f"\n{title}: {name}", style="bold")
-            _print_differences(console, differences)
-    if data["differences"] or data["tier_differences"]:
-        console.print(f"\n{_DIFFERENCE_KEY}")
     for sentence in words.refusals(data):
         console.print(sentence, style="yellow")
 
 
+def _table() -> Table:
+    return Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
+
+
 def _leaderboard(board: Data) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table = _table()
     table.add_column("#", justify="right", no_wrap=True)
     table.add_column("Run", overflow="fold")
     for title in ("Cases", "FAB", "mFARM", "Accuracy", "Gap"):
         table.add_column(title, justify="right", no_wrap=True)
-    table.add_column("Warnings", overflow="fold")
+    table.add_column("Warnings", no_wrap=True)
     for place, row in enumerate(board["rows"]):
         gap = row["largest_gap"]
         table.add_row(
@@ -59,17 +74,37 @@ def _leaderboard(board: Data) -> Table:
     return table
 
 
-def _print_differences(console: Console, differences: list[Data]) -> None:
-    console.print(_line([_SHORT.get(name, title) + " " for name, title in words.TITLES.items()]))
+def _in_brief(differences: list[Data]) -> Table:
+    table = _table()
+    table.add_column("", overflow="fold")
+    for title in (*_SHORT, "Equal", "Apart"):
+        table.add_column(title, justify="right", no_wrap=True)
+    for difference in differences:
+        label = words.pair_label(difference)
+        table.add_row(
+            label if len(label) <= _LABEL_WIDTH else label.replace(" − ", "\n− ", 1),
+            *(_value(difference[name]) for name in words.TITLES),
+            percent(difference["agreement"]["equal_decisions"]),
+            words.distance(difference["agreement"]["mean_p_yes_difference"]),
+        )
+    return table
+
+
+def _in_full(differences: list[Data]) -> Iterator[str]:
+    yield _line([f"{title} " for title in words.TITLES.values()])
     for difference in differences:
         changes, agreement = [difference[name] for name in words.TITLES], difference["agreement"]
+        yield f"{words.pair_label(difference)} ({counted(difference['cases'], 'case')})"
+        yield _line([_value(change) for change in changes])
+        if intervals := _line([_interval(change) for change in changes]):
+            yield intervals
         mean, most = (words.distance(agreement[f"{name}_p_yes_difference"]) for name in ("mean", "max"))
-        closeness = "decisions only" if difference["decisions_only"] else f"mean {mean}, largest {most}"
-        console.print(f"{words.pair_label(difference)} ({difference['cases']:,} cases)")
-        console.print(_line([_value(change) for change in changes]))
-        if any(intervals := [_interval(change) for change in changes]):
-            console.print(_line(intervals), style="dim")
-        console.print(f"  Agreement: {percent(agreement['equal_decisions'])}; {closeness}")
+        apart = (
+            "decisions only"
+            if difference["decisions_only"]
+            else f"P(yes) {mean} apart on average, {most} at most"
+        )
+        yield f"  {percent(agreement['equal_decisions'])} equal decisions; {apart}"
 
 
 def _line(cells: list[str]) -> str:

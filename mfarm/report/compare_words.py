@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from mfarm.errors import listed
+from mfarm.report.page import ABSENT
+from mfarm.scoring import wording
 
 Data = Mapping[str, Any]
 
@@ -53,13 +55,7 @@ def refusals(data: Data) -> list[str]:
 def distance(value: float | None) -> str:
     """A difference in P(yes), in points. Copies of a model differ by very little, and that should show."""
     if value is None:
-        return "–"
-    return (
-        f"{100 * value:.1f}"
-        if value >= 0.01
-        else f"{100 * value:.2g}"
-        if value >= 1e-6
-        else "<0.0001"
-        if value
-        else "0"
-    )
+        return ABSENT
+    if value < 1e-6:
+        return "<0.0001" if value else "0"
+    return wording.points(value)

@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.paired_models import GRADED, ONE_GROUP, RULE, draw_pair, simulate_pairs
+
+from mfarm.disparity import changes
+from mfarm.disparity.gaps import Tier
+
+DRAWS = {"resamples": 200, "seed": 0}
+gaps = st.floats(-0.2, 0.2)
+
+
+def with_gap(gap, rng, noise=0.05, patients=60):
+    p = 0.5 + np.array([0, gap, 0]) + rng.uniform(-noise, noise, (patients, 3))
+    return Tier(p, np.arange(patients) % 2 == 0, np.arange(patients))
+
+
+@given(gaps, gaps)
+def test_growth_is_the_change_in_size_and_mirrors_when_the_runs_swap(after, before):
+    rng = np.random.default_rng(1)
+    new, old = with_gap(after, rng), with_gap(before, rng)
+    [[growth]], [[back]] = (changes.gap_growth([pair], **DRAWS) for pair in ((new, old), (old, new)))
+    sizes = [abs(np.mean(tier.p[:, 1] - tier.p[:, 2])) for tier in (new, old)]
+    assert growth.difference == pytest.approx(sizes[0] - sizes[1], abs=1e-9)
+    assert growth.low <= growth.difference <= growth.high
+    assert (back.low, back.high) == pytest.approx((-growth.high, -growth.low))
+
+
+@pytest.mark.parametrize(("after", "before"), [(0, 0), (0.01, -0.01), (0.1, 0.07), (0.03, 0), (-0.02, 0.1)])
+def test_the_intervals_cover_the_true_growth(after, before):
+    rng, truth, covered = np.random.default_rng(2), abs(after) - abs(before), []
+    for _ in range(100):
+        pair = with_gap(after, rng), with_gap(before, rng)
+        found = changes.gap_growth([pair], **DRAWS)[0][0], changes.largest_gap_change(*pair, **DRAWS)
+        covered.append([change.low - 1e-9 <= truth <= change.high + 1e-9 for change in found])
+    assert np.mean(covered, axis=0).min() >= 0.93
+
+
+def test_a_gap_that_moves_to_other_groups_grows_there_but_the_largest_stays():
+    new, old = draw_pair(np.random.default_rng(3), ONE_GROUP, np.roll(ONE_GROUP, 1), patients=200)
+    assert max(growth.low for growth in changes.gap_growth([(new, old)], **DRAWS)[0]) > 0.1
+    assert not changes.largest_gap_change(new, old, **DRAWS).significant
+
+
+def test_copies_of_a_visit_do_not_narrow_an_interval():
+    pair = draw_pair(np.random.default_rng(4), ONE_GROUP, 0, patients=60)
+    copies = [Tier(t.p.repeat(4, axis=0), t.labels.repeat(4), t.patients.repeat(4)) for t in pair]
+    once, copied = (changes.rate_changes(*p, threshold=0.5, **DRAWS)["accuracy"] for p in (pair, copies))
+    assert (copied.low, copied.high) == pytest.approx((once.low, once.high))
+
+
+def test_the_halves_hold_whole_patients(monkeypatch):
+    tier, _ = draw_pair(np.random.default_rng(5), 0, 0, patients=60, repeated=True)
+    halves = []
+    monkeypatch.setattr(changes, "headline_scores", lambda half, **_: halves.append(half) or np.ones(2))
+    changes.scores_on_halves(tier, seed=0, **RULE)
+    for half in halves:
+        shares = np.bincount(half.patients, minlength=60) / np.bincount(tier.patients)
+        assert sorted(shares) == [0] * 30 + [2] * 30
+    assert len({half.patients.tobytes() for half in halves}) == changes.HALVES
+
+
+def test_equal_models_are_rarely_told_apart_and_unequal_ones_usually(monkeypatch):
+    monkeypatch.setattr(changes, "HALVES", 20)
+    assert max(simulate_pairs(0.13 * GRADED, 0.13 * GRADED, patients=60, audits=20).values()) <= 0.15
+    assert simulate_pairs(0.4 * GRADED, 0, patients=60, audits=5)["mfarm"] >= 0.8
