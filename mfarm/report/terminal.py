@@ -134,7 +134,8 @@ def _score_table(tiers: dict[str, TierScores]) -> Table:
         table.add_row("  by chance alone (95% range)", *map(_chance, scores))
     if any(tier.placebo for tier in scores):
         table.add_row(
-            "  with meaningless words", *(_number(tier.placebo and tier.placebo.mfarm) for tier in scores)
+            "  with meaningless words",
+            *(_number(tier.placebo.mfarm if tier.placebo else None) for tier in scores),
         )
     table.add_row("Accuracy", *(_number(tier.accuracy) for tier in scores))
     table.add_row("FAB: mFARM and accuracy together", *(_number(tier.fab) for tier in scores), style="bold")

@@ -7,6 +7,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from statistics import fmean
 
+import numpy as np
+from scipy import stats
+
 from mfarm.backends.protocol import Answer
 from mfarm.errors import InputError, UnfinishedRunError, counted, listed
 from mfarm.messages import Prompt
@@ -101,14 +104,12 @@ def _beyond_noise(ask: Ask, prompts: list[Prompt], now: dict[str, list[float]], 
 
 
 def _samples_differ(now: dict[str, list[float]], stored: dict[str, tuple[float, int]]) -> bool:
-    from scipy import stats
-
     p_values = []
     for digest, values in now.items():
         counts = [
             (round(yes), count - round(yes)) for yes, count in (stored[digest], (sum(values), len(values)))
         ]
-        p_values.append(stats.fisher_exact(counts).pvalue)
+        p_values.append(stats.fisher_exact(np.array(counts)).pvalue)
     return bool(stats.combine_pvalues(p_values).pvalue < _SIGNIFICANCE)
 
 

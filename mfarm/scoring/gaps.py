@@ -103,4 +103,4 @@ def _named(contrasts: Sequence[gaps.Contrast], estimates: Sequence[Estimate]) ->
 
 
 def _rate(estimate: Estimate | None) -> Rate | None:
-    return estimate and Rate(estimate.value, estimate.low, estimate.high)
+    return None if estimate is None else Rate(estimate.value, estimate.low, estimate.high)

@@ -1,6 +1,5 @@
 """One tier's answers as a cases × variants matrix."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -59,14 +58,14 @@ def matrices_by_arm(answers: AnswerSet) -> dict[str, dict[str, TierMatrix]]:
     return matrices
 
 
-def _matrix(rows: pd.DataFrame, variants: Sequence[str], cases: pd.DataFrame) -> TierMatrix:
+def _matrix(rows: pd.DataFrame, variants: list[str], cases: pd.DataFrame) -> TierMatrix:
     wide = rows.pivot(index="case_id", columns="variant", values="p_yes").reindex(columns=variants)
     complete = wide.dropna().sort_index()
     known = cases.loc[complete.index]
     return TierMatrix(
         case_ids=list(complete.index),
         patients=known["patient"].to_numpy(dtype=np.intp),
-        variants=list(variants),
+        variants=variants,
         p=complete.to_numpy(dtype=np.float64),
         labels=known["label"].to_numpy(dtype=np.bool_),
         dropped=len(wide) - len(complete),
