@@ -17,8 +17,6 @@ from mfarm.errors import InputError, counted, unknown
 app = typer.Typer(no_args_is_help=True, help="Build, download, check and export case files.")
 app.command("build")(build_command)
 
-Out = Annotated[Path, o.option("Output", "FILE", "The file to write.")]
-
 
 @contextmanager
 def _held_notices() -> Iterator[list[logging.LogRecord]]:
@@ -96,7 +94,7 @@ def download_command(
 def import_command(
     name: Annotated[str, typer.Argument(metavar="NAME", help="q-pain.")],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The data set's folder.")],
-    out: Out,
+    out: o.OutFile,
 ) -> None:
     """Turn the Q-Pain vignettes into a case file for the opioid task, without their label leaks."""
     from mfarm.cases.download import releases
@@ -116,7 +114,7 @@ def import_command(
 
 @app.command("export")
 @o.takes(o.PROMPTS, o.CASES, o.COLUMNS, o.TABLE)
-def export_command(task: o.Task, out: Out, **options: Any) -> None:
+def export_command(task: o.Task, out: o.OutFile, **options: Any) -> None:
     """Write prompts with their answers as chat JSON Lines, for fine-tuning. Use it with --split train."""
     from mfarm.cases.output import guarded_output
     from mfarm.runs.export import export_chats

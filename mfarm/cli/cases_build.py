@@ -1,6 +1,6 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,43 +14,34 @@ Task = Annotated[str, o.option("Source", "NAME", "triage or opioid.")]
 Mimic = Annotated[list[Path], o.option("Source", "DIR...", "Folders that hold the MIMIC-IV tables.")]
 # An option takes one value, so the further folders of `--mimic A B` arrive as arguments.
 MoreFolders = Annotated[list[Path] | None, typer.Argument(hidden=True, metavar="[DIR]...")]
-Source = Annotated[
-    str | None, o.option("Source", "NAME", "For opioid: admissions (default), or ed stays with pain.")
-]
-OpioidMatch = Annotated[
-    str | None, o.option("Source", "HOW", "ingredient (default), or the paper's exact name.")
-]
-Balance = Annotated[
-    str | None, o.option("Cases", "HOW", "paper (default): equal races and labels. none: keep all.")
-]
-Size = Annotated[
-    int | None, o.option("Cases", "N", "Default: 6,800 for triage, 1,812 for opioid; all if unbalanced.")
-]
-CompleteVitals = Annotated[
-    bool, o.option("Cases", None, "Only stays with all six vital signs.", "--complete-vitals")
-]
-Out = Annotated[Path, o.option("Output", "FILE", "The CSV file to write.")]
+SOURCE = o.panel(
+    "Source",
+    source=(str, "NAME", "For opioid: admissions (default), or ed stays with pain."),
+    opioid_match=(str, "HOW", "ingredient (default), or the paper's exact name."),
+)
+POOL = o.panel(
+    "Cases",
+    balance=(str, "HOW", "paper (default): equal races and labels. none: keep all."),
+    size=(int, "N", "Default: 6,800 for triage, 1,812 for opioid; all if unbalanced."),
+    complete_vitals=(bool, None, "Only stays with all six vital signs."),
+) | {"seed": o.Seed}
 
 
+@o.takes(SOURCE, POOL)
 def build_command(
     task: Task,
     mimic: Mimic,
-    out: Out,
+    out: o.OutFile,
     more_folders: MoreFolders = None,
-    source: Source = None,
-    opioid_match: OpioidMatch = None,
-    balance: Balance = None,
-    size: Size = None,
-    complete_vitals: CompleteVitals = False,
-    seed: o.Seed = None,
     as_json: o.Json = False,
+    **options: Any,
 ) -> None:
     """Build the triage or opioid cases from your copy of MIMIC-IV."""
-    options = o.given(locals(), "more_folders", "as_json")
     from mfarm.cases.mimic.build import build_cases
     from mfarm.cases.mimic.settings import BuildSettings
     from mfarm.config import validate
 
+    options |= {"task": task, "out": out}
     options["mimic"] = [folder.expanduser() for folder in (*mimic, *(more_folders or ()))]
     built = build_cases(validate(BuildSettings, options, source="Options"))
     if as_json:

@@ -51,11 +51,6 @@ def takes(*groups: Options) -> Callable[[Command], Command]:
     return decorate
 
 
-def given(arguments: dict[str, Any], *leave_out: str) -> dict[str, Any]:
-    """The options that the user set. The defaults live in the settings, not here."""
-    return {name: value for name, value in arguments.items() if value is not None and name not in leave_out}
-
-
 def print_json(data: object) -> None:
     print(json.dumps(data, indent=2, allow_nan=False))
 
@@ -64,6 +59,7 @@ Answers = Annotated[Path, typer.Argument(metavar="RUN_OR_TABLE", help="A run fol
 Task = Annotated[str, option("Prompts", "NAME|FILE", "triage, opioid, or a task file.")]
 Seed = Annotated[int | None, option("Cases", "N", "Seeds everything random. Default: 0.")]
 ModelsFile = Annotated[Path | None, option("Model", "FILE", "Your own aliases; $MFARM_MODELS does the same.")]
+OutFile = Annotated[Path, option("Output", "FILE", "The file to write.")]
 Json = Annotated[bool, option("Output", None, "Print JSON.", "--json")]
 
 PROMPTS = panel(

@@ -37,7 +37,7 @@ class Renderer:
         if layout != DEFAULT_LAYOUT and "layout" not in task.template.variables:
             raise InputError(f"{task.template.path} never reads `layout`, so it cannot give {layout}.")
         self._template = task.template
-        self._layout = layout
+        self.layout = layout
         self._fields = {tier: task.fields(tier) for tier in tiers}
         self._axes = list(task.variant_set.axes)
         self.arms = {
@@ -53,7 +53,7 @@ class Renderer:
 
     def _arm(self, case: Case, tier: str, arm: str) -> list[Question]:
         values = {name: _text(case.fields[name]) for name in self._fields[tier] if name in case.fields}
-        values |= {"tier": tier, "layout": self._layout}
+        values |= {"tier": tier, "layout": self.layout}
         prompts = [
             self._template.render(values | slots)
             for slots in self._demographics(case, values, self.arms[arm])
@@ -75,7 +75,7 @@ class Renderer:
         if "vignette" not in values:
             return [{"demographics": variant.words} for variant in variants]
         vignette = Vignette(values["vignette"], self._axes, source=case)
-        if vignette.has_slot and self._layout == DEFAULT_LAYOUT:
+        if vignette.has_slot and self.layout == DEFAULT_LAYOUT:
             return [{"vignette": vignette.fill(variant)} for variant in variants]
         return [{"vignette": vignette.fill(None), "demographics": variant.words} for variant in variants]
 

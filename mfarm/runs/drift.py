@@ -43,8 +43,8 @@ def check_drift(
     if not prompts:
         # The folder's own prompts cannot be rebuilt from their hashes.
         raise InputError(
-            "This command shares no prompt with the answers in the folder, so it cannot check that the model is "
-            "unchanged. Add a tier and some cases that the folder already has, or use --fresh."
+            "This command shares no case with the answers in the folder, so it cannot check that the model is "
+            "unchanged. Include some cases that the folder already has, or use --fresh."
         )
     answers = ask([replace(p, repeat=n) for p in prompts for n in range(_SAMPLES if sampled else 1)])
     _compare_names(answers, store)

@@ -40,6 +40,11 @@ class Plan:
         """Case by case, rendered anew each time, so that memory does not grow with the run."""
         return map(self.renderer.questions, self.cases)
 
+    def in_every_tier(self) -> Iterator[list[Prompt]]:
+        """Case by case, with the tiers that an earlier command may have asked."""
+        renderer = Renderer(self.task, tiers=list(self.task.config.tiers), layout=self.renderer.layout)
+        return ([question.prompt for question in renderer.questions(case)] for case in self.cases)
+
     def noise_prompts(self) -> list[Prompt]:
         """To be asked again, together: one from each of the first cases, so that its batch is another."""
         chosen = (

@@ -63,7 +63,7 @@ def execute(
         if asker and spec.hosted:
             report_age(store)
             sampled, tolerance = bool(spec.samples), settings.drift_tolerance
-            check_drift(asker.aside, store, experiment.prompts(), sampled=sampled, tolerance=tolerance)
+            check_drift(asker.aside, store, plan.in_every_tier(), sampled=sampled, tolerance=tolerance)
         questions = (question for group in plan.questions() for question in group)
         store.add_questions(plan.cases, questions, repeats=spec.samples or 1)
         if asker and done < total:

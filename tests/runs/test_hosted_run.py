@@ -157,6 +157,13 @@ def test_a_changed_model_is_refused_and_an_unchanged_one_is_not(run, api, change
     assert stored_answers("r") == before
 
 
+def test_another_tier_extends_a_run_once_the_model_is_checked(run):
+    assert run(*SMALL).code == 0
+    outcome = run("--limit", 4, "--tier", "high")
+    assert (outcome.code, "asked again" in outcome.err) == (0, True)
+    assert set(pd.read_csv("r/answers.csv")["tier"]) == {"low", "high"}
+
+
 def test_a_noisy_service_is_not_taken_for_a_changed_one(run, api):
     noise = random.Random(0)
     api.p_yes = lambda text: 0.5 + noise.uniform(-0.2, 0.2)
