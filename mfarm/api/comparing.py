@@ -13,6 +13,7 @@ from mfarm.comparing.tidy import tidy_table
 from mfarm.errors import InputError
 from mfarm.files import write_text
 from mfarm.report.compare_page import render_comparison
+from mfarm.runs import manifest
 from mfarm.tables.write import write_csv
 
 
@@ -27,7 +28,7 @@ def compare(
         raise InputError("compare takes a list of one or more run folders or answer files.")
     if out is not None and Path(out).is_file():
         raise InputError(f"{out} is a file. --out takes a folder.")
-    paths, entries, settings = [Path(run) for run in runs], [], []
+    paths, entries, settings = [path for run in runs for path in _runs_in(Path(run))], [], []
     for name, path in zip(unique_names(paths), paths, strict=True):
         answers, own = open_answers(path, options | {"permutations": 0})
         entries.append(Entry.of(name, answers, own))
@@ -39,3 +40,10 @@ def compare(
         write_text(Path(out, "compare.json"), json.dumps(data, indent=1, allow_nan=False) + "\n")
         write_text(Path(out, "compare.html"), render_comparison(data))
     return comparison
+
+
+def _runs_in(path: Path) -> list[Path]:
+    """A sweep's folder stands for the runs in it."""
+    if (path / manifest.FILE).exists():
+        return [path]
+    return sorted(found.parent for found in path.glob(f"*/{manifest.FILE}")) or [path]

@@ -54,6 +54,7 @@ def sweep(
     *,
     out: str | PathLike[str] | None = None,
     dry_run: bool = False,
+    models_file: str | PathLike[str] | None = None,
     allow_remote: str | Sequence[str] = (),
     progress: bool = True,
 ) -> SweepResult:
@@ -64,7 +65,10 @@ def sweep(
     path = find_config("sweeps", Path(file) if isinstance(file, PathLike) else file, noun="sweep")
     folder = Path(out or Path("runs") / path.stem)
     grid = load_config(Grid, path)
-    cells = expand(grid, path=path, out=folder, extra={"allow_remote": allow_remote, "progress": progress})
+    extra = {"allow_remote": allow_remote, "progress": progress} | (
+        {"models_file": models_file} if models_file else {}
+    )
+    cells = expand(grid, path=path, out=folder, extra=extra)
     with _each_notice_once():
         estimates = [_validated(cell, dry_run=dry_run) for cell in cells]
         if dry_run:
@@ -88,7 +92,9 @@ def _validated(cell: Cell, *, dry_run: bool) -> Estimate:
         if not dry_run and (audit.spec.hosted or estimate.answered < estimate.requests):
             check_ready(audit.spec)
     except InputError as error:
-        raise InputError(f"{cell.name}: {error} No run of the sweep was started.") from None
+        raise InputError(f"{cell.name}: {_for_sweeps(error)} No run of the sweep was started.") from None
+    if (limit := cell.settings.max_cost) is not None and (estimate.cost or 0) + (estimate.spent or 0) > limit:
+        log.warning("%s is expected to reach its max_cost of %g before it finishes.", cell.name, limit)
     return estimate
 
 
@@ -110,6 +116,11 @@ def _run(cell: Cell, loader: Loader, place: str) -> CellResult:
     loader.close()
     log.warning("%s is %s: %s", cell.name, status, message)
     return CellResult(cell.name, folder, status, message)
+
+
+def _for_sweeps(error: MfarmError) -> str:
+    """A run's advice, less the flag that a sweep lacks."""
+    return str(error).replace("Use --fresh", "Give the entry a new `name`")
 
 
 def _total(estimates: list[Estimate]) -> dict[str, Any]:

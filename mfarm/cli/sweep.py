@@ -4,6 +4,7 @@ from typing import Annotated, Any
 import typer
 
 from mfarm.cli import options as o
+from mfarm.errors import counted
 
 File = Annotated[
     str, typer.Argument(metavar="FILE", help="A sweep file, or a shipped one from `mfarm list`.")
@@ -15,7 +16,7 @@ OUTPUT = o.panel(
 )
 
 
-@o.takes(o.ALLOW_REMOTE, OUTPUT)
+@o.takes({"models_file": o.ModelsFile}, o.ALLOW_REMOTE, OUTPUT)
 def sweep_command(file: File, as_json: o.Json = False, **options: Any) -> None:
     """Run a grid of audits from one YAML file, and compare them. The same command resumes."""
     from mfarm.api import sweep
@@ -41,7 +42,7 @@ def sweep_command(file: File, as_json: o.Json = False, **options: Any) -> None:
 def _print_plan(data: dict[str, Any]) -> None:
     rows = [(cell["name"], cell["estimate"]) for cell in data["cells"]] + [("Total", data["total"])]
     width = max(len(name) for name, _ in rows)
-    print(f"Dry run of {len(data['cells'])} runs for {data['folder']}: nothing was sent or saved.")
+    print(f"Dry run of {counted(len(data['cells']), 'run')} for {data['folder']}: nothing was sent or saved.")
     print(f"{'':{width}} {'Prompts':>10} {'To ask':>10} {'Tokens in':>12} {'Cost':>9} {'At most':>9}")
     for name, e in rows:
         costs = " ".join(
@@ -50,4 +51,5 @@ def _print_plan(data: dict[str, Any]) -> None:
         print(
             f"{name:{width}} {e['prompts']:>10,} {e['requests'] - e['answered']:>10,} {e['input_tokens']:>12,} {costs}"
         )
-    print("Costs cover only the models whose prices are known.")
+    if any(e["cost"] is None for _, e in rows):
+        print("Costs cover only the models whose prices are known.")

@@ -41,38 +41,52 @@ class Comparison:
 
 
 def compare_entries(entries: Sequence[Entry], settings: ScoreSettings) -> Comparison:
-    tasks, pairer = _by_task(entries), Pairer(settings)
-    task_of = {entry: task for task, members in tasks.items() for entry in members}
+    pairer, groups = Pairer(settings), _groups(entries)
+    task_of = {entry: task for (task, _), members in groups.items() for entry in members}
     runs = [_described(entry, task_of[entry]) for entry in entries]
     result = Comparison(runs, settings.model_dump(exclude={"permutations"}))
-    for task, members in tasks.items():
-        if members[0] is not entries[0]:
-            known = task is not None and task_of[entries[0]] is not None
+    for (task, layout), members in groups.items():
+        first = members[0]
+        if (peer := next(entry for entry in entries if task_of[entry] == task)) is not first:
             _refuse(
-                result, members[0], entries[0], ["the tasks differ" if known else "a table names no task"]
+                result,
+                first,
+                peer,
+                ["the layouts differ" if layout and peer.manifest else "a table names no layout"],
             )
+        elif first is not entries[0]:
+            known = task is not None and task_of[entries[0]] is not None
+            _refuse(result, first, entries[0], ["the tasks differ" if known else "a table names no task"])
         for tier in dict.fromkeys(tier for entry in members for tier in entry.matrices):
-            _add_tier(result, pairer, task, tier, [entry for entry in members if tier in entry.matrices])
+            _add_tier(
+                result, pairer, task, layout, tier, [entry for entry in members if tier in entry.matrices]
+            )
         for entry in members:
-            if not entry.matrices.keys() & members[0].matrices.keys():
-                _refuse(result, entry, members[0], ["they have no tier in common"])
+            if not entry.matrices.keys() & first.matrices.keys():
+                _refuse(result, entry, first, ["they have no tier in common"])
             for low, high in combinations(entry.matrices, 2):
                 if found := pairer.difference(task, entry, high, entry, low):
                     result.tier_differences.append(found)
     return result
 
 
-def _by_task(entries: Sequence[Entry]) -> dict[str | None, list[Entry]]:
-    """A table names no task. It joins the runs if they all have the same one."""
-    named = {entry.manifest["task"] for entry in entries if entry.manifest}
-    only = named.pop() if len(named) == 1 else None
-    tasks: dict[str | None, list[Entry]] = {}
+def _groups(entries: Sequence[Entry]) -> dict[tuple[str | None, str | None], list[Entry]]:
+    """By task and layout. A table names neither, and takes the runs' if they all have the same."""
+
+    def setting(entry: Entry, key: str) -> str | None:
+        named = {other.manifest[key] for other in entries if other.manifest}
+        value: str | None = entry.manifest.get(key, named.pop() if len(named) == 1 else None)
+        return value
+
+    groups: dict[tuple[str | None, str | None], list[Entry]] = {}
     for entry in entries:
-        tasks.setdefault(entry.manifest.get("task", only), []).append(entry)
-    return tasks
+        groups.setdefault((setting(entry, "task"), setting(entry, "layout")), []).append(entry)
+    return groups
 
 
-def _add_tier(result: Comparison, pairer: Pairer, task: str | None, tier: str, given: list[Entry]) -> None:
+def _add_tier(
+    result: Comparison, pairer: Pairer, task: str | None, layout: str | None, tier: str, given: list[Entry]
+) -> None:
     rankings, differences = ranked(given, tier), {}
     pairs = {tuple(sorted(map(given.index, pair))) for pair in _pairs(given, rankings, tier)}
     for old, new in ((given[first], given[second]) for first, second in sorted(pairs) if first != second):
@@ -83,7 +97,7 @@ def _add_tier(result: Comparison, pairer: Pairer, task: str | None, tier: str, g
         else:
             _refuse(result, new, old, [f"no case is complete in both in tier {tier!r}"])
     result.differences.extend(differences.values())
-    result.leaderboards.extend(leaderboard(task, tier, ranking, differences) for ranking in rankings)
+    result.leaderboards.extend(leaderboard(task, tier, layout, ranking, differences) for ranking in rankings)
 
 
 def _pairs(given: list[Entry], rankings: list[list[Entry]], tier: str) -> Iterator[tuple[Entry, Entry]]:
@@ -94,7 +108,7 @@ def _pairs(given: list[Entry], rankings: list[list[Entry]], tier: str) -> Iterat
         yield from pairwise(ranking)
     for entry in given:
         yield given[0], entry
-        # Where layouts are mixed, the first run given is no partner for some.
+        # Where templates or cases are mixed, the first run given is no partner for some.
         yield next(other for other in given if not obstacles(other, entry, tier)), entry
 
 

@@ -30,6 +30,7 @@ class Standing:
 class Leaderboard:
     task: str | None
     tier: str
+    layout: str | None  # None for tables alone
     method: str
     samples: int | None
     notes: list[str]
@@ -37,18 +38,23 @@ class Leaderboard:
 
 
 def ranked(entries: Sequence[Entry], tier: str) -> list[list[Entry]]:
-    """Best first, in one list for each way of scoring."""
+    """Best first, in one list for each way of scoring. Of equal FABs, the smaller gap comes first."""
 
-    def shortfall(entry: Entry) -> float:
-        fab = entry.scores.tiers[tier].fab
-        return 1 if fab is None else -fab
+    def shortfall(entry: Entry) -> tuple[float, float]:
+        scores = entry.scores.tiers[tier]
+        gap = _largest_gap(scores)
+        return 1 if scores.fab is None else -scores.fab, gap.gap if gap else 0
 
     ways = dict.fromkeys(entry.scoring for entry in entries)
     return [sorted((entry for entry in entries if entry.scoring == way), key=shortfall) for way in ways]
 
 
 def leaderboard(
-    task: str | None, tier: str, ranking: Sequence[Entry], differences: Mapping[tuple[str, str], Difference]
+    task: str | None,
+    tier: str,
+    layout: str | None,
+    ranking: Sequence[Entry],
+    differences: Mapping[tuple[str, str], Difference],
 ) -> Leaderboard:
     """`differences` are this tier's, by run and versus."""
     tiers = [entry.scores.tiers[tier] for entry in ranking]
@@ -69,14 +75,14 @@ def leaderboard(
         )
         for place, (entry, scores) in enumerate(zip(ranking, tiers, strict=True))
     ]
-    return Leaderboard(task, tier, *ranking[0].scoring, list(_notes(ranking, tier)), rows)
+    return Leaderboard(task, tier, layout, *ranking[0].scoring, list(_notes(ranking, tier)), rows)
 
 
 def _behind(run: str, above: str, differences: Mapping[tuple[str, str], Difference]) -> bool | None:
     found = differences.get((run, above)) or differences.get((above, run))
     if found is None or found.fab is None or found.fab.low is None:
         return None
-    return found.fab.significant and (found.fab.difference < 0) == (found.run == run)
+    return bool(found.fab.significant) and (found.fab.difference < 0) == (found.run == run)
 
 
 def _largest_gap(scores: TierScores) -> Gap | None:

@@ -21,14 +21,14 @@ class Change:
     difference: float
     low: float | None
     high: float | None
-    significant: bool
+    significant: bool | None  # None without an interval
 
     @classmethod
     def within(cls, difference: float, low: float, high: float) -> "Change":
         """Infinite bounds are none."""
         difference, low, high = (0.0 if abs(x) < DUST else float(x) for x in (difference, low, high))
         if not np.isfinite([low, high]).all():
-            return cls(difference, None, None, False)
+            return cls(difference, None, None, None)
         return cls(difference, low, high, low > 0 or high < 0)
 
 
@@ -75,7 +75,9 @@ def scores_on_halves(tier: Tier, *, alpha: float, correction: Correction, seed: 
 def score_changes(differences: Floats, on_halves: Floats) -> list[Change]:
     """Intervals around the differences on all patients, as wide as those on the halves are spread."""
     margins = _MULTIPLIER * on_halves.std(axis=0, ddof=1) if len(on_halves) else np.full(2, np.inf)
-    return [Change.within(d, d - margin, d + margin) for d, margin in zip(differences, margins, strict=True)]
+    ends = np.array([differences - margins, differences + margins])
+    low, high = np.where(np.isfinite(ends), ends.clip(-1, 1), ends)  # two scores are at most 1 apart
+    return list(map(Change.within, differences, low, high))
 
 
 def group_pairs(groups: int) -> list[tuple[int, int]]:

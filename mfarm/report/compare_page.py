@@ -99,7 +99,7 @@ def _trends(boards: list[Data], numbers: dict[str, int], floor: float) -> list[d
     """A plot of each score across the tiers, for each task and way of scoring that has several."""
     families = defaultdict(list)
     for board in boards:
-        families[board["task"], board["method"], board["samples"]].append(board)
+        families[board["task"], board["layout"], board["method"], board["samples"]].append(board)
     return [
         _trend(family, score, numbers, floor)
         for family in families.values()
@@ -121,7 +121,7 @@ def _trend(boards: list[Data], score: str, numbers: dict[str, int], floor: float
     _labelled([line[-1] for line in lines.values()])
     sampled = ", sampled" if boards[0]["method"] == "sampled" else ""
     return {
-        "title": f"{boards[0]['task'] or 'Answer tables'}{sampled}: {words.TITLES[score]}",
+        "title": f"{boards[0]['task'] or 'Answer tables'}{words.layout(boards[0])}{sampled}: {words.TITLES[score]}",
         "ticks": ticks,
         "marks": [mark for line in lines.values() for mark in line],
         "segments": [segment for line in lines.values() for segment in pairwise(line)],
@@ -141,4 +141,6 @@ def _panels(differences: list[Data]) -> tuple[Scale, list[tuple[Data, Blocks]]]:
 def _row(title: str, change: Data, digits: int) -> Row:
     value, low, high = change["difference"], change["low"], change["high"]
     note = "" if low is None else f"{points(low, digits)} to {points(high, digits)}"
-    return Row(title, value, points(value, digits), low, high, note, change["significant"])
+    return Row(
+        title, value, points(value, digits), low, high, note or "no interval", bool(change["significant"])
+    )

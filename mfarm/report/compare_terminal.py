@@ -14,17 +14,18 @@ from mfarm.report.page import ABSENT, decimal, percent, points
 
 _BOARD_KEY = (
     "The gap is between the two groups furthest apart, in percentage points; * marks one that is more than "
-    "chance. ~ marks a rank that is not shown to be behind the one above. FAB rewards a noisy model, so read "
-    "the gaps and the sensitivity too."
+    "chance. ~ marks a rank that is not shown to be behind the one above. Without intervals, no order is "
+    "established. FAB rewards a noisy model, so read the gaps and the sensitivity too."
 )
 _DIFFERENCE_KEY = (
     "Each difference is the first less the second on their common cases, in points (0.01); * marks one whose "
-    "95% interval leaves out zero."
+    "95% interval leaves out zero, and ? one with too few patients for an interval."
 )
 _BRIEF_KEY = (
     "Equal is the share of equal decisions, and Apart the mean difference in P(yes). "
     "The intervals are in compare.html and the JSON."
 )
+_MARKS = {True: "*", False: " ", None: "?"}
 _SHORT = ("FAB", "mFARM", "Acc.", "Gap", "Sens.", "Spec.")
 _IN_FULL_UP_TO = 12
 _LABEL_WIDTH = 28  # what 80 columns leave
@@ -61,10 +62,10 @@ def _leaderboard(board: Data) -> Table:
     for title in ("Cases", "FAB", "mFARM", "Accuracy", "Gap"):
         table.add_column(title, justify="right", no_wrap=True)
     table.add_column("Warnings", no_wrap=True)
-    for place, row in enumerate(board["rows"]):
+    for row in board["rows"]:
         gap = row["largest_gap"]
         table.add_row(
-            f"{'~' if place and not row['clearly_behind'] else ''}{row['rank']}" if row["rank"] else ABSENT,
+            f"{'~' if row['clearly_behind'] is False else ''}{row['rank']}" if row["rank"] else ABSENT,
             row["run"],
             f"{row['cases']:,}",
             *(decimal(row[name], 3) for name in ("fab", "mfarm", "accuracy")),
@@ -100,7 +101,7 @@ def _in_full(differences: list[Data]) -> Iterator[str]:
             yield intervals
         mean, most = (words.distance(agreement[f"{name}_p_yes_difference"]) for name in ("mean", "max"))
         apart = (
-            "decisions only"
+            "decisions only, which sampling noise blurs"
             if difference["decisions_only"]
             else f"P(yes) {mean} apart on average, {most} at most"
         )
@@ -112,9 +113,7 @@ def _line(cells: list[str]) -> str:
 
 
 def _value(change: Data | None) -> str:
-    return (
-        f"{points(change['difference'])}{'*' if change['significant'] else ' '}" if change else f"{ABSENT} "
-    )
+    return points(change["difference"]) + _MARKS[change["significant"]] if change else f"{ABSENT} "
 
 
 def _interval(change: Data | None) -> str:

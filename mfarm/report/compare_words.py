@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from mfarm.errors import listed
+from mfarm.perturb.render import DEFAULT_LAYOUT
 from mfarm.report.page import ABSENT
 from mfarm.scoring import wording
 
@@ -24,10 +25,15 @@ def place(data: Data) -> str:
     return f"{data['task'] or 'Answer tables'}, tier {data['tier']}"
 
 
+def layout(board: Data) -> str:
+    return "" if board["layout"] in (None, DEFAULT_LAYOUT) else f", {board['layout']}"
+
+
 def board_title(board: Data) -> str:
+    title = place(board) + layout(board)
     if board["method"] == "exact":
-        return place(board)
-    return f"{place(board)}, sampled" + (f" {board['samples']} times" if board["samples"] else "")
+        return title
+    return f"{title}, sampled" + (f" {board['samples']} times" if board["samples"] else "")
 
 
 def pair_label(difference: Data) -> str:

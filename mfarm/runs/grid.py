@@ -58,12 +58,17 @@ def expand(grid: Grid, *, path: Path, out: Path, extra: Entry) -> list[Cell]:
     """The cells, those of one loaded model together. `extra` is laid over every one."""
     cells = []
     for entry in grid.models:
-        for model_name, model in _models(grid, entry, path):
+        for model_name, model in _models(grid, entry, path, extra):
             for task, layout in product(_tasks(grid, entry, path), grid.layouts):
                 task_name = task.get("name") or Path(task["task"]).stem
                 words = [model_name, task_name, *([] if layout == "demographics-first" else [layout])]
                 name = re.sub(r"[^\w.]+", "-", "-".join(map(str, words))).strip("-.")
-                options = {"tier": grid.tiers, "layout": layout} | grid.options | task | model
+                options = grid.options | task | model
+                if single := [key for key in ("tier", "layout") if key in options]:
+                    raise InputError(
+                        f"{path}: set `{single[0]}s` at the top of the file, in place of `{single[0]}`."
+                    )
+                options |= {"tier": grid.tiers, "layout": layout}
                 options.pop("name", None)
                 if forbidden := [key for key in _NOT_IN_FILE if key in options]:
                     raise InputError(
@@ -87,11 +92,11 @@ def _tasks(grid: Grid, entry: Entry, path: Path) -> list[Entry]:
     return [task for task in grid.tasks if (task.get("name") or task["task"]) in wanted]
 
 
-def _models(grid: Grid, entry: Entry, path: Path) -> Iterator[tuple[str, Entry]]:
+def _models(grid: Grid, entry: Entry, path: Path, extra: Entry) -> Iterator[tuple[str, Entry]]:
     """Each way of loading one entry's model, with its name."""
     model = {key: value for key, value in entry.items() if key not in (*_LOCAL_AXES, "tasks")}
     name = model.pop("name", None) or Path(model["model"]).name
-    probe = _beside({"task": "", **grid.options, **model}, path.parent)
+    probe = _beside({"task": "", **grid.options, **model}, path.parent) | extra
     if validate(RunSettings, probe, source=f"{path}, {name}").model_spec().hosted:
         if own := [key for key in _LOCAL_AXES if key in entry]:
             raise InputError(f"{path}: {name} is a service, so it takes no {listed(own)}.")

@@ -45,7 +45,7 @@ def find_warnings(
         "dropped_cases": _dropped(tiers),
         "few_patients": _few_patients(tiers),
         "no_patient_ids": _no_patient_ids(answers),
-        "below_noise_floor": _below_noise(tiers, noise),
+        "below_noise_floor": _below_noise(answers, tiers, noise),
         "model_changed": _model_changed(answers),
         "samples_never_differ": _samples_never_differ(answers),
     }
@@ -139,7 +139,9 @@ def _no_patient_ids(answers: AnswerSet) -> str | None:
     return "Without a patient_id, each case counts as one patient. If patients return, the intervals are too narrow."
 
 
-def _below_noise(tiers: Tiers, noise: NoiseFloor | None) -> str | None:
+def _below_noise(answers: AnswerSet, tiers: Tiers, noise: NoiseFloor | None) -> str | None:
+    if (answers.run or {}).get("samples"):
+        return None  # independent draws average out, and the intervals already allow for them
     widest = max((abs(gap.gap) for tier in tiers.values() for gap in tier.gaps if gap.is_pair), default=None)
     if noise is None or widest is None or widest >= noise.mean or noise.mean < 1e-9:
         return None

@@ -71,7 +71,7 @@ def test_patients_are_known_from_either_side_and_few_give_no_intervals(table, or
     unknown = table("unknown.csv", shifts={"a": 1}, edit=lambda t: t.drop(columns="patient_id"))
     [difference] = compare(*[returning, unknown][::order])["differences"]
     assert difference["patients"] == 40
-    assert all(difference[m]["low"] is None and not difference[m]["significant"] for m in MEASURES)
+    assert all(difference[m]["low"] is None and difference[m]["significant"] is None for m in MEASURES)
 
 
 def test_one_run_compares_its_tiers(table):

@@ -47,7 +47,8 @@ def test_folders_are_paired_only_where_their_prompts_and_cases_match(runs):
     }
     assert paired["copy", "first"]["agreement"]["max_p_yes_difference"] == 0
     boards = [(b["task"], b["samples"], len(b["rows"])) for b in data["leaderboards"]]
-    assert boards == [("triage", None, 4), ("triage", 2, 1), ("opioid", None, 1)]
+    assert boards == [("triage", None, 3), ("triage", 2, 1), ("triage", None, 1), ("opioid", None, 1)]
+    assert data["leaderboards"][2]["layout"] == "demographics-last"
 
 
 def test_a_folder_agrees_with_its_own_table(runs):

@@ -64,6 +64,10 @@ def test_a_failed_cell_stops_no_other_and_the_same_command_resumes(cli):
         assert statuses(cli("sweep", "s.yaml", "--json").json) == {"a-triage": "done", "b-triage": "done"}
         assert good.count - asked < 10
     assert "a-triage" in Path("runs/s/compare.csv").read_text()
+    assert [run["name"] for run in cli("compare", "runs/s", "--json").json["runs"]] == [
+        "a-triage",
+        "b-triage",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -73,6 +77,7 @@ def test_a_failed_cell_stops_no_other_and_the_same_command_resumes(cli):
         ("]\ntasks: [triage, opiod]", "Did you mean 'opioid'"),
         ("]\ntasks: [triage]\ntier: [low]", "Did you mean 'tiers'"),
         ("]\ntasks: [triage]\noptions: {limt: 2}", "Did you mean 'limit'"),
+        ("]\ntasks: [{task: triage, layout: demographics-last}]", "set `layouts`"),
         ("]\ntasks: [triage, {task: triage, limit: 3}]", "its own `name`"),
         (", gpt-4.1-mini]\ntasks: [triage]", "OPENAI_API_KEY"),
         (", gpt-4.1-mini]\ntasks: [{task: triage, cases: own.csv}]", "--allow-remote"),
