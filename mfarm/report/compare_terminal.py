@@ -103,7 +103,7 @@ def _in_full(differences: list[Data]) -> Iterator[str]:
         apart = (
             "decisions only, which sampling noise blurs"
             if difference["decisions_only"]
-            else f"P(yes) {mean} apart on average, {most} at most"
+            else f"P(yes) {mean} points apart on average, {most} at most"
         )
         yield f"  {percent(agreement['equal_decisions'])} equal decisions; {apart}"
 
