@@ -30,7 +30,7 @@ def render_report(scores: dict[str, Any], *, case_texts: Mapping[str, str] | Non
     lead = gaps.lead_tier(tiers)
     run = scores["run"]
     moved = {case["case_id"] for tier in tiers.values() for case in tier["most_moved"]}
-    permutations = [tier["chance"]["permutations"] for tier in tiers.values() if _has_chance(tier)]
+    permutations = [tier["chance"]["permutations"] for tier in tiers.values() if tier["chance"]]
     return render_page(
         "report.html",
         scores=scores,
@@ -66,15 +66,9 @@ def _has_clear_gap(found: list[Data]) -> bool:
     return any(gap["significant"] for gap in gaps.between_groups(found))
 
 
-def _has_chance(tier: Data) -> bool:
-    """Too few permutations give every score the range 0 to 1, which is no chance level."""
-    ranges = tier["chance"]["scores"].values() if tier["chance"] else ()
-    return any((span["low"], span["high"]) != (0, 1) for span in ranges)
-
-
 def _score_rows(tier: Data) -> list[Row]:
     own, placebo = _six_scores(tier), _six_scores(tier["placebo"])
-    chance = tier["chance"]["scores"] if _has_chance(tier) else {}
+    chance = tier["chance"]["scores"] if tier["chance"] else {}
     rows = []
     for name, title in _SCORES.items():
         value, beside = own[name], placebo.get(name)

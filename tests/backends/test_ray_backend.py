@@ -26,7 +26,7 @@ from mfarm.runs.store import Store
 
 ray = pytest.importorskip("ray")
 
-from mfarm.backends import ray_backend  # noqa: E402
+from mfarm.backends import ray_backend, ray_pool  # noqa: E402
 from mfarm.backends.ray_backend import RayBackend  # noqa: E402
 from mfarm.backends.ray_connection import connected  # noqa: E402
 from mfarm.backends.ray_replica import Replica  # noqa: E402
@@ -108,12 +108,21 @@ def test_a_killed_node_changes_no_answer_and_the_run_resumes_without_ray(
     def kill_midway(store, answers, usage):
         add_answers(store, answers, usage)
         batches.append(len(answers))
-        if len(batches) == 4:
+        if len(batches) == 3:
             kill_node(two_nodes, *two_nodes.worker_nodes)
+            # A replica outlives its node for a moment, long enough to finish so small a run.
+            deadline = time.monotonic() + 60
+            while sum(node["Alive"] for node in ray.nodes()) > 1:
+                assert time.monotonic() < deadline
+                time.sleep(0.05)
+            time.sleep(1)
 
     options = {"model": tiny_model, "out": tmp_path / "run", **AUDIT}
     with monkeypatch.context() as patched, caplog.at_level(logging.INFO, logger="mfarm"):
         patched.setattr(Store, "add_answers", kill_midway)
+        patched.setattr(
+            ray_pool, "_MOST_PROMPTS", 1
+        )  # a case a task, so that most are still to be handed out
         mfarm.run("triage", ray=two_nodes.address, replicas=2, **options)
     assert "2 replicas with transformers" in caplog.text
     assert "Its share goes to the 1 replica left" in caplog.text

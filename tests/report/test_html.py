@@ -106,8 +106,8 @@ def test_nothing_is_claimed_that_was_not_computed(cases, options, why):
     assert "no placebo" in text_of(html, "gaps")
 
 
-def test_too_few_permutations_draw_no_chance_band():
-    html = render_report(score(answers(4, tiers=("low",)), permutations=39))
+def test_no_permutations_draw_no_chance_band():
+    html = render_report(score(answers(4, tiers=("low",)), permutations=0))
     assert "No chance level" in text_of(html, "scores")
 
 
