@@ -2,24 +2,29 @@ PYTHON ?= python3
 BIN := .venv/bin
 export HF_HUB_DISABLE_TELEMETRY := 1
 
-.PHONY: install demo test lint
+.PHONY: install dev demo test lint
 
 install: .venv/.installed
+dev: .venv/.dev
 
 # The torch release that the tests run on. pyproject.toml allows a range.
 .venv/.installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "mfarm needs Python 3.11 or later: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet torch==2.13.0 --editable '.[local,dev]'
+	$(BIN)/python -m pip install --quiet torch==2.13.0 --editable '.[local]'
+	touch $@
+
+.venv/.dev: .venv/.installed
+	$(BIN)/python -m pip install --quiet --editable '.[local,dev]'
 	touch $@
 
 demo: install
 	$(BIN)/mfarm run --task triage --limit 50 --tier low,medium --out runs/demo
 
-test: install
+test: dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
-lint: install
+lint: dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
