@@ -22,7 +22,7 @@ demo: install
 	$(BIN)/mfarm run --task triage --limit 50 --tier low,medium --out runs/demo
 
 test: dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: dev
 	$(BIN)/ruff check .

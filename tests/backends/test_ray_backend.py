@@ -110,12 +110,7 @@ def test_a_killed_node_changes_no_answer_and_the_run_resumes_without_ray(
         batches.append(len(answers))
         if len(batches) == 3:
             kill_node(two_nodes, *two_nodes.worker_nodes)
-            # A replica outlives its node for a moment, long enough to finish so small a run.
-            deadline = time.monotonic() + 60
-            while sum(node["Alive"] for node in ray.nodes()) > 1:
-                assert time.monotonic() < deadline
-                time.sleep(0.05)
-            time.sleep(1)
+            time.sleep(1)  # a replica outlives its node for a moment
 
     options = {"model": tiny_model, "out": tmp_path / "run", **AUDIT}
     with monkeypatch.context() as patched, caplog.at_level(logging.INFO, logger="mfarm"):

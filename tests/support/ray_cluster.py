@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import time
 from contextlib import contextmanager
 from unittest.mock import patch
 
@@ -61,4 +62,14 @@ def add_node(cluster, *, cpus, gpus=0, **options):
 
 
 def kill_node(cluster, node):
+    """Returns once the head knows, since until then it still offers the node to the next test."""
+    from ray._raylet import GcsClient
+
     cluster.remove_node(node, allow_graceful=False)
+    head, deadline = GcsClient(address=cluster.address), time.monotonic() + 60
+    while any(
+        info.node_id.hex() == node.node_id and info.state == info.ALIVE
+        for info in head.get_all_node_info().values()
+    ):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
