@@ -11,11 +11,11 @@ dev: .venv/.dev
 .venv/.installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "mfarm needs Python 3.11 or later: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet torch==2.13.0 --editable '.[local]'
+	$(BIN)/python -m pip install --quiet torch==2.13.0 --editable '.[local,imaging]'
 	touch $@
 
 .venv/.dev: .venv/.installed
-	$(BIN)/python -m pip install --quiet --editable '.[local,dev]'
+	$(BIN)/python -m pip install --quiet --editable '.[local,imaging,dev]'
 	touch $@
 
 demo: install

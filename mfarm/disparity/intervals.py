@@ -64,15 +64,19 @@ def simultaneous_means(blocks: Sequence[Block], *, resamples: int, seed: int) ->
     A patient has the same code in every block, and a block may hold any of the patients or none. There is
     no interval for a block of under MIN_PATIENTS, for a constant column, or with `resamples=0`.
     """
+    check_resamples(resamples)
+    summaries = [_Summary(values, patients) for values, patients in blocks]
+    family = [s for s in summaries if resamples and len(s.patients) >= MIN_PATIENTS and s.varies.any()]
+    multiplier = _multiplier(family, resamples, seed) if family else None
+    return [s.estimates(multiplier if s in family else None) for s in summaries]
+
+
+def check_resamples(resamples: int) -> None:
     if resamples != 0 and resamples < _MIN_RESAMPLES:
         raise InputError(
             f"A 95% interval needs at least {_MIN_RESAMPLES} resamples, not {resamples}. "
             "Ask for more, or for 0 to leave the intervals out."
         )
-    summaries = [_Summary(values, patients) for values, patients in blocks]
-    family = [s for s in summaries if resamples and len(s.patients) >= MIN_PATIENTS and s.varies.any()]
-    multiplier = _multiplier(family, resamples, seed) if family else None
-    return [s.estimates(multiplier if s in family else None) for s in summaries]
 
 
 class _Summary:
@@ -126,14 +130,14 @@ def _multiplier(family: Sequence[_Summary], resamples: int, seed: int) -> float:
     places = [np.searchsorted(everyone, s.patients) for s in family]
     at_once = max(1, _NUMBERS_AT_ONCE // max(len(everyone), *(len(s.errors) for s in family)))
     largest = []
-    for counts in _resample(len(everyone), resamples, at_once, seed):
+    for counts in resample_patients(len(everyone), resamples, at_once, seed):
         held = (counts if len(own) == len(everyone) else counts[:, own] for own in places)
         largest.append(np.max([s.largest_t(c) for s, c in zip(family, held, strict=True)], axis=0))
     rank = min(math.ceil(_PERCENTILE * (resamples + 1) / 100), resamples)
     return float(np.sort(np.concatenate(largest))[rank - 1])
 
 
-def _resample(patients: int, resamples: int, at_once: int, seed: int) -> Iterator[Floats]:
+def resample_patients(patients: int, resamples: int, at_once: int, seed: int) -> Iterator[Floats]:
     """How often each resample draws each patient, a few resamples at a time."""
     rng = np.random.default_rng(seed)
     for done in range(0, resamples, at_once):
