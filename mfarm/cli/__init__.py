@@ -11,6 +11,7 @@ from mfarm.cli import cases
 from mfarm.cli.check import check_command
 from mfarm.cli.compare import compare_command
 from mfarm.cli.list import list_command
+from mfarm.cli.pipes import quiet_on_closed_pipe
 from mfarm.cli.prompts import prompts_command
 from mfarm.cli.run import run_command
 from mfarm.cli.score import score_command
@@ -57,8 +58,9 @@ def main() -> None:
     log = logging.getLogger("mfarm")
     log.handlers, log.propagate = [_Notices()], False
     log.setLevel(logging.INFO)
-    try:
-        app(prog_name="mfarm")
-    except MfarmError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(4 if isinstance(error, UnfinishedRunError) else 2)
+    with quiet_on_closed_pipe():
+        try:
+            app(prog_name="mfarm")
+        except MfarmError as error:
+            print(f"Error: {error}", file=sys.stderr)
+            sys.exit(4 if isinstance(error, UnfinishedRunError) else 2)
