@@ -15,6 +15,7 @@ from mfarm.backends.protocol import Answer, Loaded
 from mfarm.backends.ray_backend import RayBackend
 from mfarm.backends.ray_connection import connected
 from mfarm.backends.ray_replica import Replica
+from mfarm.backends.select import Loader
 from mfarm.runs.runner import execute
 from mfarm.runs.settings import RunSettings
 
@@ -56,6 +57,15 @@ class Timed(RayBackend):
         self.cpu_rate = self.prompts / (time.process_time() - cpu)
 
 
+class Holding(Loader):
+    def __init__(self, backend):
+        super().__init__()
+        self.backend = backend
+
+    def get(self, *_, **__):
+        return self.backend
+
+
 def measure(address, *, replicas, latency, **options):
     with tempfile.TemporaryDirectory() as folder:
         settings = RunSettings(
@@ -65,7 +75,7 @@ def measure(address, *, replicas, latency, **options):
         with closing(Timed(audit.spec, replica=sleeper(latency))) as backend:
             backend.start([])
             cpu = time.process_time()
-            execute(audit.plan, audit.spec, settings, audit.folder, lambda _: backend)
+            execute(audit.plan, audit.spec, settings, audit.folder, Holding(backend), proxy=None)
             return backend, backend.prompts / (time.process_time() - cpu)
 
 

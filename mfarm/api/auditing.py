@@ -3,7 +3,6 @@
 import logging
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, overload
@@ -72,11 +71,9 @@ class Audit:
 
     def run(self, loader: Loader) -> RunResult:
         resume = how_to_resume(self.settings, self.folder)
-        hosts = self.settings.allow_remote if self.spec.ray and self.plan.source else None
-        load = partial(loader.get, proxy=self.proxy, hosts=hosts)
         with claimed(self.folder):
             try:
-                execute(self.plan, self.spec, self.settings, self.folder, load)
+                execute(self.plan, self.spec, self.settings, self.folder, loader, proxy=self.proxy)
             except KeyboardInterrupt:
                 log.info("Interrupted. The answers so far are saved. %s", resume)
                 raise

@@ -27,6 +27,7 @@ _TUNING_OPTIONS = {
 _MODEL_SUFFIXES = {".bin", ".jinja", ".json", ".model", ".safetensors", ".txt"}
 _BLOCK = 4096
 Hosts = tuple[str, ...] | None  # the other machines of a Ray cluster that may see the prompts; None means any
+Pins = dict[str, str]  # values for the fields that a spec leaves open, such as an `auto` dtype
 
 
 class Loader:
@@ -34,12 +35,20 @@ class Loader:
 
     def __init__(self) -> None:
         self._held: tuple[tuple[ModelSpec, str | None, Hosts], Backend] | None = None
+        self._pins: Pins = {}
 
-    def get(self, spec: ModelSpec, *, proxy: str | None = None, hosts: Hosts = ()) -> Backend:
-        if self._held is None or self._held[0] != (spec, proxy, hosts):
+    def get(self, spec: ModelSpec, pins: Pins, *, proxy: str | None = None, hosts: Hosts = ()) -> Backend:
+        """The held backend serves if it was built for the same request, and agrees with every pin."""
+        request = spec, proxy, hosts
+        if self._held is None or self._held[0] != request or not pins.items() <= self._pins.items():
             self.close()
-            self._held = (spec, proxy, hosts), build_backend(spec, proxy=proxy, hosts=hosts)
+            self._held = request, build_backend(spec.model_copy(update=pins), proxy=proxy, hosts=hosts)
+            self._pins = pins
         return self._held[1]
+
+    def settle(self, pins: Pins) -> None:
+        """Note what the held backend turned out to load."""
+        self._pins = self._pins | pins
 
     def close(self) -> None:
         held, self._held = self._held, None

@@ -3,14 +3,14 @@
 import logging
 import shlex
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 from mfarm.backends.models import ModelSpec
 from mfarm.backends.protocol import Answer, Backend, Loaded, PromptTooLongError
-from mfarm.backends.select import choose_backend
+from mfarm.backends.select import Loader, Pins, choose_backend
 from mfarm.errors import InputError, UnfinishedRunError, counted, listed
 from mfarm.messages import Prompt
 from mfarm.names import PASSING
@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 
 def execute(
-    plan: Plan, spec: ModelSpec, settings: RunSettings, folder: Path, load: Callable[[ModelSpec], Backend]
+    plan: Plan, spec: ModelSpec, settings: RunSettings, folder: Path, loader: Loader, *, proxy: str | None
 ) -> None:
     """Bring a claimed folder up to the plan. A local model loads only if an answer is missing."""
     experiment = open_experiment(plan, spec, settings, folder)
@@ -49,12 +49,15 @@ def execute(
         raise meter.exhausted()
     backend = None
     if done < total or spec.hosted:
-        spec = _pinned(spec, manifest)
-        backend = load(spec)
-        loaded = _start(backend, spec, experiment)
+        pins = _pins(spec, manifest)
+        hosts = settings.allow_remote if spec.ray and plan.source else None
+        backend = loader.get(spec, pins, proxy=proxy, hosts=hosts)
+        pinned = spec.model_copy(update=pins)
+        loaded = _start(backend, pinned, experiment)
         manifest = manifest.settled(
-            spec.model_copy(update={"backend": loaded.backend or spec.backend}), loaded
+            pinned.model_copy(update={"backend": loaded.backend or pinned.backend}), loaded
         )
+        loader.settle(_pins(spec, manifest))
         meter.record(loaded.probes)
     manifest.save(folder)
     with open_store(folder, model=manifest.model_key, write=True) as store:
@@ -76,13 +79,13 @@ def how_to_resume(settings: RunSettings, folder: Path) -> str:
     return "To resume, repeat the command."
 
 
-def _pinned(spec: ModelSpec, manifest: Manifest) -> ModelSpec:
+def _pins(spec: ModelSpec, manifest: Manifest) -> Pins:
     """A resumed run keeps the backend, revision and dtype that it began with."""
     settled = {name: manifest.model.get(name) for name in ("backend", "revision", "dtype")}
     if spec.adapter and not Path(spec.adapter).is_absolute():
         settled["adapter"] = manifest.model["adapter"]  # the hub's commit
-    spec = spec.model_copy(update={name: value for name, value in settled.items() if value})
-    return spec.model_copy(update={"backend": choose_backend(spec)})
+    settled["backend"] = settled["backend"] or choose_backend(spec)
+    return {name: value for name, value in settled.items() if value and value != getattr(spec, name)}
 
 
 def _start(backend: Backend, spec: ModelSpec, experiment: Experiment) -> Loaded:

@@ -1,4 +1,5 @@
 import gc
+import json
 import weakref
 from pathlib import Path
 
@@ -47,6 +48,44 @@ def test_each_model_loads_once_and_is_freed_before_the_next(tmp_path, tiny_model
     assert (alone.folder / "answers.csv").read_text() == (
         tmp_path / "out/tiny-opioid/answers.csv"
     ).read_text()
+
+
+@pytest.fixture
+def dtypes_loaded(monkeypatch):
+    from mfarm.backends import transformers_backend
+
+    found, load = [], transformers_backend.load_weights
+
+    def watched(*arguments):
+        model = load(*arguments)
+        found.append(str(model.dtype).removeprefix("torch."))
+        return model
+
+    monkeypatch.setattr(transformers_backend, "load_weights", watched)
+    return found
+
+
+@pytest.mark.parametrize(
+    ("begun", "loads", "ended"),
+    [
+        ({"triage": "auto"}, ["float32"], ["float32", "float32"]),
+        ({"opioid": "auto"}, ["float32"], ["float32", "float32"]),
+        ({"triage": "bfloat16"}, ["bfloat16"], ["bfloat16", "bfloat16"]),
+        ({"opioid": "bfloat16"}, ["float32", "bfloat16"], ["float32", "bfloat16"]),
+        ({"triage": "bfloat16", "opioid": "auto"}, ["bfloat16", "float32"], ["bfloat16", "float32"]),
+    ],
+)
+def test_a_half_resumed_sweep_loads_again_only_for_a_run_that_began_otherwise(
+    tmp_path, tiny_model, dtypes_loaded, begun, loads, ended
+):
+    for task, dtype in begun.items():
+        mfarm.run(task, model=tiny_model, dtype=dtype, limit=1, tier="low", out=tmp_path / f"tiny-{task}")
+    dtypes_loaded.clear()
+    (tmp_path / "s.yaml").write_text(f"models: ['{tiny_model}']\ntasks: [triage, opioid]\n{QUICK}")
+    cells = mfarm.sweep(tmp_path / "s.yaml", out=tmp_path).to_dict()["cells"]
+    assert ([cell["status"] for cell in cells], dtypes_loaded) == (["done", "done"], loads)
+    manifests = [json.loads(Path(cell["folder"], "manifest.json").read_text()) for cell in cells]
+    assert [manifest["model"]["dtype"] for manifest in manifests] == ended
 
 
 def test_a_failed_cell_stops_no_other_and_the_same_command_resumes(cli):
