@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Mapping
 
-from mfarm.errors import InputError, listed
 from mfarm.tables.cells import plain
 from mfarm.tables.table import Table
 
@@ -67,13 +66,9 @@ def match_columns(table: Table, wanted: Collection[str], named: Mapping[str, str
         matches = [header for header in free if plain(header) == plain(name)] or [
             header for header in free if plain(header) not in others and _means(header, name)
         ]
-        if len(matches) > 1:
-            raise InputError(
-                f"{table.source}: {listed(map(repr, matches))} could each be {name}. "
-                "Rename all but one, or choose with a map (--columns)."
-            )
-        if matches:
-            found[name] = matches[0]
+        fix = "Rename all but one, or choose with a map (--columns)."
+        if header := table.sole_column(matches, name, fix=fix):
+            found[name] = header
     return found
 
 

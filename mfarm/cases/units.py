@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from mfarm.cases.case import NUMERIC_FIELDS
 from mfarm.cases.synonyms import BLOOD_PRESSURE, spellings
-from mfarm.errors import InputError, listed
 from mfarm.tables.cells import plain
 from mfarm.tables.table import Table
 
@@ -49,13 +48,9 @@ def unit_columns(table: Table, columns: Mapping[str, str]) -> dict[str, str]:
         matches = [
             h for h in table.cells.columns if h not in columns.values() and pattern.fullmatch(plain(h))
         ]
-        if len(matches) > 1:
-            raise InputError(
-                f"{table.source}: {listed(map(repr, matches))} could each be the unit of {name}. "
-                "Rename all but one, or list the others under `ignore` in a map (--columns)."
-            )
-        if matches:
-            found[name] = matches[0]
+        fix = "Rename all but one, or list the others under `ignore` in a map (--columns)."
+        if header := table.sole_column(matches, f"the unit of {name}", fix=fix):
+            found[name] = header
     return found
 
 

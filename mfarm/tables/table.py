@@ -1,6 +1,6 @@
 """A table as text cells that remember where they came from."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -38,17 +38,20 @@ class Table:
             matches = [header for header in headers if plain(header) == plain(sought)]
             if name in named and matches.count(sought) == 1:
                 matches = [sought]
-            if len(matches) > 1:
-                raise InputError(
-                    f"{self.source}: {listed(map(repr, matches))} could each be {name}. Rename or remove all but one."
-                )
-            if not matches and name in named:
+            header = self.sole_column(matches, name, fix="Rename or remove all but one.")
+            if header is None and name in named:
                 raise InputError(
                     f"{self.source} has no column {sought!r} for {name}. {suggest(sought, self.short_headers)}"
                 )
-            if matches and (name in named or matches[0] not in named.values()):
-                found[name] = matches[0]
+            if header is not None and (name in named or header not in named.values()):
+                found[name] = header
         return found
+
+    def sole_column(self, matches: Sequence[str], meaning: str, *, fix: str) -> str | None:
+        """The header that matches, if one does. Several are refused, since a choice would be a guess."""
+        if len(matches) > 1:
+            raise InputError(f"{self.source}: {listed(map(repr, matches))} could each be {meaning}. {fix}")
+        return matches[0] if matches else None
 
     def refuse(self, column: str, bad: "pd.Series[bool]", problem: str) -> None:
         """Raise for the first of the rows marked `bad`, if there are any."""
