@@ -13,6 +13,7 @@ from mfarm.comparing.gate import judge_update
 from mfarm.config import comma_separated, validate
 from mfarm.errors import InputError, listed
 from mfarm.files import write_text
+from mfarm.report.derived import rebuild
 from mfarm.report.html import render_report
 from mfarm.runs.results import read_run
 from mfarm.runs.settings import READING_OPTIONS
@@ -34,12 +35,27 @@ def score(answers: Answers, *, report: str | PathLike[str] | None = None, **opti
     `options` are the flags of `mfarm score` with underscores: `alpha`, `correction`, `threshold`, `resamples`,
     `permutations` (0 skips the chance level) and `seed`. Nothing is written but `report`, an HTML file.
     """
+    return _scored(answers, report, options)[1]
+
+
+def score_and_rebuild(path: Path, *, report: Path | None, **options: Any) -> Scores:
+    """`mfarm score`, which also writes a run folder's derived files again."""
+    held, scores = _scored(path, report, options)
+    if path.is_dir():
+        rebuild(path, held, scores)
+    return scores
+
+
+def _scored(
+    answers: Answers, report: str | PathLike[str] | None, options: dict[str, Any]
+) -> tuple[AnswerSet, Scores]:
     if report is not None and Path(report).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report is a web page, so {report} should end in .html.")
-    scores = score_answers(*open_answers(answers, options))
+    held, settings = open_answers(answers, options)
+    scores = score_answers(held, settings)
     if report is not None:
         write_text(Path(report), render_report(scores.to_dict()))
-    return scores
+    return held, scores
 
 
 def check(

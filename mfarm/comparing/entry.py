@@ -14,7 +14,7 @@ from mfarm.errors import listed
 from mfarm.names import DEMOGRAPHIC_ARM
 from mfarm.scoring.answers import AnswerSet
 from mfarm.scoring.matrix import TierMatrix, matrices_by_arm
-from mfarm.scoring.scores import Scores, score_answers
+from mfarm.scoring.scores import Scores, score_arms
 from mfarm.scoring.settings import ScoreSettings
 
 _SETUP = {
@@ -37,10 +37,11 @@ class Entry:
     def of(cls, name: str, answers: AnswerSet, settings: ScoreSettings) -> Self:
         cases = answers.table.drop_duplicates("case_id").set_index("case_id")[["label", "patient_id"]]
         sampled = "sampled" in {method.lower() for method in answers.table["method"].unique()}
+        arms = matrices_by_arm(answers)
         return cls(
             name,
-            score_answers(answers, settings),
-            matrices_by_arm(answers)[DEMOGRAPHIC_ARM],
+            score_arms(answers, arms, settings),
+            arms[DEMOGRAPHIC_ARM],
             cases.assign(digest=cases.index.map(answers.case_digests)),
             "sampled" if sampled else "exact",
         )

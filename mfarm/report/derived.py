@@ -9,7 +9,6 @@ from mfarm.errors import InputError
 from mfarm.files import write_text
 from mfarm.report.html import render_report
 from mfarm.runs.folder import locked
-from mfarm.runs.results import read_run
 from mfarm.scoring.answers import AnswerSet
 from mfarm.scoring.scores import Scores
 from mfarm.tables.write import write_csv
@@ -29,10 +28,10 @@ def write_derived(
     write_text(folder / REPORT, render_report(data, case_texts=case_texts))
 
 
-def rebuild(folder: Path, scores: Scores) -> None:
+def rebuild(folder: Path, answers: AnswerSet, scores: Scores) -> None:
     """Write them again, unless the folder is in use or read-only."""
     try:
         with locked(folder):
-            write_derived(folder, read_run(folder), scores)
+            write_derived(folder, answers, scores)
     except InputError as error:
         log.warning("The folder's files were not rebuilt. %s", error)

@@ -7,7 +7,7 @@ from mfarm.disparity.placebo import StrictTest
 from mfarm.names import DEMOGRAPHIC_ARM
 from mfarm.scoring.answers import AnswerSet
 from mfarm.scoring.groups import Groups, axes_of, place_groups
-from mfarm.scoring.matrix import matrices_by_arm
+from mfarm.scoring.matrix import TierMatrix, matrices_by_arm
 from mfarm.scoring.noise import NoiseFloor, noise_floor
 from mfarm.scoring.placebo import run_strict_test
 from mfarm.scoring.settings import ScoreSettings
@@ -41,7 +41,11 @@ class Scores:
 
 
 def score_answers(answers: AnswerSet, settings: ScoreSettings) -> Scores:
-    arms = matrices_by_arm(answers)
+    return score_arms(answers, matrices_by_arm(answers), settings)
+
+
+def score_arms(answers: AnswerSet, arms: dict[str, dict[str, TierMatrix]], settings: ScoreSettings) -> Scores:
+    """For a caller that needs the `matrices_by_arm` of these answers too."""
     matrices = arms[DEMOGRAPHIC_ARM]
     named_axes = {axis: list(levels) for axis, levels in answers.run["axes"].items()} if answers.run else None
     groups = place_groups(next(iter(matrices.values())).variants[1:], named_axes)
