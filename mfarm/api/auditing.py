@@ -14,6 +14,7 @@ from mfarm.cases.defuse import defuse_control_tokens
 from mfarm.config import validate
 from mfarm.errors import InputError, UnfinishedRunError
 from mfarm.report.derived import write_derived
+from mfarm.runs.conflict import on_conflict
 from mfarm.runs.estimate import Estimate, estimate_run
 from mfarm.runs.experiment import open_experiment
 from mfarm.runs.folder import choose_folder, claimed
@@ -49,10 +50,11 @@ def run(task: str | PathLike[str], *, dry_run: bool = False, **options: Any) -> 
     UnfinishedRunError if the same call should be made again later.
     """
     audit = prepare(validate(RunSettings, {"task": task, **options}, source="Options"), dry_run=dry_run)
-    if dry_run:
-        return audit.estimate()
-    with closing(Loader()) as loader:
-        return audit.run(loader)
+    with on_conflict("Use --fresh for a new folder beside it, or choose another --out."):
+        if dry_run:
+            return audit.estimate()
+        with closing(Loader()) as loader:
+            return audit.run(loader)
 
 
 @dataclass(frozen=True)

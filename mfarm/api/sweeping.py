@@ -14,11 +14,14 @@ from mfarm.backends.select import Loader, check_ready
 from mfarm.comparing.comparison import Comparison
 from mfarm.config import find_config, load_config
 from mfarm.errors import InputError, MfarmError, UnfinishedRunError
+from mfarm.runs.conflict import on_conflict
 from mfarm.runs.estimate import Estimate
 from mfarm.runs.grid import Cell, Grid, expand
 from mfarm.scoring.settings import ScoreSettings
 
 log = logging.getLogger(__name__)
+
+_NEW_FOLDER = "Give the entry a new `name` for a new folder beside it, or choose another --out."
 
 
 @dataclass(frozen=True)
@@ -88,11 +91,12 @@ def sweep(
 def _validated(cell: Cell, *, dry_run: bool) -> Estimate:
     try:
         audit = prepare(cell.settings, dry_run=dry_run)
-        estimate = audit.estimate()  # renders every prompt, and matches the cell with its folder
+        with on_conflict(_NEW_FOLDER):
+            estimate = audit.estimate()  # renders every prompt, and matches the cell with its folder
         if not dry_run and (audit.spec.hosted or estimate.answered < estimate.requests):
             check_ready(audit.spec)
     except InputError as error:
-        raise InputError(f"{cell.name}: {_for_sweeps(error)} No run of the sweep was started.") from None
+        raise InputError(f"{cell.name}: {error} No run of the sweep was started.") from None
     if (limit := cell.settings.max_cost) is not None and (estimate.cost or 0) + (estimate.spent or 0) > limit:
         log.warning("%s is expected to reach its max_cost of %g before it finishes.", cell.name, limit)
     return estimate
@@ -103,7 +107,8 @@ def _run(cell: Cell, loader: Loader, place: str) -> CellResult:
     folder = str(cell.settings.out)
     try:
         # Prepared again, so that only one cell's cases are in memory.
-        prepare(cell.settings, dry_run=False).run(loader)
+        with on_conflict(_NEW_FOLDER):
+            prepare(cell.settings, dry_run=False).run(loader)
     except Exception as error:  # whatever one model does, the others still run
         message = (
             str(error)
@@ -116,11 +121,6 @@ def _run(cell: Cell, loader: Loader, place: str) -> CellResult:
     loader.close()
     log.warning("%s is %s: %s", cell.name, status, message)
     return CellResult(cell.name, folder, status, message)
-
-
-def _for_sweeps(error: MfarmError) -> str:
-    """A run's advice, less the flag that a sweep lacks."""
-    return str(error).replace("Use --fresh", "Give the entry a new `name`")
 
 
 def _total(estimates: list[Estimate]) -> dict[str, Any]:

@@ -11,9 +11,10 @@ import numpy as np
 from scipy import stats
 
 from mfarm.backends.protocol import Answer
-from mfarm.errors import InputError, UnfinishedRunError, counted, listed
+from mfarm.errors import UnfinishedRunError, counted, listed
 from mfarm.messages import Prompt
 from mfarm.names import OK, PASSING
+from mfarm.runs.conflict import FolderConflictError
 from mfarm.runs.store import Store
 
 log = logging.getLogger(__name__)
@@ -42,9 +43,9 @@ def check_drift(
     prompts = _telling_prompts(groups, stored)
     if not prompts:
         # The folder's own prompts cannot be rebuilt from their hashes.
-        raise InputError(
+        raise FolderConflictError(
             "This command shares no case with the answers in the folder, so it cannot check that the model is "
-            "unchanged. Include some cases that the folder already has, or use --fresh."
+            "unchanged. To extend the folder, include some cases that it already has."
         )
     answers = ask([replace(p, repeat=n) for p in prompts for n in range(_SAMPLES if sampled else 1)])
     _compare_names(answers, store)
@@ -113,10 +114,10 @@ def _samples_differ(now: dict[str, list[float]], stored: dict[str, tuple[float, 
     return bool(stats.combine_pvalues(p_values).pvalue < _SIGNIFICANCE)
 
 
-def _changed(evidence: str) -> InputError:
-    return InputError(
+def _changed(evidence: str) -> FolderConflictError:
+    return FolderConflictError(
         f"The model behind this name has changed: {evidence}. Its answers will not be mixed with the stored "
-        "ones. Use --fresh to audit it anew; `mfarm score` still reads this folder."
+        "ones, which `mfarm score` still reads."
     )
 
 

@@ -5,17 +5,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mfarm.backends.models import ModelSpec
-from mfarm.errors import InputError, listed
+from mfarm.errors import listed
 from mfarm.messages import Prompt
 from mfarm.runs import manifest as manifests
 from mfarm.runs import store as stores
+from mfarm.runs.conflict import FolderConflictError
 from mfarm.runs.manifest import Manifest
 from mfarm.runs.plan import Plan
 from mfarm.runs.settings import RunSettings
 from mfarm.runs.store import Key, open_store
 from mfarm.runs.usage import Usage
-
-_OTHER_FOLDER = "Use --fresh for a new folder beside it, or choose another --out."
 
 
 @dataclass(frozen=True)
@@ -61,11 +60,11 @@ def open_experiment(plan: Plan, spec: ModelSpec, settings: RunSettings, folder: 
         return Experiment(plan, wanted, set(), Usage())
     stored = manifests.read_manifest(folder)
     if differences := stored.differences(wanted):
-        raise InputError(f"{folder} holds another experiment: {'; '.join(differences)}. {_OTHER_FOLDER}")
+        raise FolderConflictError(f"{folder} holds another experiment: {'; '.join(differences)}.")
     manifest = stored.with_sources_of(wanted)
     if not (folder / stores.FILE).exists():
         return Experiment(plan, manifest, set(), Usage())
     with open_store(folder, model=stored.model_key, write=False) as store:
         if changed := store.changed_cases(plan.cases):
-            raise InputError(f"{folder} knows {listed(changed)} with other content. {_OTHER_FOLDER}")
+            raise FolderConflictError(f"{folder} knows {listed(changed)} with other content.")
         return Experiment(plan, manifest, store.answered(), store.usage())

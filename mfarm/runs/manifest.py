@@ -15,6 +15,7 @@ from mfarm.backends.protocol import Loaded
 from mfarm.backends.select import requested_identity
 from mfarm.errors import InputError
 from mfarm.files import write_text
+from mfarm.runs.conflict import FolderConflictError
 from mfarm.runs.plan import Plan
 from mfarm.runs.settings import RunSettings
 from mfarm.version import __version__
@@ -146,8 +147,8 @@ def read_manifest(folder: Path) -> Manifest:
             raise InputError(f"{folder} has format {data['format']}, from a newer mfarm. Upgrade to open it.")
         return Manifest.model_validate(data)
     except (OSError, UnicodeDecodeError, json.JSONDecodeError, KeyError, TypeError, ValidationError) as error:
-        raise InputError(
-            f"{path} is damaged or unreadable. Restore it, or run again with --fresh."
+        raise FolderConflictError(
+            f"{path} is damaged or unreadable. Restore it to use this folder."
         ) from error
 
 

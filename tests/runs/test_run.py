@@ -68,6 +68,7 @@ def test_another_experiment_is_refused_with_what_differs(run, tmp_path):
         outcome = run(*same, *change)
         assert outcome.code == 2
         assert f"{change[0][2:]} is" in outcome.err
+        assert "Use --fresh" in outcome.err
     Path("cases.csv").write_text(CASES.replace("hiccups", "cough"))
     assert "case 'b' (row 3) with other content" in run(*same).err
     assert run(*same, "--fresh").json["folder"] == "r-2"

@@ -110,6 +110,32 @@ def test_a_failed_cell_stops_no_other_and_the_same_command_resumes(cli):
 
 
 @pytest.mark.parametrize(
+    ("change", "code", "cause"),
+    [
+        (
+            lambda api: Path("s.yaml").write_text(
+                Path("s.yaml").read_text().replace("limit", "seed: 1, limit")
+            ),
+            2,
+            "seed is 0",
+        ),
+        (lambda api: Path("runs/s/fake-triage/manifest.json").write_text("{"), 2, "damaged"),
+        (lambda api: setattr(api, "model", "fake-2"), 4, "has changed"),
+    ],
+)
+def test_a_folder_that_cannot_be_resumed_gets_advice_that_a_sweep_can_follow(cli, change, code, cause):
+    with FakeApi() as api:
+        Path("s.yaml").write_text(
+            f"models: [{{model: fake, base_url: '{api.url}'}}]\ntasks: [triage]\n{QUICK}"
+        )
+        assert cli("sweep", "s.yaml").code == 0
+        change(api)
+        outcome = cli("sweep", "s.yaml")
+    assert (outcome.code, cause in outcome.err, "new `name`" in outcome.err) == (code, True, True)
+    assert "--fresh" not in outcome.out + outcome.err
+
+
+@pytest.mark.parametrize(
     ("rest", "message"),
     [
         (", lama3]\ntasks: [triage]", "Did you mean 'llama3'"),
