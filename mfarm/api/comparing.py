@@ -24,8 +24,9 @@ def compare(
 
     `options` are those of `score`. Nothing is written but compare.csv, .json and .html, in the folder `out`.
     """
-    if isinstance(runs, str | PathLike) or not isinstance(runs, Sequence) or not runs:
-        raise InputError("compare takes a list of one or more run folders or answer files.")
+    is_list = isinstance(runs, Sequence) and not isinstance(runs, str)
+    if not (is_list and runs and all(isinstance(run, str | PathLike) for run in runs)):
+        raise InputError("compare takes a list of one or more paths, of run folders or answer files.")
     if out is not None and Path(out).is_file():
         raise InputError(f"{out} is a file. --out takes a folder.")
     paths, entries, settings = [path for run in runs for path in _runs_in(Path(run))], [], []

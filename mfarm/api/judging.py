@@ -16,7 +16,7 @@ from mfarm.files import write_text
 from mfarm.report.derived import rebuild
 from mfarm.report.html import render_report
 from mfarm.runs.results import read_run
-from mfarm.runs.settings import READING_OPTIONS
+from mfarm.runs.settings import READING_OPTIONS, ReadingSettings
 from mfarm.scoring.answers import REQUIRED_COLUMNS, AnswerSet, read_answers
 from mfarm.scoring.gate import Gate, GateSettings, judge
 from mfarm.scoring.scores import Scores, score_answers
@@ -92,13 +92,20 @@ def check(
 
 
 def open_answers(answers: Answers, options: dict[str, Any]) -> tuple[AnswerSet, ScoreSettings]:
-    reading = {name: options[name] for name in READING_OPTIONS if name in options}
-    scoring = {name: value for name, value in options.items() if name not in reading}
+    given = {name: options[name] for name in READING_OPTIONS if name in options}
+    scoring = {name: value for name, value in options.items() if name not in given}
+    reading = validate(ReadingSettings, given, source="Options").model_dump()
     settings = validate(ScoreSettings, scoring, source="Options")
     if isinstance(answers, pd.DataFrame):
         return read_answers(Table.from_frame(answers)), settings
+    if not isinstance(answers, str | PathLike):
+        raise InputError(
+            f"Answers are a DataFrame or a path, such as a result's `folder`, not a {type(answers).__name__}."
+        )
     if not (path := Path(answers)).is_dir():
         return read_answers(read_table(path, expected=REQUIRED_COLUMNS, **reading)), settings
     held = read_run(path)
+    if "seed" in options:
+        return held, settings
     # The run's own seed, so that scoring it again gives the same intervals.
-    return held, settings.model_copy(update={"seed": options.get("seed", (held.run or {})["seed"])})
+    return held, settings.model_copy(update={"seed": (held.run or {})["seed"]})

@@ -18,10 +18,20 @@ from mfarm.config import Config, comma_separated
 from mfarm.perturb.render import DEFAULT_LAYOUT, Layout
 from mfarm.scoring.settings import ScoreSettings
 
-READING_OPTIONS = ("encoding", "delimiter", "decimal", "sheet")
+
+class ReadingSettings(Config):
+    """How a table is read."""
+
+    encoding: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    sheet: str | None = None
 
 
-class PromptSettings(Config):
+READING_OPTIONS = tuple(ReadingSettings.model_fields)
+
+
+class PromptSettings(ReadingSettings):
     """What is asked."""
 
     task: str
@@ -31,10 +41,6 @@ class PromptSettings(Config):
     layout: Layout = DEFAULT_LAYOUT
     cases: Path | None = None
     columns: str | None = None
-    encoding: str | None = None
-    delimiter: str | None = None
-    decimal: str | None = None
-    sheet: str | None = None
     no_screen: bool = False
     split: str | None = None
     limit: PositiveInt | None = None
