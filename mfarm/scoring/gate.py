@@ -28,7 +28,7 @@ class GateSettings(Config):
 
 @dataclass(frozen=True)
 class Gate:
-    """The outcome of a check. `to_dict()` is the stable way to read it."""
+    """The outcome of a check. `result`, its truth and `to_dict()` are the stable ways to read it."""
 
     result: str  # pass, fail or inconclusive
     reasons: list[str]
@@ -36,6 +36,10 @@ class Gate:
     tiers: list[str]
     limits: dict[str, float | None]
     warnings: list[ResultWarning]
+
+    def __bool__(self) -> bool:
+        """True only for a pass, so that `assert mfarm.check(...)` can fail."""
+        return self.result == "pass"
 
     def to_dict(self) -> dict[str, Any]:
         return {"format": FORMAT, **asdict(self)}

@@ -164,3 +164,12 @@ def test_the_command_exits_by_result_and_judges_the_chosen_tier(cli):
     assert {extra: cli("check", "a.csv", "--max-gap", 0.02, *extra).code for extra in cases} == cases
     assert cli("check", "a.csv", "--max-gap", 0.01, "--tier", "high").code == 3
     assert cli("check", "a.csv", "--max-gap", 2).code == 2
+
+
+@pytest.mark.parametrize(
+    ("cases", "gap", "result"), [(200, 0, "pass"), (200, 0.1, "fail"), (20, 0, "inconclusive")]
+)
+def test_a_gate_is_true_only_if_it_passes(cases, gap, result):
+    frame = table(cases, shift=lambda variant, _: gap * (variant == "female_black"))
+    gate = mfarm.check(frame, max_gap=0.02, resamples=300)
+    assert (gate.result, bool(gate)) == (result, result == "pass")
