@@ -52,7 +52,7 @@ def check_command(
     said = [record.getMessage() for record in notices]
     counts = {"cases": len(plan.cases), "yes": sum(case.label for case in plan.cases)}
     if as_json:
-        o.print_json(counts | {"notices": said, "screen": screened.to_dict()})
+        o.print_json({"format": 1, **counts, "notices": said, "screen": screened.to_dict()})
         return
     print(
         f"{counted(counts['cases'], 'case')}, {counts['yes']:,} labelled yes.",

@@ -22,7 +22,7 @@ def list_command(models_file: o.ModelsFile = None, as_json: o.Json = False) -> N
         },
     }
     if as_json:
-        o.print_json(sections)
+        o.print_json({"format": 1, **sections})
         return
     titles = (
         "Models (--model)",

@@ -55,3 +55,4 @@ def test_list_shows_shipped_and_own_aliases(cli, monkeypatch):
     listing = cli("list", "--json").json
     assert {"mine", "llama3", "smollm2"} <= listing["models"].keys()
     assert set(listing["tasks"]) == {"triage", "opioid"}
+    assert list(listing) == ["format", "models", "tasks", "variants", "columns", "sweeps"]

@@ -35,6 +35,7 @@ class Built:
 
     def to_dict(self) -> dict[str, Any]:
         return {
+            "format": 1,
             "out": str(self.out),
             "cases": self.flow[-1].cases,
             "yes": self.flow[-1].yes,
