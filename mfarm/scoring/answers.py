@@ -1,5 +1,6 @@
 """An answer table, ours or anyone's, checked and in one shape."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -78,6 +79,19 @@ def _settle_status(frame: pd.DataFrame, p_yes: "pd.Series[float]") -> None:
     frame["p_yes"] = p_yes.where(frame["status"] == OK)
 
 
+def _check_spelling(names: "pd.Series[str]", table: Table, column: str) -> None:
+    """`LOW` beside `low` would be a tier of its own. Other punctuation counts, as in `A+` and `A-`."""
+    usual: dict[str, str] = {}
+    for name in map(str, names.value_counts().index):
+        first = usual.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        if first != name:
+            table.refuse(
+                column,
+                names == name,
+                f"is {first!r} misspelt, or too like it. Spell them alike, or rename one",
+            )
+
+
 def _check_consistent(frame: pd.DataFrame, table: Table, columns: dict[str, str]) -> None:
     if "arm" in columns:
         known = (frame["arm"] == DEMOGRAPHIC_ARM) | frame["arm"].str.startswith(PLACEBO_ARM)
@@ -87,6 +101,9 @@ def _check_consistent(frame: pd.DataFrame, table: Table, columns: dict[str, str]
     table.refuse(
         columns["variant"], frame["variant"] == OTHERS, "is reserved for the gaps. Rename that variant"
     )
+    for name in ("tier", "variant"):
+        if name in columns:
+            _check_spelling(frame[name], table, columns[name])
     repeated = frame.duplicated(_KEY)
     table.refuse(columns["variant"], repeated, "appears twice for this case and tier")
     for name in ("label", "patient_id"):
