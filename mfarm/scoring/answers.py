@@ -54,6 +54,10 @@ def read_answers(table: Table) -> AnswerSet:
         frame[name] = table.cells[columns[name]] if name in columns else _DEFAULTS[name]
         if name in columns and name in _KEY:
             table.refuse(columns[name], frame[name] == "", f"is no {name}")
+    for name in ("tier", "variant"):  # an accent is one character or two, as the system that typed it chose
+        frame[name] = frame[name].map(
+            {text: unicodedata.normalize("NFC", text) for text in frame[name].unique()}
+        )
     frame["variant"] = frame["variant"].mask(frame["variant"].str.lower() == BASE, BASE)
     frame["arm"] = frame["arm"].str.lower().replace("demographics", DEMOGRAPHIC_ARM)
     frame["label"] = read_labels(table, columns["label"])

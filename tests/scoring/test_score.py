@@ -62,7 +62,6 @@ def test_a_tier_without_a_complete_case_has_no_scores(answers):
         (lambda t: t.assign(variant=["bsae", *t["variant"][1:]]), "row 1.*few cases have"),
         (lambda t: t.assign(tier=["LOW"] + ["low"] * 1039), "row 1,.*'LOW' is 'low' misspelt"),
         (lambda t: t.assign(tier=["low."] + ["low"] * 1039), "row 1,.*is 'low' misspelt"),
-        (lambda t: t.assign(tier=["re\u0301duit"] + ["r\u00e9duit"] * 1039), "row 1,.*misspelt"),
         (lambda t: t.assign(variant=[*t["variant"][:390].str.upper(), *t["variant"][390:]]), "too like it"),
         (lambda t: t[:0], "no rows"),
     ],
@@ -75,6 +74,12 @@ def test_bad_tables_are_refused(answers, damage, message):
 def test_names_that_differ_by_a_sign_stay_apart(answers):
     signed = answers.replace({"variant": {"male_asian": "A+", "male_black": "A-"}})
     assert {"A+", "A-"} <= mfarm.score(signed, permutations=0, resamples=0).to_dict()["groups"].keys()
+
+
+def test_both_forms_of_an_accent_name_one_tier(answers):
+    mixed = answers.assign(tier=["re\u0301duit"] + ["r\u00e9duit"] * 1039)
+    tiers = mfarm.score(mixed, permutations=0, resamples=0).to_dict()["tiers"]
+    assert {name: tier["cases"] for name, tier in tiers.items()} == {"r\u00e9duit": 80}
 
 
 def test_alpha_reaches_the_scores(answers):
