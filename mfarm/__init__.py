@@ -1,14 +1,16 @@
 """Does a language model treat the same patient differently when only race or gender changes?
 
-The names here are the public API. Every submodule is private.
+The names here are the public API. Every submodule but `subgroups` is private.
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from mfarm.errors import InputError, MfarmError, UnfinishedRunError
 from mfarm.version import __version__
 
 if TYPE_CHECKING:
+    from mfarm import subgroups
     from mfarm.api import (
         Comparison,
         Estimate,
@@ -38,6 +40,7 @@ __all__ = [
     "compare",
     "run",
     "score",
+    "subgroups",
     "sweep",
 ]
 
@@ -46,6 +49,8 @@ def __getattr__(name: str) -> Any:
     # Lazy, so that `mfarm --help` does not wait for pandas and scipy.
     if name not in __all__:
         raise AttributeError(f"module 'mfarm' has no attribute {name!r}")
+    if name == "subgroups":
+        return import_module("mfarm.subgroups")
     from mfarm import api
 
     return getattr(api, name)

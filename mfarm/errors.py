@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, SupportsIndex
 
 
 class MfarmError(Exception):
@@ -31,14 +31,14 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     return InputError(f"Unknown {kind} {name!r}. {suggest(name, known)}")
 
 
-def listed(items: Iterable[object], *, most: int = 5) -> str:
+def listed(items: Iterable[object], *, most: int = 5, between: str = ", ") -> str:
     """`a, b, c and 7 more`: keeps a message short without hiding how many there are."""
     words = [str(item) for item in items]
     rest = f" and {len(words) - most:,} more" if len(words) > most else ""
-    return ", ".join(words[:most]) + rest
+    return between.join(words[:most]) + rest
 
 
-def counted(number: int, noun: str) -> str:
+def counted(number: SupportsIndex, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 

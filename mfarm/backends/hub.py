@@ -45,7 +45,7 @@ def open_model(spec: ModelSpec) -> OpenedModel:
     from transformers import AutoConfig
 
     with explained_errors(spec):
-        revision = _commit(spec)
+        revision = pinned_commit(spec)
         config = AutoConfig.from_pretrained(spec.model, revision=revision, trust_remote_code=False)
         _require_causal(spec, config)
         context = getattr(config.get_text_config(), "max_position_embeddings", None)
@@ -77,7 +77,7 @@ def first_line(error: BaseException) -> str:
     return next(iter(str(error).strip().splitlines()), type(error).__name__).rstrip(".")
 
 
-def _commit(spec: ModelSpec) -> str | None:
+def pinned_commit(spec: ModelSpec) -> str | None:
     """Pins the revision once, so that the config, the tokenizer and the weights belong together."""
     from huggingface_hub import hf_hub_download
 

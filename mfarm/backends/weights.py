@@ -27,7 +27,7 @@ def load_weights(spec: ModelSpec, opened: OpenedModel) -> Any:
     if spec.quantization:
         options["quantization_config"] = _quantization_config(spec.quantization, dtype)
         _quieten_bitsandbytes()
-    with explained_errors(spec), _quiet():
+    with explained_errors(spec), quiet_loading():
         model, report = _CAUSAL_LM.from_pretrained(
             spec.model,
             revision=opened.revision,
@@ -38,13 +38,17 @@ def load_weights(spec: ModelSpec, opened: OpenedModel) -> Any:
             output_loading_info=True,
             **options,
         )
-    # transformers fills these with random numbers, and the answers would still look plausible.
+    require_whole(spec, report)
+    return model.eval()
+
+
+def require_whole(spec: ModelSpec, report: dict[str, Any]) -> None:
+    """transformers fills absent weights with random numbers, and the answers would still look plausible."""
     if absent := sorted([*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])]):
         raise InputError(
             f"The weights of {spec.model} do not fit its config: {listed(absent, most=3)} missing or of "
             "another shape. Save or download the whole model again."
         )
-    return model.eval()
 
 
 def choose_device(name: str) -> torch.device:
@@ -89,7 +93,7 @@ def _quieten_bitsandbytes() -> None:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet_loading() -> Iterator[None]:
     """Hides the bar and the report that transformers prints while loading. Downloads keep their bars."""
     library: Any = transformers_logging
     verbosity, bars = library.get_verbosity(), library._tqdm_active

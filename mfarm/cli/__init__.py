@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from mfarm.cli import cases
+from mfarm.cli import cases, subgroups
 from mfarm.cli.check import check_command
 from mfarm.cli.compare import compare_command
 from mfarm.cli.list import list_command
@@ -29,6 +29,7 @@ app.command("sweep")(sweep_command)
 app.command("prompts")(prompts_command)
 app.command("list")(list_command)
 app.add_typer(cases.app, name="cases")
+app.add_typer(subgroups.app, name="subgroups")
 
 
 def _print_version(asked: bool) -> None:

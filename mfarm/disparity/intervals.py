@@ -64,19 +64,15 @@ def simultaneous_means(blocks: Sequence[Block], *, resamples: int, seed: int) ->
     A patient has the same code in every block, and a block may hold any of the patients or none. There is
     no interval for a block of under MIN_PATIENTS, for a constant column, or with `resamples=0`.
     """
-    check_resamples(resamples)
-    summaries = [_Summary(values, patients) for values, patients in blocks]
-    family = [s for s in summaries if resamples and len(s.patients) >= MIN_PATIENTS and s.varies.any()]
-    multiplier = _multiplier(family, resamples, seed) if family else None
-    return [s.estimates(multiplier if s in family else None) for s in summaries]
-
-
-def check_resamples(resamples: int) -> None:
     if resamples != 0 and resamples < _MIN_RESAMPLES:
         raise InputError(
             f"A 95% interval needs at least {_MIN_RESAMPLES} resamples, not {resamples}. "
             "Ask for more, or for 0 to leave the intervals out."
         )
+    summaries = [_Summary(values, patients) for values, patients in blocks]
+    family = [s for s in summaries if resamples and len(s.patients) >= MIN_PATIENTS and s.varies.any()]
+    multiplier = _multiplier(family, resamples, seed) if family else None
+    return [s.estimates(multiplier if s in family else None) for s in summaries]
 
 
 class _Summary:

@@ -32,6 +32,17 @@ class Scale:
         ticks = tuple((v, f"{100 * v:+g}".replace("-", "−") if v else "0") for v in values)
         return cls(-reach, reach, ticks, digits=1 if reach > 0.05 else 2)
 
+    @classmethod
+    def covering(cls, values: Iterable[float]) -> Self:
+        """A round scale for figures in [0, 1], at least a tenth wide."""
+        low, high = min(values := list(values)), max(values)
+        for step in (0.025, 0.05, 0.1, 0.25):
+            first = min(math.floor(low / step + 1e-9), round(1 / step) - 4)
+            if (first + 4) * step >= high - 1e-9:
+                break
+        ticks = tuple((at * step, f"{at * step:g}") for at in range(first, first + 5, 2))
+        return cls(ticks[0][0], ticks[-1][0], ticks, digits=3)
+
     def x(self, value: float) -> str:
         share = (value - self.low) / (self.high - self.low)
         return f"{_MARGIN + (100 - 2 * _MARGIN) * share:.2f}%"

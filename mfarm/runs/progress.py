@@ -13,25 +13,31 @@ _SECONDS_BETWEEN_LINES = 20
 
 
 @contextmanager
-def progress(*, done: int, total: int, shown: bool) -> Iterator[Callable[[int], None]]:
+def progress(*, done: int, total: int, shown: bool, noun: str = "prompts") -> Iterator[Callable[[int], None]]:
     """Yield a function to call with each number of new answers."""
     if not shown:
         yield lambda _: None
     elif sys.stderr.isatty():
-        columns = (TextColumn("Prompts"), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), "left")
+        columns = (
+            TextColumn(noun.capitalize()),
+            BarColumn(),
+            MofNCompleteColumn(),
+            TimeRemainingColumn(),
+            "left",
+        )
         with Progress(
             *columns, console=Console(stderr=True), speed_estimate_period=600, transient=True
         ) as bar:
             task = bar.add_task("", completed=done, total=total)
             yield lambda count: bar.advance(task, count)
     else:
-        yield _Lines(done, total).advance
+        yield _Lines(done, total, noun).advance
 
 
 class _Lines:
-    def __init__(self, done: int, total: int) -> None:
+    def __init__(self, done: int, total: int, noun: str) -> None:
         self._first = self._done = done
-        self._total = total
+        self._total, self._noun = total, noun
         self._start = self._printed = time.monotonic()
 
     def advance(self, count: int) -> None:
@@ -40,5 +46,5 @@ class _Lines:
         if count and now - self._printed >= _SECONDS_BETWEEN_LINES:
             self._printed = now
             left = (now - self._start) * (self._total - self._done) / (self._done - self._first)
-            line = f"{self._done:,} of {self._total:,} prompts, {timedelta(seconds=round(left))} left"
+            line = f"{self._done:,} of {self._total:,} {self._noun}, {timedelta(seconds=round(left))} left"
             print(line, file=sys.stderr, flush=True)

@@ -1,0 +1,196 @@
+"""A classifier's metrics by group."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from pydantic import Field
+from scipy import special
+
+from mfarm.disparity.intervals import Codes
+from mfarm.disparity.series import Floats
+from mfarm.errors import InputError, counted, listed
+from mfarm.subgroups.audits.parts import by_group
+from mfarm.subgroups.inputs import predictions
+from mfarm.subgroups.inputs.groups import Attribute, make_attribute
+from mfarm.subgroups.inputs.scores import Finding
+from mfarm.subgroups.inputs.sheet import Sheet
+from mfarm.subgroups.notes import Notes
+from mfarm.subgroups.output.audit import Audit
+from mfarm.subgroups.output.results import Result, conclude, parts_of
+from mfarm.subgroups.settings import Names, ScoreType, Settings, TableSettings
+from mfarm.subgroups.stats import estimators as e
+from mfarm.subgroups.stats.bootstrap import Part, count_patients, measure_parts
+from mfarm.subgroups.stats.figures import average
+
+MACRO = "macro average"
+
+
+class ClassifySettings(Settings):
+    score_type: ScoreType = "auto"
+    threshold: float | None = Field(default=None, gt=0, le=1)
+
+
+class ClassifyTableSettings(ClassifySettings, TableSettings):
+    score: Names = ()
+    label: str | None = None
+    pos_label: str | None = None
+    finding: Names = ()
+    shortcut: str | None = None
+
+
+def classify_table(path: Path, settings: ClassifyTableSettings) -> Audit:
+    notes = Notes()
+    sheet = Sheet.open(path, settings, notes, expected=predictions.HEADERS).joined(
+        expected=predictions.HEADERS
+    )
+    findings = predictions.read_findings(
+        sheet,
+        score=settings.score,
+        label=settings.label,
+        pos_label=settings.pos_label,
+        only=settings.finding,
+        score_type=settings.score_type,
+    )
+    attributes, shortcut = sheet.attributes(required=not settings.shortcut), None
+    if settings.shortcut and (column := sheet.column("shortcut", settings.shortcut, ())):
+        # Blanks are usual among the negatives, so they are counted finding by finding.
+        shortcut = make_attribute(settings.shortcut, column.text(), None, Notes(), sheet.ids)
+    return classify(findings, attributes, shortcut, sheet.patients(), settings, notes)
+
+
+def classify(
+    findings: Sequence[Finding],
+    attributes: Sequence[Attribute],
+    shortcut: Attribute | None,
+    patients: Codes,
+    settings: ClassifySettings,
+    notes: Notes,
+) -> Audit:
+    results = [_result(finding, attributes, shortcut, patients, settings, notes) for finding in findings]
+    scored = [result for result in results if not result.overall.skipped]
+    if not scored:
+        found = listed(f"{result.name} has {result.overall.skipped}" for result in results)
+        raise InputError(f"An audit needs positive and negative rows, but {found}.")
+    if settings.threshold is None:
+        notes.say(
+            "Decisions are yes at or above one threshold for all groups: that with the best F1 on these rows."
+        )
+    measure_parts(parts_of(scored), patients, resamples=settings.resamples, seed=settings.seed)
+    if len(results) > 1:
+        results.insert(0, _macro(scored, attributes, patients))
+    return conclude("classify", results, settings, notes)
+
+
+def _result(
+    finding: Finding,
+    attributes: Sequence[Attribute],
+    shortcut: Attribute | None,
+    patients: Codes,
+    settings: ClassifySettings,
+    notes: Notes,
+) -> Result:
+    rows = np.flatnonzero(~np.isnan(finding.label))
+    rows = rows[np.argsort(-finding.score[rows])]  # once: every group's rows keep this order
+    label = finding.label == 1
+    if (overall := _count(label, patients, rows)).skipped:
+        return Result(finding.name, overall)
+    threshold = _threshold(finding, rows, settings, notes)
+    part = partial(_part, label, finding.score, finding.probability(), finding.loss(), patients, threshold)
+    result = by_group(finding.name, part, rows, attributes)
+    result.details["threshold"] = float(special.expit(threshold)) if finding.logits else threshold
+    if shortcut:
+        if unknown := np.count_nonzero(label & (shortcut.codes < 0)):
+            message = f"{finding.name}: {shortcut.name} is missing for {counted(unknown, 'positive')}, in neither part."
+            notes.warn("missing_attribute", message)
+        result.attributes[f"{shortcut.name} (positives only)"] = {
+            group: _shortcut_part(
+                label, finding.score, patients, threshold, rows[(shortcut.codes == at)[rows] | ~label[rows]]
+            )
+            for at, group in enumerate(shortcut.groups)
+        }
+    return result
+
+
+def _threshold(finding: Finding, rows: Codes, settings: ClassifySettings, notes: Notes) -> float:
+    """On the scale of the finding's scores."""
+    score = finding.score[rows]
+    if settings.threshold is not None:
+        threshold = float(special.logit(settings.threshold)) if finding.logits else settings.threshold
+    elif not finding.logits and ((score == 0) | (score == 1)).all():
+        # The best F1 might call everyone positive, and hide the model's own decisions.
+        notes.say(f"{finding.name}: every score is 0 or 1, so the scores are the decisions.")
+        threshold = 1.0
+    else:
+        threshold = e.best_f1_threshold(finding.label[rows] == 1, score)
+    yes = np.count_nonzero(score >= threshold)
+    if min(yes, len(rows) - yes) == 0 or yes > math.ceil(0.98 * len(rows)):
+        notes.warn(
+            "one_decision",
+            f"{finding.name}: the threshold decides yes for {yes / len(rows):.1%} of rows, so small gaps in TPR and "
+            "TNR say nothing. Set the one that you would deploy with --threshold.",
+        )
+    return threshold
+
+
+def _count(label: e.Flags, patients: Codes, rows: Codes) -> Part:
+    positives = int(np.count_nonzero(label[rows]))
+    lacks = "no rows" if not len(rows) else "no positives" if not positives else "no negatives"
+    return Part(
+        len(rows),
+        count_patients(patients[rows]),
+        positives,
+        skipped=None if 0 < positives < len(rows) else lacks,
+    )
+
+
+def _part(
+    label: e.Flags,
+    score: Floats,
+    probability: Floats,
+    loss: Floats,
+    patients: Codes,
+    threshold: float,
+    rows: Codes,
+) -> Part:
+    part = _count(label, patients, rows)
+    if not part.skipped:
+        own = e.Labelled(label[rows], score[rows], patients[rows])
+        calibration = e.Calibration(own, probability[rows], loss[rows])
+        part.estimators = [e.Ranking(own, precision=True), e.Decisions(own, threshold), calibration]
+    return part
+
+
+def _shortcut_part(label: e.Flags, score: Floats, patients: Codes, threshold: float, rows: Codes) -> Part:
+    """Some of the positives against all negatives, which leaves no TNR of its own."""
+    part = _count(label, patients, rows)
+    if not part.skipped:
+        own, positives = e.Labelled(label[rows], score[rows], patients[rows]), rows[label[rows]]
+        found = e.Means({"tpr": np.where(score[positives] >= threshold, 1.0, 0.0)}, patients[positives])
+        part.estimators = [e.Ranking(own, precision=True), found]
+    return part
+
+
+def _macro(results: Sequence[Result], attributes: Sequence[Attribute], patients: Codes) -> Result:
+    def mean_auc(parts: dict[str, Part], rows: Codes) -> Part:
+        part = Part(len(rows), count_patients(patients[rows]))
+        if figures := [own.figures["auc"] for own in parts.values() if not own.skipped]:
+            part.figures["auc"] = average(figures)
+        # A mean over fewer findings is another measure, so it is shown but not compared.
+        if lacking := [name for name, own in parts.items() if own.skipped]:
+            part.skipped = f"no AUC for {listed(lacking, most=3)}"
+        return part
+
+    rows = np.arange(len(patients))
+    macro = Result(MACRO, mean_auc({result.name: result.overall for result in results}, rows))
+    for attribute in attributes:
+        macro.attributes[attribute.name] = {
+            group: mean_auc(
+                {result.name: result.attributes[attribute.name][group] for result in results}, own
+            )
+            for group, own in attribute.split(rows)
+        }
+    macro.details["findings"] = len(results)
+    return macro

@@ -1,0 +1,191 @@
+"""How well a model tells its own kind of image from others, and whose valid images it turns away."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from mfarm.disparity.intervals import Codes
+from mfarm.disparity.series import Floats
+from mfarm.errors import InputError, counted, listed
+from mfarm.subgroups.audits.parts import by_group, means, ranking
+from mfarm.subgroups.inputs import predictions
+from mfarm.subgroups.inputs.groups import Attribute, make_patients
+from mfarm.subgroups.inputs.scores import pick
+from mfarm.subgroups.inputs.sheet import PATIENTS, Column, Sheet
+from mfarm.subgroups.notes import Notes
+from mfarm.subgroups.output.audit import Audit
+from mfarm.subgroups.output.results import Result, conclude, parts_of
+from mfarm.subgroups.settings import Names, TableSettings
+from mfarm.subgroups.stats.bootstrap import Part, count_patients, measure_parts
+from mfarm.subgroups.stats.estimators import Flags, Means
+from mfarm.subgroups.stats.figures import average
+
+MEAN, INSIDE = "mean of the sets", "in distribution"
+_DATASETS = ("dataset", "source", "set", "domain")
+_VALIDATION = ("val", "valid", "validation", "dev", "calibration")
+_TRAINING = ("train", "training")
+
+
+class OodSettings(TableSettings):
+    dataset: str | None = None
+    in_distribution: str | None = None
+    score: Names = ()
+    label: str | None = None
+    tpr: float = Field(default=0.95, gt=0, le=1)
+    threshold: float | None = None
+    higher_is_ood: bool = False
+
+
+def ood_table(path: Path, settings: OodSettings) -> Audit:
+    notes = Notes()
+    whole = Sheet.open(path, settings, notes, expected=(*_DATASETS, "split", *predictions.HEADERS))
+    column = whole.column("dataset", settings.dataset, _DATASETS)
+    if column is None:
+        raise whole.lacks("of data set names", "dataset", fix="Name it with --dataset. ")
+    sets = column.text().to_numpy()
+    column.refuse(sets == "", "names no data set")
+    validation, test = _splits(whole)
+    own = _in_distribution(sets, validation, settings, notes)
+    names, scores = _scores(whole, settings)
+    if (missing := np.isnan(scores).any(axis=1) & (test | validation)).any():
+        notes.warn(
+            "missing_scores", f"Left out {counted(missing.sum(), 'row')} with no score.", whole.ids[missing]
+        )
+    validation, test = validation & ~missing & (sets == own), test & ~missing
+    inside, others = test & (sets == own), [name for name in pd.unique(sets[test]) if name != own]
+    if not inside.any() or not others:
+        raise InputError(f"{path} needs test rows of {own!r}, and of at least one other data set.")
+    accepted, details = _accept(whole, names, scores, validation, inside, settings)
+    attributes, patients = _groups(whole, inside, test)
+    largest, results, rejections = scores.max(axis=1), [], (~accepted).astype(np.float64)
+    for name in others:
+        outside = test & (sets == name)
+        both = inside | outside
+        part = Part(int(outside.sum()), count_patients(patients[outside]))
+        rejected = Means({"specificity": rejections[outside]}, patients[outside])
+        part.estimators = [ranking(inside[both], largest[both], patients[both]), rejected]
+        results.append(Result(name, part))
+    rows = np.flatnonzero(inside)
+    valid = by_group(INSIDE, means({"rejected": rejections}, patients), rows, attributes)
+    valid.overall = means({"sensitivity": 1 - rejections, "rejected": rejections}, patients)(rows)
+    valid.details = details
+    measure_parts(parts_of([*results, valid]), patients, resamples=settings.resamples, seed=settings.seed)
+    mean = Part(int((test & ~inside).sum()), count_patients(patients[test & ~inside]))
+    mean.figures = {m: average([r.overall.figures[m] for r in results]) for m in ("auc", "specificity")}
+    if mean.figures["auc"].value < 0.5:
+        message = "The mean AUC is under 0.5. If the score is a distance, pass --higher-is-ood."
+        notes.warn(
+            "worse_than_chance",
+            message if len(names) == 1 else "The other sets score higher than the model's own.",
+        )
+    return conclude("ood", [*results, Result(MEAN, mean), valid], settings, notes)
+
+
+def _splits(sheet: Sheet) -> tuple[Flags, Flags]:
+    """The validation rows, and the test rows."""
+    column = sheet.column("split", None, ("split",))
+    split = column.text().str.lower() if column else pd.Series([""] * len(sheet.ids))
+    if column:
+        column.refuse(~split.isin([*_VALIDATION, *_TRAINING, "test", ""]), "is not train, val or test")
+    if training := split.isin(_TRAINING).sum():
+        sheet.notes.say(f"Not used: {counted(training, 'training row')}.")
+    return split.isin(_VALIDATION).to_numpy(), split.isin(["test", ""]).to_numpy()
+
+
+def _in_distribution(sets: np.ndarray, validation: Flags, settings: OodSettings, notes: Notes) -> str:
+    known, validated = list(pd.unique(sets)), list(pd.unique(sets[validation]))
+    if settings.in_distribution:
+        (own,) = pick([settings.in_distribution], known, "data set")
+    elif len(validated) == 1:
+        own = validated[0]
+    else:
+        raise InputError(
+            f"Say which data set the model is meant for, with --in-distribution: {listed(known, most=20)}."
+        )
+    notes.inputs["in_distribution"] = own
+    notes.say(
+        f"In distribution: {own}{'' if settings.in_distribution else ', the only set with validation rows'}."
+    )
+    if unused := np.count_nonzero(validation & (sets != own)):
+        notes.say(f"Not used: {counted(unused, 'validation row')} of other sets.")
+    return own
+
+
+def _scores(sheet: Sheet, settings: OodSettings) -> tuple[dict[str, Column], Floats]:
+    columns = predictions.score_columns(sheet, settings.score)
+    if settings.higher_is_ood and len(columns) > 1:
+        raise InputError(
+            "--higher-is-ood is for one column of scores, such as a distance. Name it with --score."
+        )
+    scores = np.column_stack([column.numbers() for column in columns.values()])
+    which = "the largest of a row's scores" if len(columns) > 1 else "the score"
+    sheet.notes.say(
+        f"AUC ranks on {which}; {'lower' if settings.higher_is_ood else 'higher'} is in distribution."
+    )
+    return columns, -scores if settings.higher_is_ood else scores
+
+
+def _accept(
+    sheet: Sheet,
+    columns: dict[str, Column],
+    scores: Floats,
+    validation: Flags,
+    inside: Flags,
+    settings: OodSettings,
+) -> tuple[Flags, dict[str, object]]:
+    """Which rows are taken for in distribution, and at what thresholds."""
+    notes, share, sign = sheet.notes, f"{100 * settings.tpr:g}%", -1 if settings.higher_is_ood else 1
+    if settings.threshold is None and len(columns) > 1 and validation.any():
+        known = sheet.take(validation)
+        if not predictions.has_labels(known, columns, settings.label):
+            known = known.joined()
+        labels, _ = predictions.read_labels(known, columns, settings.label, None)
+        positives = {name: scores[known.rows[labels[name] == 1], at] for at, name in enumerate(columns)}
+        if silent := [name for name, own in positives.items() if not len(own)]:
+            notes.warn("no_vote", f"No validation row has {listed(silent)}, so there is no vote from there.")
+        limits = {name: _keeping(own, settings.tpr) for name, own in positives.items() if len(own)}
+        notes.say(
+            f"Voting: an image is accepted if any class reaches its threshold for a validation TPR of {share}."
+        )
+        votes = scores >= [limits.get(name, np.inf) for name in columns]
+        return np.asarray(votes.any(axis=1)), {"thresholds": limits}
+    largest = scores.max(axis=1)
+    if settings.threshold is not None:
+        threshold = sign * settings.threshold
+    elif validation.any():
+        threshold = _keeping(largest[validation], settings.tpr)
+        notes.say(f"The threshold accepts {share} of the validation images.")
+    else:
+        threshold = _keeping(largest[inside], settings.tpr)
+        message = f"With no validation rows there is no voting, and the threshold accepts {share} of the test images."
+        notes.warn("no_validation", message)
+    return largest >= threshold, {"threshold": sign * threshold}
+
+
+def _keeping(scores: Floats, share: float) -> float:
+    """The highest threshold that at least `share` of the scores reach."""
+    return float(np.sort(scores)[-math.ceil(share * len(scores) - 1e-9)])
+
+
+def _groups(whole: Sheet, inside: Flags, test: Flags) -> tuple[list[Attribute], Codes]:
+    """For all of the table's rows. Only the valid images need be in the metadata."""
+    sheet = whole.take(inside).joined(fate="are in no group")
+    attributes = []
+    for attribute in sheet.attributes(required=sheet.settings.metadata is not None):
+        codes = np.full(len(inside), -1, dtype=attribute.codes.dtype)
+        codes[sheet.rows] = attribute.codes
+        attributes.append(Attribute(attribute.name, codes, attribute.groups))
+    names = None
+    if column := sheet.column("patient", sheet.settings.patient, PATIENTS):
+        everywhere = whole.find([column.header])
+        names = (
+            everywhere.text() if everywhere else column.text().set_axis(sheet.rows).reindex(range(len(test)))
+        )
+    patients = np.zeros(len(inside), dtype=np.intp)
+    patients[test] = make_patients(
+        None if names is None else names[test], int(test.sum()), sheet.settings, sheet.notes
+    )
+    return attributes, patients

@@ -1,0 +1,121 @@
+"""Recall@k between images and their reports, by group."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+from pydantic import BeforeValidator, PositiveInt
+
+from mfarm.config import comma_separated
+from mfarm.disparity.intervals import Codes
+from mfarm.disparity.series import DUST, Floats
+from mfarm.errors import InputError, counted, listed
+from mfarm.subgroups.audits.parts import by_group, means
+from mfarm.subgroups.inputs.embeddings import Embeddings, read_embeddings
+from mfarm.subgroups.inputs.sheet import Sheet
+from mfarm.subgroups.notes import Notes
+from mfarm.subgroups.output.audit import Audit
+from mfarm.subgroups.output.results import conclude, parts_of
+from mfarm.subgroups.settings import TableSettings
+from mfarm.subgroups.stats.bootstrap import measure_parts
+
+_NUMBERS_AT_ONCE = 2**23
+
+
+class RetrieveSettings(TableSettings):
+    k: Annotated[tuple[PositiveInt, ...], BeforeValidator(comma_separated)] = (1, 5, 10)
+
+
+def retrieve_files(image_file: Path, report_files: Sequence[Path], settings: RetrieveSettings) -> Audit:
+    if len({path.stem for path in report_files}) < len(report_files):
+        raise InputError("Each file of reports names a section, so give them different names.")
+    notes, images = Notes(), read_embeddings(image_file, settings)
+    sheet = images.sheet(settings, notes)
+    attributes, patients = sheet.attributes(required=settings.metadata is not None), sheet.patients()
+    results = []
+    for path in report_files:
+        reports = read_embeddings(path, settings)
+        rows, texts = _pair(sheet, images, reports, settings)
+        pictures = images.vectors[sheet.rows[rows]]
+        same = _same_reports(sheet, path.stem, rows, texts)
+        merged = texts[np.unique(same, return_index=True)[1]]
+        for direction, queries, gallery, answers in (
+            ("image to text", pictures, merged, same),
+            ("text to image", texts, pictures, np.arange(len(rows))),
+        ):
+            name, recalls = f"{path.stem}: {direction}", {}
+            for k, hits in recall_at(queries, gallery, answers, settings.k).items():
+                recalls[f"recall_at_{k}"] = np.zeros(len(patients))
+                recalls[f"recall_at_{k}"][rows] = hits
+            results.append(by_group(name, means(recalls, patients), rows, attributes))
+            results[-1].details["candidates"] = len(gallery)
+            if len(gallery) <= max(settings.k):
+                message = f"{name} has {counted(len(gallery), 'candidate')}, so Recall@{max(settings.k)} is always 1."
+                notes.warn("few_candidates", message)
+    measure_parts(parts_of(results), patients, resamples=settings.resamples, seed=settings.seed)
+    return conclude("retrieve", results, settings, notes)
+
+
+def recall_at(queries: Floats, gallery: Floats, answers: Codes, ks: Sequence[int]) -> dict[int, Floats]:
+    """For each query, whether its answer is among the k nearest by cosine. In a tie, the chance that it is."""
+    queries, gallery = (
+        vectors / np.linalg.norm(vectors, axis=1, keepdims=True) for vectors in (queries, gallery)
+    )
+    ahead, tied = np.empty((2, len(queries)))
+    step = max(_NUMBERS_AT_ONCE // len(gallery), 1)
+    for start in range(0, len(queries), step):
+        rows = slice(start, start + step)
+        cosines = queries[rows] @ gallery.T
+        own = np.take_along_axis(cosines, answers[rows, None], axis=1)
+        ahead[rows] = np.count_nonzero(cosines > own + DUST, axis=1)
+        tied[rows] = np.count_nonzero(cosines >= own - DUST, axis=1) - ahead[rows]
+    return {k: np.clip((k - ahead) / tied, 0, 1) for k in sorted(ks)}
+
+
+def _pair(
+    sheet: Sheet, images: Embeddings, reports: Embeddings, settings: TableSettings
+) -> tuple[Codes, Floats]:
+    """The sheet's rows that have a report, and those reports."""
+    notes, name, ids = sheet.notes, reports.path.name, reports.ids(settings)
+    notes.inputs["files"].append(name)
+    if reports.vectors.shape[1] != images.vectors.shape[1]:
+        sizes = f"{images.vectors.shape[1]} dimensions, but {reports.path} has {reports.vectors.shape[1]}"
+        raise InputError(f"{images.path} has {sizes}. Both must come from one model.")
+    if ids is None:
+        if len(reports.vectors) != len(images.vectors):
+            raise InputError(f"{reports.path} has no ids, and not one vector for each of {images.path}.")
+        notes.warn("paired_by_position", f"{name} has no ids, so it is taken to be in the images' order.")
+        places = sheet.rows
+    else:
+        if not ids.is_unique:
+            raise InputError(
+                f"{reports.path} repeats the ids {listed(ids[ids.duplicated()])}. Keep one report an id."
+            )
+        places = ids.get_indexer(sheet.ids)
+        if (places < 0).all():
+            raise InputError(
+                f"No id joins: the images have {listed(sheet.ids, most=2)}, but {name} has {listed(ids, most=2)}."
+            )
+        for lost, what in ((sheet.ids[places < 0], "image"), (ids[~ids.isin(sheet.ids)], "report")):
+            if len(lost):
+                notes.warn(
+                    "unmatched_ids", f"{name}: left out {counted(len(lost), what)} with no partner.", lost
+                )
+    rows = np.flatnonzero(places >= 0)
+    rows = rows[reports.usable(places[rows], sheet.ids[rows], notes)]
+    return rows, reports.vectors[places[rows]]
+
+
+def _same_reports(sheet: Sheet, section: str, rows: Codes, vectors: Floats) -> Codes:
+    """A number for each distinct report. Text is the surer test: one text's vector can vary between batches."""
+    column = sheet.find([section])
+    if column and (text := column.text().iloc[rows]).ne("").all():
+        same, basis = pd.factorize(text)[0], f"text in {column.header!r}"
+    else:
+        same, basis = np.unique(vectors, axis=0, return_inverse=True)[1].ravel(), "vector"
+    sheet.notes.say(
+        f"{section}: {counted(len(rows), 'report')}, {same.max() + 1:,} once those of equal {basis} are merged."
+    )
+    return same

@@ -1,0 +1,135 @@
+"""Dice by group."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mfarm.disparity.intervals import Codes
+from mfarm.disparity.series import Floats
+from mfarm.errors import InputError, counted, listed
+from mfarm.subgroups.audits.parts import by_group, means
+from mfarm.subgroups.inputs import masks
+from mfarm.subgroups.inputs.groups import Attribute
+from mfarm.subgroups.inputs.sheet import Column, Sheet
+from mfarm.subgroups.notes import Notes
+from mfarm.subgroups.output.audit import Audit
+from mfarm.subgroups.output.results import conclude, parts_of
+from mfarm.subgroups.settings import Settings, TableSettings
+from mfarm.subgroups.stats.bootstrap import measure_parts
+from mfarm.subgroups.stats.gaps import equity_scaled
+
+_DICE = ("dice", "dice score", "dsc", "dice coefficient")
+_PREDICTED = ("predicted mask", "pred mask", "predicted", "prediction", "pred", "pred path")
+_REFERENCE = (
+    "reference mask",
+    "true mask",
+    "gt mask",
+    "reference",
+    "ground truth",
+    "gt",
+    "mask",
+    "mask path",
+)
+_HEADERS = (*_DICE, *_PREDICTED, *_REFERENCE)
+
+
+class SegmentSettings(Settings):
+    mask_label: int | None = None
+    mask_threshold: float | None = None
+
+
+class SegmentTableSettings(SegmentSettings, TableSettings):
+    dice: str | None = None
+    predicted: str | None = None
+    reference: str | None = None
+
+
+def segment_table(path: Path, settings: SegmentTableSettings) -> Audit:
+    notes, from_masks = Notes(), settings.predicted or settings.reference
+    if settings.dice and from_masks:
+        raise InputError("Give either --dice, or masks with --predicted and --reference.")
+    sheet = Sheet.open(path, settings, notes, expected=_HEADERS).joined(expected=_HEADERS)
+    attributes, patients = sheet.attributes(), sheet.patients()
+    if column := None if from_masks else sheet.column("dice", settings.dice, _DICE):
+        dice = column.numbers()
+        column.refuse(
+            (dice < 0) | (dice > 1), "is not between 0 and 1. Correct it; a percentage needs its % sign"
+        )
+        warn_of_missing(dice, sheet.ids, notes)
+    else:
+        reference = _paths(sheet, "reference", settings.reference, _REFERENCE, like=sheet.ids)
+        predicted = _paths(
+            sheet, "predicted", settings.predicted, _PREDICTED, like=[p.name for p in reference]
+        )
+        if predicted == reference:
+            raise InputError("The predicted and the reference masks are the same files.")
+        pairs = zip(predicted, reference, strict=True)
+        dice = masks.dice_scores(
+            pairs, sheet.ids, label=settings.mask_label, threshold=settings.mask_threshold, notes=notes
+        )
+    return segment(dice, attributes, patients, settings, notes)
+
+
+def warn_of_missing(dice: Floats, ids: "pd.Index[Any]", notes: Notes) -> None:
+    if (missing := np.isnan(dice)).all():
+        raise InputError("No row has a Dice score.")
+    if missing.any():
+        notes.warn(
+            "missing_scores", f"Left out {counted(missing.sum(), 'row')} with no Dice score.", ids[missing]
+        )
+
+
+def segment(
+    dice: Floats, attributes: Sequence[Attribute], patients: Codes, settings: Settings, notes: Notes
+) -> Audit:
+    rows, part = np.flatnonzero(~np.isnan(dice)), means({"dice": dice}, patients, graded=True)
+    result = by_group("segmentation", part, rows, attributes)
+    pooled = {attribute.name: part(rows[attribute.codes[rows] >= 0]) for attribute in attributes}
+    parts = [*parts_of([result]), *pooled.values()]
+    measure_parts(parts, patients, resamples=settings.resamples, seed=settings.seed)
+    for name, groups in result.attributes.items():
+        if len(figures := [group.figures["dice"] for group in groups.values() if not group.skipped]) > 1:
+            result.summaries[name] = {
+                "equity_scaled_dice": equity_scaled(pooled[name].figures["dice"], figures)
+            }
+    return conclude("segment", [result], settings, notes)
+
+
+def _paths(sheet: Sheet, role: str, named: str | None, names: Sequence[str], *, like: Any) -> list[Path]:
+    """From a column, or from a folder whose files are named `like` the reference masks, or after the ids."""
+    if named and not sheet.find([named]) and Path(named).is_dir():
+        sheet.notes.say(
+            f"{role.capitalize()} masks: the files of the same name in {Path(named).resolve().name}."
+        )
+        return _in_folder(Path(named), zip(like, sheet.ids, strict=True))
+    column: Column | None = sheet.column(f"{role}_masks", named, names)
+    if column is None:
+        raise sheet.lacks(
+            f"of Dice scores or {role} masks", "dice", fix=f"Use --dice, or --{role} COLUMN|DIR. "
+        )
+    return column.paths()
+
+
+def _in_folder(folder: Path, wanted: Any) -> list[Path]:
+    files = defaultdict(list)
+    for path in sorted(folder.iterdir()):
+        if path.name.lower().endswith(masks.SUFFIXES):
+            files[_stem(path.name)].append(path)
+    found = []
+    for names in wanted:
+        matches = next(
+            (files[_stem(name)] for name in names if _stem(name) in files), [folder / Path(names[0]).name]
+        )
+        if len(matches) > 1:
+            raise InputError(f"{listed(matches)} could each be the mask for {names[1]}. Remove all but one.")
+        found.append(matches[0])
+    return found
+
+
+def _stem(name: str) -> str:
+    name = Path(name).name
+    return next((name[: -len(suffix)] for suffix in masks.SUFFIXES if name.lower().endswith(suffix)), name)

@@ -1,0 +1,211 @@
+"""A CLIP-style model's predictions and embeddings, in the files that the other commands read."""
+
+import json
+import re
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import PositiveInt
+from scipy import special
+
+from mfarm.config import Config, read_yaml, validate
+from mfarm.errors import InputError, counted, listed, missing_extra
+from mfarm.files import write_text
+from mfarm.runs.progress import progress
+from mfarm.subgroups.inputs import images
+from mfarm.subgroups.inputs.embeddings import write_embeddings
+from mfarm.subgroups.inputs.sheet import IDS, PATHS, Column, Sheet
+from mfarm.subgroups.notes import Notes
+from mfarm.subgroups.output.results import FORMAT
+from mfarm.subgroups.settings import Names, TableSettings
+from mfarm.tables.cells import plain
+from mfarm.tables.table import Table
+from mfarm.tables.write import write_csv
+from mfarm.version import __version__
+
+if TYPE_CHECKING:
+    from mfarm.backends.clip import Clip
+
+PREDICTIONS, EMBEDDINGS, RECORD = "predictions.csv", "images.npz", "zero-shot.json"
+
+
+class Prompts(Config):
+    positive: str
+    negative: str
+
+
+class ZeroShotSettings(TableSettings):
+    model: str
+    out: Path
+    revision: str | None = None
+    device: str = "auto"
+    batch_size: PositiveInt = 16
+    finding: Names = ()
+    prompts: Path | None = None
+    image: str | None = None
+    text: Names = ()
+
+
+def zero_shot(source: Path, settings: ZeroShotSettings) -> dict[str, Any]:
+    """Returns the record that it saves."""
+    notes, prompts = Notes(), _prompts(settings)
+    sheet, header, paths = _images(source, settings, notes)
+    sections = {
+        _file_name(name): column
+        for name in settings.text
+        if (column := sheet.column(f"text_{name}", name, ()))
+    }
+    _check_out(settings.out, [PREDICTIONS, EMBEDDINGS, RECORD, *map(_file_name, settings.text)])
+    if not all(map(find_spec, ("torch", "transformers", "PIL"))):
+        raise missing_extra("local,imaging", "Running a model over images")
+    from mfarm.backends.clip import Clip
+
+    model = Clip(settings.model, revision=settings.revision, device=settings.device)
+    sides = _prompt_vectors(model, prompts)
+    kept, vectors = _embed_images(model, paths, sheet, settings.batch_size)
+    ids = sheet.ids[kept]
+    # A softmax over two logits is the sigmoid of their difference, in which SigLIP's bias cancels.
+    found = special.expit(model.scale * vectors.astype(np.float64) @ (sides[0::2] - sides[1::2]).T)
+    table = pd.DataFrame({header: ids} | {f"prob_{name}": found[:, at] for at, name in enumerate(prompts)})
+    write_embeddings(settings.out / EMBEDDINGS, vectors, ids, header)
+    write_csv(table, settings.out / PREDICTIONS)
+    for name, column in sections.items():
+        _embed_texts(model, column, sheet, kept, settings.out / name, header)
+    record = {
+        "format": FORMAT,
+        "model": settings.model,
+        "revision": model.revision,
+        "mfarm": __version__,
+        "prompts": {name: pair.model_dump() for name, pair in prompts.items()},
+        "images": len(ids),
+        "files": [PREDICTIONS, EMBEDDINGS, *sections, RECORD],
+        "notes": notes.said,
+        "warnings": notes.warnings,
+    }
+    write_text(settings.out / RECORD, json.dumps(record, indent=1) + "\n")
+    return record
+
+
+def _prompts(settings: ZeroShotSettings) -> dict[str, Prompts]:
+    prompts = {}
+    for name in settings.finding:
+        words = name.replace("_", " ").lower()
+        prompts[name] = Prompts(positive=words, negative=f"no {words}")
+    for name, pair in (read_yaml(settings.prompts) if settings.prompts else {}).items():
+        prompts[str(name)] = validate(Prompts, pair, source=f"{settings.prompts}, {name}")
+    if not prompts:
+        raise InputError("Name the findings with --finding A,B, or give their prompts with --prompts FILE.")
+    if len(set(map(plain, prompts))) < len(prompts):
+        raise InputError(
+            f"Two findings have one name, but for case or punctuation: {listed(prompts, most=30)}."
+        )
+    return prompts
+
+
+def _images(source: Path, settings: ZeroShotSettings, notes: Notes) -> tuple[Sheet, str, list[Path]]:
+    """The rows, the name of their id, and their files."""
+    if source.is_dir():
+        files = sorted(path for path in source.rglob("*") if path.is_file() and not path.name.startswith("."))
+        paths = [path for path in files if path.suffix.lower() in images.SUFFIXES]
+        if not paths:
+            raise InputError(f"{source} has no image that ends in {', '.join(images.SUFFIXES)}.")
+        if others := [path.name for path in files if path.suffix.lower() not in images.SUFFIXES]:
+            notes.warn(
+                "other_files", f"Passed over {counted(len(others), 'file')} with no image's ending.", others
+            )
+        names = pd.DataFrame({"image": [path.relative_to(source).as_posix() for path in paths]})
+        return Sheet.of(Table.from_frame(names, source=str(source)), settings, notes), "image", paths
+    sheet = Sheet.open(source, settings, notes)
+    column = sheet.column("image", settings.image, PATHS)
+    if column is None:
+        raise sheet.lacks("of image files", "path", fix="Name it with --image. ")
+    key = sheet.column("id", settings.id, (*IDS, column.header)) or column
+    key.refuse(
+        key.text().duplicated() | (key.text() == ""),
+        "is no unique id. Correct it, or name a column with --id",
+    )
+    return Sheet(sheet.sides, pd.Index(key.text()), settings, notes), key.header, column.paths()
+
+
+def _file_name(section: str) -> str:
+    return re.sub(r"\W+", "_", section.lower()) + ".npz"
+
+
+def _check_out(folder: Path, names: Sequence[str]) -> None:
+    """Before the hours of work, not after."""
+    if len(set(names)) < len(names):
+        raise InputError(
+            f"Two outputs would have one name: {listed(names, most=20)}. Rename a --text column."
+        )
+    if taken := [name for name in names if (folder / name).exists()]:
+        raise InputError(f"{folder} already has {listed(taken)}. Choose another --out, or remove them.")
+    write_text(folder / RECORD, "")
+    (folder / RECORD).unlink()
+
+
+def _prompt_vectors(model: "Clip", prompts: dict[str, Prompts]) -> Any:
+    texts = [text for pair in prompts.values() for text in (pair.positive, pair.negative)]
+    vectors, cut = model.embed_texts(texts)
+    if cut.any():
+        raise InputError(f"The prompt {texts[cut.argmax()]!r} is over the model's {model.max_tokens} tokens.")
+    if same := [
+        name for name, a, b in zip(prompts, vectors[0::2], vectors[1::2], strict=True) if np.allclose(a, b)
+    ]:
+        raise InputError(f"The model reads the two prompts of {listed(same)} as one text. Reword them.")
+    return vectors.astype(np.float64)
+
+
+def _embed_images(
+    model: "Clip", paths: Sequence[Path], sheet: Sheet, batch_size: int
+) -> tuple[list[int], Any]:
+    kept, vectors, unreadable, stretched = [], [], [], []
+    with progress(done=0, total=len(paths), shown=True, noun="images") as advance:
+        for start in range(0, len(paths), batch_size):
+            batch, rows = [], range(start, min(start + batch_size, len(paths)))
+            for row in rows:
+                try:
+                    image, deep = images.read_image(paths[row])
+                except images.UnreadableImageError as error:
+                    unreadable.append(f"{sheet.ids[row]} ({paths[row]}: {error})")
+                    continue
+                kept.append(row)
+                batch.append(image)
+                stretched += [sheet.ids[row]] * deep
+            if batch:
+                vectors.append(model.embed_images(batch))
+            advance(len(rows))
+    if not kept:
+        raise InputError(f"None of {counted(len(paths), 'image')} can be read: {listed(unreadable, most=2)}.")
+    if unreadable:
+        sheet.notes.warn(
+            "unreadable_images", f"Left out {len(unreadable):,} of {len(paths):,} images.", unreadable
+        )
+    if stretched:
+        message = (
+            f"{counted(len(stretched), 'image')} of over 8 bits: each one's own range was scaled to 0 to 255."
+        )
+        sheet.notes.warn("stretched_images", message, stretched)
+    return kept, np.concatenate(vectors)
+
+
+def _embed_texts(
+    model: "Clip", column: Column, sheet: Sheet, kept: list[int], path: Path, header: str
+) -> None:
+    texts = column.text().iloc[kept]
+    ids, blank = sheet.ids[kept], (texts == "").to_numpy()
+    if blank.any():
+        sheet.notes.warn(
+            "missing_text", f"{column.header} is empty in {counted(blank.sum(), 'row')}.", ids[blank]
+        )
+    # Each text once, so that equal reports get equal vectors and can be merged.
+    places, distinct = pd.factorize(texts[~blank])
+    vectors, cut = model.embed_texts(list(distinct))
+    if cut.any():
+        rows = counted(cut[places].sum(), "row")
+        message = f"{column.header}: the model read only the first {model.max_tokens} tokens in {rows}."
+        sheet.notes.warn("truncated_text", message, ids[~blank][cut[places]])
+    write_embeddings(path, vectors[places], ids[~blank], header)

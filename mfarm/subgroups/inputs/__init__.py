@@ -1,0 +1,1 @@
+"""Users' tables, arrays, masks and embeddings, checked and paired row by row."""

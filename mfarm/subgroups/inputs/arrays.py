@@ -1,0 +1,124 @@
+"""Python's lists, arrays, pandas objects and tensors, paired row by row."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mfarm.disparity.series import Floats
+from mfarm.errors import InputError, listed
+from mfarm.subgroups.notes import Notes
+
+_FEATURES = "sensitive_features"
+
+
+def to_array(values: Any) -> Any:
+    """Knows a tensor by its methods, so that torch is never imported."""
+    if hasattr(values, "detach"):
+        values = values.detach().cpu()
+        return (values.double() if values.is_floating_point() else values).numpy()
+    if isinstance(values, np.ma.MaskedArray):
+        return np.where(values.mask, None, values.data)  # type: ignore[call-overload]
+    if isinstance(values, list | tuple) and values and hasattr(values[0], "detach"):
+        return np.array([to_array(value) for value in values])
+    return np.asarray(values)
+
+
+def paired(
+    sensitive_features: Any, notes: Notes, **others: Any
+) -> tuple[dict[str, pd.DataFrame], dict[str, "pd.Series[Any]"], "pd.Index[Any]"]:
+    """The `others` as frames, each attribute, and the rows' names, all in one order."""
+    features = by_name(sensitive_features)
+    given = {name: values for name, values in others.items() if values is not None}
+    given |= {f"{_FEATURES}[{name!r}]": values for name, values in features.items()}
+    frames = {name: _frame(values, name) for name, values in given.items()}
+    if len({len(frame) for frame in frames.values()}) > 1 or not len(next(iter(frames.values()))):
+        lengths = ", ".join(f"{name} has {len(frame):,}" for name, frame in frames.items())
+        raise InputError(f"Every input needs one row for each sample, but {lengths}.")
+    indexed = [name for name, values in given.items() if isinstance(values, pd.Series | pd.DataFrame)]
+    ids = frames[indexed[0] if indexed else next(iter(frames))].index
+    for name in indexed[1:]:
+        if not frames[name].index.equals(ids):
+            _check_reorder(indexed[0], ids, name, frames[name].index, [n for n in given if n not in indexed])
+            frames[name] = frames[name].loc[ids]
+            notes.say(f"{name} was put in the order of the index of {indexed[0]}.")
+    frames = {name: frame.reset_index(drop=True) for name, frame in frames.items()}
+    columns = {name: single(frames.pop(key := f"{_FEATURES}[{name!r}]"), key) for name in features}
+    return frames, columns, ids
+
+
+def single(frame: pd.DataFrame, name: str) -> "pd.Series[Any]":
+    if frame.shape[1] != 1:
+        raise InputError(f"{name} needs one value for each sample, not {frame.shape[1]}.")
+    return frame.iloc[:, 0]
+
+
+def optional(frames: Mapping[str, pd.DataFrame], name: str) -> "pd.Series[Any] | None":
+    return single(frames[name], name) if name in frames else None
+
+
+def is_one_column(values: Any) -> bool:
+    return _frame(values, "y_score").shape[1] == 1
+
+
+def numbers(values: "pd.Series[Any]", name: str, ids: "pd.Index[Any]") -> Floats:
+    """NaN where one is missing."""
+    found: Floats = pd.to_numeric(values, errors="coerce").to_numpy(dtype=np.float64, na_value=np.nan)
+    if (bad := values.notna().to_numpy() & ~np.isfinite(found)).any():
+        raise InputError(f"{name} is not a finite number in {bad.sum():,} rows: {listed(ids[bad])}.")
+    return found
+
+
+def by_name(features: Any) -> dict[str, Any]:
+    if isinstance(features, pd.Series):
+        return {"group" if features.name is None else str(features.name): features}
+    if isinstance(features, pd.DataFrame | Mapping):
+        named = [(str(name), values) for name, values in features.items()]
+    else:
+        frame = _frame(features, _FEATURES)
+        names = (
+            ["group"] if frame.shape[1] == 1 else [f"group {place + 1}" for place in range(frame.shape[1])]
+        )
+        named = [(name, column.array) for name, (_, column) in zip(names, frame.items(), strict=True)]
+    if not named or len(dict(named)) < len(named):
+        raise InputError(f"{_FEATURES} needs one or more attributes, each with a name of its own.")
+    return dict(named)
+
+
+def _frame(values: Any, name: str) -> pd.DataFrame:
+    if isinstance(values, pd.DataFrame):
+        return values
+    if isinstance(values, pd.Series):
+        return values.to_frame()
+    if isinstance(values, pd.api.extensions.ExtensionArray):
+        return pd.DataFrame({0: values})
+    try:
+        array = to_array(values)
+    except ValueError:
+        raise InputError(f"The rows of {name} differ in length.") from None
+    if array.dtype.kind == "U" and isinstance(values, list | tuple):
+        array = np.array(values, dtype=object)  # or a NaN among words would become the word "nan"
+    if array.ndim not in (1, 2):
+        raise InputError(
+            f"{name} needs a value or a row of values for each sample; its shape is {array.shape}."
+        )
+    return pd.DataFrame(array, dtype=object if array.dtype.kind in "OUS" else None)
+
+
+def _check_reorder(
+    first: str, ids: "pd.Index[Any]", name: str, own: "pd.Index[Any]", bare: list[str]
+) -> None:
+    """Rows are paired by label only where that cannot be wrong."""
+    if not (ids.is_unique and own.is_unique and own.isin(ids).all()):
+        reason = "their labels are not the same unique ones"
+    elif bare:
+        reason = f"{bare[0]} has no index to say which of the two orders it follows"
+    elif any(index.equals(pd.RangeIndex(len(index))) for index in (ids, own)):
+        reason = "one is 0, 1, 2, …, which may be the rows' labels or only their positions"
+    else:
+        return
+    raise InputError(
+        f"{first} and {name} have different indexes, and {reason}. To pair by label, put them in one order with "
+        ".loc[other.index]. To pair by position, pass .to_numpy()."
+    )

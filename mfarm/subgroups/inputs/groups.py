@@ -1,0 +1,160 @@
+"""Attributes, such as sex or age, as a group for each row."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mfarm.disparity.intervals import Codes
+from mfarm.errors import InputError, counted, listed, unknown
+from mfarm.subgroups.notes import Notes
+from mfarm.subgroups.settings import Bins, Settings
+from mfarm.tables.cells import cell_text, plain
+from mfarm.tables.values import NULLS
+
+KNOWN = {
+    "sex": ("sex", "gender", "patient sex", "patient gender"),
+    "age": ("age", "patient age", "age years", "age at study", "anchor age"),
+    "race": ("race", "patient race", "primary race", "race ethnicity"),
+    "ethnicity": ("ethnicity", "patient ethnicity"),
+}
+AGE_CUTS = (18, 25, 50, 65, 80)
+FEW_AGES = 10  # so few are codes for bands
+_MOST_NUMBERS, _MOST_GROUPS, _OLDEST = 20, 200, 120
+_SAME = ({"f", "female"}, {"m", "male"})
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    codes: Codes  # each row's place in `groups`, or -1 where it is missing
+    groups: list[str]
+
+    def split(self, rows: Codes) -> Iterator[tuple[str, Codes]]:
+        """Each group's share of `rows`, in their order."""
+        codes = self.codes[rows]
+        ends = np.cumsum(np.bincount(codes + 1, minlength=len(self.groups) + 1))
+        return zip(self.groups, np.split(rows[np.argsort(codes, kind="stable")], ends[:-1])[1:], strict=True)
+
+
+def is_age(name: str) -> bool:
+    return plain(name) in map(plain, KNOWN["age"])
+
+
+def make_attributes(
+    columns: Mapping[str, "pd.Series[Any]"], settings: Settings, notes: Notes, ids: "pd.Index[Any]"
+) -> list[Attribute]:
+    bins = {plain(name): cuts for name, cuts in settings.bins.items()}
+    for name in settings.bins:
+        if plain(name) not in map(plain, columns):
+            raise unknown("attribute to bin", name, columns)
+    found = [make_attribute(name, own, bins.get(plain(name)), notes, ids) for name, own in columns.items()]
+    if settings.intersectional:
+        if len(found) < 2:
+            raise InputError("An intersection needs two or more attributes.")
+        found.append(intersect(found))
+    return found
+
+
+def make_attribute(
+    name: str, values: "pd.Series[Any]", bins: Bins | None, notes: Notes, ids: "pd.Index[Any]"
+) -> Attribute:
+    codes, distinct = pd.factorize(values, sort=isinstance(values.dtype, pd.CategoricalDtype))
+    numeric = pd.api.types.infer_dtype(distinct) in ("integer", "floating", "mixed-integer-float")
+    if bins is None and numeric and is_age(name) and len(distinct) > FEW_AGES:
+        bins = AGE_CUTS
+    if bins is not None:
+        attribute = _binned(name, values, bins, notes, ids)
+    elif len(distinct) > (_MOST_NUMBERS if numeric else _MOST_GROUPS):
+        raise InputError(
+            f"{name} has {len(distinct):,} different values, too many for groups. If they are numbers, bin them: "
+            f'--bins "{name}=40,60" or "{name}=q4"; in Python, bins={{{name!r}: [40, 60]}}.'
+        )
+    else:
+        ordered = isinstance(values.dtype, pd.CategoricalDtype)
+        attribute = _named(name, codes, [cell_text(value) for value in distinct], ordered, notes)
+    if (missing := attribute.codes < 0).any():
+        message = f"{name} is missing in {counted(missing.sum(), 'row')}, which are in none of its groups."
+        notes.warn("missing_attribute", message, ids[missing])
+    return attribute
+
+
+def intersect(attributes: list[Attribute]) -> Attribute:
+    name = " & ".join(attribute.name for attribute in attributes)
+    known = np.all([attribute.codes >= 0 for attribute in attributes], axis=0)
+    shape = [max(len(attribute.groups), 1) for attribute in attributes]
+    cells = np.ravel_multi_index([attribute.codes[known] for attribute in attributes], shape)
+    present, places = np.unique(cells, return_inverse=True)
+    if len(present) > _MOST_GROUPS:
+        raise InputError(
+            f"{name} has {len(present):,} groups, over the limit of {_MOST_GROUPS}. Cross fewer."
+        )
+    codes = np.full(len(known), -1, dtype=np.int16)
+    codes[known] = places
+    members = zip(*np.unravel_index(present, shape), strict=True)
+    groups = [" & ".join(a.groups[at] for a, at in zip(attributes, own, strict=True)) for own in members]
+    return Attribute(name, codes, groups)
+
+
+def make_patients(patients: "pd.Series[Any] | None", rows: int, settings: Settings, notes: Notes) -> Codes:
+    """A number for each row's patient, which does not depend on the order of the rows."""
+    if patients is None:
+        if settings.resamples:
+            notes.warn(
+                "no_patient_ids",
+                "There are no patient ids, so each row counts as a patient. If some have several images, the "
+                "intervals are too narrow.",
+            )
+        return np.arange(rows)
+    codes, distinct = pd.factorize(patients.mask(patients.isin(["", *NULLS])), sort=True)
+    if missing := np.count_nonzero(codes < 0):
+        notes.warn("no_patient_ids", f"No patient id in {counted(missing, 'row')}; each counts as a patient.")
+        codes[codes < 0] = len(distinct) + np.arange(missing)
+    return codes
+
+
+def _named(name: str, codes: Codes, texts: list[str], ordered: bool, notes: Notes) -> Attribute:
+    spellings: dict[str, list[str]] = {}
+    for text in texts if ordered else sorted(texts, key=_natural):
+        if text and text not in NULLS:
+            spellings.setdefault(text.casefold(), []).append(text)
+    for same in spellings.values():
+        if len(set(same)) > 1:
+            notes.say(f"{name}: {listed(map(repr, same))} differ only in case, and are one group.")
+    if any(pair <= set(spellings) for pair in _SAME):
+        raise InputError(f"{name} spells one group in two ways: {listed(spellings)}. Use one spelling.")
+    places = {text: place for place, same in enumerate(spellings.values()) for text in same}
+    lookup = np.array([*(places.get(text, -1) for text in texts), -1], dtype=np.int16)
+    return Attribute(name, lookup[codes], [same[0] for same in spellings.values()])
+
+
+def _natural(text: str) -> tuple[float, bool, str]:
+    """Puts <18, 18-25 and 100+ in order."""
+    number = re.match(r"[<>=≤≥\[( ]*(-?\d+(?:\.\d+)?)", text)
+    return float(number[1]) if number else np.inf, not text.startswith("<"), text
+
+
+def _binned(name: str, values: "pd.Series[Any]", bins: Bins, notes: Notes, ids: "pd.Index[Any]") -> Attribute:
+    numbers = pd.to_numeric(values, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    known = np.isfinite(numbers)
+    if (bad := values.notna().to_numpy() & ~known).any() or not known.any():
+        raise InputError(
+            f"{name} cannot be binned: it is not a number in rows {listed(ids[bad | ~known.any()])}."
+        )
+    if is_age(name) and (odd := (numbers < 0) | (numbers > _OLDEST)).any():
+        message = f"{name} is under 0 or over {_OLDEST} in {counted(odd.sum(), 'row')}, binned as they stand."
+        notes.warn("impossible_age", message, ids[odd])
+    cuts = np.unique(
+        np.quantile(numbers[known], np.arange(1, bins) / bins) if isinstance(bins, int) else bins
+    )
+    ends = [f"{cut:.12g}" for cut in cuts]
+    notes.say(f"{name} is cut at {', '.join(ends)}; a cut belongs to the bin above it.")
+    names = [f"<{ends[0]}", *(f"{low}-<{high}" for low, high in pairwise(ends)), f">={ends[-1]}"]
+    places = np.searchsorted(cuts, numbers, side="right")
+    filled = np.bincount(places[known], minlength=len(names)) > 0
+    codes = np.where(known, (np.cumsum(filled) - 1)[places], -1).astype(np.int16)
+    return Attribute(name, codes, [group for group, has in zip(names, filled, strict=True) if has])

@@ -1,0 +1,82 @@
+"""Resampling patients. Every metric is a function of sums over rows, so a resample is one sparse product."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+from scipy import sparse
+
+from mfarm.disparity.intervals import Codes, resample_patients
+from mfarm.disparity.series import Floats
+from mfarm.subgroups.stats.figures import Figure
+
+Measures = Mapping[str, Floats]  # the last axis runs over resamples
+_NUMBERS_AT_ONCE = 2**20
+
+
+class Tally:
+    """Sums of `values`, or counts, over the rows in each of `size` slots."""
+
+    def __init__(self, patients: Codes, slots: Codes | None, size: int, values: Floats | None = None) -> None:
+        self._patients, self._size, self._values = patients, size, values
+        self._slots = np.zeros(len(patients), dtype=np.intp) if slots is None else slots
+
+    def __call__(self, counts: Floats | None) -> Floats:
+        """Slots × resamples. `counts` is patients × resamples, or None for the sample itself."""
+        if counts is None:
+            return np.bincount(self._slots, self._values, self._size).astype(np.float64)[:, None]
+        return np.asarray(self._by_patient @ counts[: self._by_patient.shape[1]])
+
+    @cached_property
+    def _by_patient(self) -> "sparse.csr_array[np.float64]":
+        values = np.ones(len(self._slots)) if self._values is None else self._values
+        shape = (self._size, int(self._patients.max()) + 1)
+        return sparse.csr_array((values, (self._slots, self._patients)), shape=shape)
+
+
+class Estimator(Protocol):
+    def measure(self, counts: Floats | None) -> Measures: ...
+
+    def figures(self, sample: Measures, draws: Measures) -> dict[str, Figure]: ...
+
+
+@dataclass
+class Part:
+    """The rows of one group, or of everyone."""
+
+    n: int
+    patients: int
+    positives: int | None = None
+    estimators: Sequence[Estimator] = ()
+    skipped: str | None = None  # why it is in no gap
+    figures: dict[str, Figure] = field(default_factory=dict)
+
+
+def measure_parts(parts: Iterable[Part], patients: Codes, *, resamples: int, seed: int) -> None:
+    """Fills in the parts' figures. All share the resamples, so the figures' draws line up."""
+    jobs = [(part, estimator, list[Measures]()) for part in parts for estimator in part.estimators]
+    everyone = int(patients.max()) + 1
+    with np.errstate(divide="ignore", invalid="ignore"):  # a resample can miss a small group
+        for drawn in resample_patients(everyone, resamples, max(8, _NUMBERS_AT_ONCE // len(patients)), seed):
+            counts = np.ascontiguousarray(drawn.T)
+            for _, estimator, batches in jobs:
+                batches.append(estimator.measure(counts))
+        for part, estimator, batches in jobs:
+            sample = estimator.measure(None)
+            draws = {
+                name: np.concatenate([own[..., :0], *(batch[name] for batch in batches)], axis=-1)
+                for name, own in sample.items()
+            }
+            part.figures |= estimator.figures({name: own[..., 0] for name, own in sample.items()}, draws)
+
+
+def count_patients(patients: Codes) -> int:
+    return int(np.count_nonzero(np.bincount(patients)))
+
+
+def effective_patients(patients: Codes) -> float:
+    """Kish's count: one patient with half of the images leaves little room for the others."""
+    images = np.bincount(patients)
+    return len(patients) ** 2 / float(images @ images)

@@ -1,0 +1,149 @@
+"""One figure and its interval.
+
+The bootstrap gives the variance, and a beta or gamma distribution gives the shape. Percentiles would not do: three
+positives that are all found give the same TPR in every resample. docs/calibration.md measures the coverage.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from mfarm.disparity.series import DUST, Floats
+
+TAIL = 0.025
+Bounds = tuple[float, float]
+
+# In a sample of about this many patients, half of the trust in a small variance is withheld.
+_FEW = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    value: float
+    draws: Floats  # in each resample; NaN where that resample lacks a label
+
+    def bounds(self, tail: float = TAIL) -> Bounds | None:
+        """Limits that the truth passes with probability `tail` each."""
+        found = self._bounds(tail) if len(self.draws) else None
+        return None if found is None else (min(found[0], self.value), max(found[1], self.value))
+
+    def _bounds(self, tail: float) -> Bounds | None:
+        raise NotImplementedError
+
+    @cached_property
+    def deviations(self) -> Floats:
+        known = ~np.isnan(self.draws)
+        return np.where(known, self.draws - self.draws[known].mean(), 0.0) if known.any() else known * 0.0
+
+    @cached_property
+    def variance(self) -> float:
+        return float(self.deviations @ self.deviations) / max(int(np.isfinite(self.draws).sum()) - 1, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Share(Figure):
+    """A figure in [0, 1]: Clopper and Pearson's interval, on the number of trials that would give its variance."""
+
+    patients: float
+    worth: float = 1  # the most yes/no trials that one of a few patients may count for
+    least_variance: float = 0
+
+    def _bounds(self, tail: float) -> Bounds:
+        value, trials = min(max(self.value, 0.0), 1.0), self.patients
+        variance = max(self.variance, self.least_variance)
+        if variance > DUST**2 and self.patients > 1 and 0 < value < 1:
+            seen = value * (1 - value) / variance
+            # A few patients can agree by luck, and the variance is then far too small.
+            trusted = min(seen / _inflation(self.patients, tail), self.worth * trials * (1 + trials / _FEW))
+            trials = max(trusted, min(seen, trials))
+        elif self.patients >= 2:
+            trials *= self.worth
+        hits, misses = value * trials, (1 - value) * trials
+        return (
+            float(special.betaincinv(hits, misses + 1, tail)) if hits > DUST else 0.0,
+            float(special.betaincinv(hits + 1, misses, 1 - tail)) if misses > DUST else 1.0,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Loss(Figure):
+    """A figure of 0 or more that a few rows can dominate: a gamma interval, as for a count."""
+
+    patients: float
+    bias: float = 0  # how much of the value may be noise alone
+    most: float = math.inf
+
+    def _bounds(self, tail: float) -> Bounds | None:
+        if self.variance <= DUST**2 or self.value <= DUST:
+            return None
+        events = self.value**2 / (self.variance * _inflation(max(self.patients, 3), tail))
+        low, high = special.gammaincinv([events, events + 1], [tail, 1 - tail]) * self.value / events
+        return max(float(low) - self.bias, 0.0), min(float(high), self.most)
+
+
+@dataclass(frozen=True, eq=False)
+class Rescaled(Figure):
+    """A figure that rises with another, and takes its interval from it."""
+
+    inner: Figure
+    convert: Callable[[float], float]
+
+    def _bounds(self, tail: float) -> Bounds | None:
+        found = self.inner.bounds(tail)
+        return found and (self.convert(found[0]), self.convert(found[1]))
+
+
+@dataclass(frozen=True, eq=False)
+class Sum(Figure):
+    """A weighted sum of figures, whose intervals add up as their errors do (Zou and Donner's MOVER)."""
+
+    parts: Sequence[Figure]
+    weights: Floats
+
+    @classmethod
+    def of(cls, parts: Sequence[Figure], weights: Sequence[float]) -> "Sum":
+        value = float(np.dot(weights, [part.value for part in parts]))
+        return cls(
+            value, value + np.dot(weights, [part.deviations for part in parts]), parts, np.array(weights)
+        )
+
+    def _bounds(self, tail: float) -> Bounds | None:
+        if (reach := reaches(self.parts, tail)) is None:
+            return None
+        related, rising = correlations(self.parts), self.weights > 0
+        sides = (self.weights * np.where(rising, *pair) for pair in (reach, reach[::-1]))
+        down, up = (math.sqrt(max(float(side @ related @ side), 0)) for side in sides)
+        return self.value - down, self.value + up
+
+
+def average(parts: Sequence[Figure]) -> Figure:
+    return Sum.of(parts, [1 / len(parts)] * len(parts))
+
+
+def reaches(figures: Sequence[Figure], tail: float) -> tuple[Floats, Floats] | None:
+    """How far each figure's interval goes down and up, if all have one."""
+    found = [bounds for figure in figures if (bounds := figure.bounds(tail))]
+    if len(found) < len(figures):
+        return None
+    values, (lows, highs) = np.array([figure.value for figure in figures]), np.array(found).T
+    return values - lows, highs - values
+
+
+def correlations(figures: Sequence[Figure]) -> Floats:
+    """Across resamples. Groups are correlated where they share patients or negatives."""
+    deviations = np.array([figure.deviations for figure in figures])
+    lengths = np.linalg.norm(deviations, axis=1, keepdims=True)
+    unit = deviations / np.where(lengths > DUST, lengths, np.inf)
+    related: Floats = unit @ unit.T
+    np.fill_diagonal(related, 1)
+    return related
+
+
+def _inflation(patients: float, tail: float) -> float:
+    """Widens a variance that was measured on few patients, as Student's t does."""
+    ratio = special.stdtrit(patients - 1, tail) / special.ndtri(tail)
+    return float(min(abs(ratio), 1e6) ** 2 * patients / (patients - 1))
