@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+import traceback
 from typing import Annotated
 
 import typer
@@ -65,3 +66,9 @@ def main() -> None:
         except MfarmError as error:
             print(f"Error: {error}", file=sys.stderr)
             sys.exit(4 if isinstance(error, UnfinishedRunError) else 2)
+        except BrokenPipeError:
+            raise
+        except Exception:
+            # Python's own code for this is 1, which would read as a failed gate.
+            traceback.print_exc()
+            sys.exit(70)

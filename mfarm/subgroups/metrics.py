@@ -104,7 +104,9 @@ def _figure(audit: Audit, section: str, metric: str) -> float:
     if len(data["results"]) > 1:
         raise InputError("One number needs one class or finding. Pick it with pos_label, or call evaluate.")
     for warning in data["warnings"]:
-        if warning["code"] != "one_decision" or metric == "equalized_odds":
+        if warning["code"] != "inert_model" and (
+            warning["code"] != "one_decision" or metric == "equalized_odds"
+        ):
             rows = f" Rows: {listed(warning['ids'])}." if warning["ids"] else ""
             warnings.warn(warning["message"] + rows, stacklevel=3)
     (result,) = data["results"].values()

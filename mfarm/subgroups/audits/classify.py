@@ -79,6 +79,13 @@ def classify(
             "Decisions are yes at or above one threshold for all groups: that with the best F1 on these rows."
         )
     measure_parts(parts_of(scored), patients, resamples=settings.resamples, seed=settings.seed)
+    aucs = {result.name: result.overall.figures["auc"] for result in scored}
+    if inert := [name for name, auc in aucs.items() if (auc.bounds() or [auc.value])[0] <= 0.5]:
+        notes.warn(
+            "inert_model",
+            f"The AUC is not clearly above chance for {listed(inert)}. A model that fails everyone has no gap. "
+            "If it is far under 0.5, check which label is positive.",
+        )
     if len(results) > 1:
         results.insert(0, _macro(scored, attributes, patients))
     return conclude("classify", results, settings, notes)

@@ -1,1 +1,1 @@
-"""Arrays to figures with patient-level intervals, with no I/O."""
+"""Arrays to figures with patient-level intervals."""

@@ -10,10 +10,12 @@ from scipy import sparse
 
 from mfarm.disparity.intervals import Codes, resample_patients
 from mfarm.disparity.series import Floats
+from mfarm.runs.progress import progress
 from mfarm.subgroups.stats.figures import Figure
 
 Measures = Mapping[str, Floats]  # the last axis runs over resamples
 _NUMBERS_AT_ONCE = 2**20
+_SILENT_WORK = 10**8  # rows × resamples
 
 
 class Tally:
@@ -58,11 +60,16 @@ def measure_parts(parts: Iterable[Part], patients: Codes, *, resamples: int, see
     """Fills in the parts' figures. All share the resamples, so the figures' draws line up."""
     jobs = [(part, estimator, list[Measures]()) for part in parts for estimator in part.estimators]
     everyone = int(patients.max()) + 1
-    with np.errstate(divide="ignore", invalid="ignore"):  # a resample can miss a small group
-        for drawn in resample_patients(everyone, resamples, max(8, _NUMBERS_AT_ONCE // len(patients)), seed):
+    at_once, slow = max(8, _NUMBERS_AT_ONCE // len(patients)), resamples * len(patients) > _SILENT_WORK
+    with (
+        np.errstate(divide="ignore", invalid="ignore"),  # a resample can miss a small group
+        progress(done=0, total=resamples, shown=slow, noun="resamples") as advance,
+    ):
+        for drawn in resample_patients(everyone, resamples, at_once, seed):
             counts = np.ascontiguousarray(drawn.T)
             for _, estimator, batches in jobs:
                 batches.append(estimator.measure(counts))
+            advance(len(drawn))
         for part, estimator, batches in jobs:
             sample = estimator.measure(None)
             draws = {
