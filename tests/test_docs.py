@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import typer
 from support.fake_api import FakeApi
+from support.imaging import save_manual_files, save_tiny_clip
 from support.mimic_tables import crowd
 
 import mfarm
@@ -52,6 +53,8 @@ def desk(tmp_path_factory):
         mfarm.run("triage", model="fake", base_url=api.url, limit=4, out=desk / "runs" / "demo")
     for name in ("old", "new"):
         shutil.copytree(desk / "runs" / "demo", desk / "runs" / name)
+    save_manual_files(desk)
+    save_tiny_clip(desk / "google" / "siglip-base-patch16-224")  # a folder is found before the hub
     return desk
 
 
@@ -69,6 +72,11 @@ def test_commands_run(cli, desk, page):
 def test_the_python_example_runs(cli, tiny_model, capsys):
     exec(blocks(ROOT / "docs" / "runs.md", "python")[0].replace('"smollm2"', repr(str(tiny_model))), {})
     assert "inconclusive" in capsys.readouterr().out
+
+
+def test_the_imaging_example_runs(capsys):
+    exec(blocks(ROOT / "docs" / "subgroups.md", "python")[0], {})
+    assert "AUC (by sex) is higher for M than for F" in capsys.readouterr().out
 
 
 def test_the_example_task_renders(cli):

@@ -56,3 +56,9 @@ def test_list_shows_shipped_and_own_aliases(cli, monkeypatch):
     assert {"mine", "llama3", "smollm2"} <= listing["models"].keys()
     assert set(listing["tasks"]) == {"triage", "opioid"}
     assert list(listing) == ["format", "models", "tasks", "variants", "columns", "sweeps"]
+
+
+def test_a_crash_is_no_failed_gate(cli, monkeypatch):
+    monkeypatch.setattr("mfarm.api.check", lambda *_, **__: 1 / 0)
+    outcome = cli("check", "answers.csv", "--max-gap", 0.1)
+    assert outcome.code == 70 and "ZeroDivisionError" in outcome.err

@@ -1,0 +1,165 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import special
+from sklearn.metrics import roc_auc_score
+from support.imaging import cohort, only, values, warned
+
+from mfarm import subgroups
+
+TABLE = cohort()
+AUC = pytest.approx(roc_auc_score(TABLE.label, TABLE.prob))
+
+
+@pytest.fixture
+def classify(cli):
+    def run(table, *flags, metadata=None):
+        table.to_csv("preds.csv", index=False)
+        if metadata is not None:
+            metadata.to_csv("meta.csv", index=False)
+            flags += ("--metadata", "meta.csv")
+        return cli("subgroups", "classify", "preds.csv", "--resamples", 100, *flags)
+
+    return run
+
+
+def test_the_command_is_the_function_and_says_what_it_read(classify):
+    metadata = TABLE.drop(columns="prob").rename(columns={"sex": "Patient Gender", "image_id": "Image Index"})
+    outcome = classify(
+        TABLE[["image_id", "prob"]], "--json", "--intersectional", "--bins", "age=50", metadata=metadata[::-1]
+    )
+    options = {
+        "patient_ids": TABLE.patient_id,
+        "bins": {"age": [50]},
+        "intersectional": True,
+        "resamples": 100,
+    }
+    assert only(outcome.json) == only(
+        subgroups.evaluate(TABLE.label, TABLE.prob, TABLE[["sex", "age"]], **options).to_dict()
+    )
+    assert list(only(outcome.json)["attributes"]["sex & age"]["groups"])[:2] == ["F & <50", "F & >=50"]
+    for said in (
+        "'image_id' = 'Image Index'",
+        "sex from 'Patient Gender'",
+        "read as probabilities",
+        "'patient_id'",
+    ):
+        assert said in outcome.err
+
+
+def test_the_table_and_csv_hold_the_jsons_figures(classify):
+    data = classify(TABLE, "--by", "sex", "--json").json
+    outcome = classify(TABLE, "--by", "sex", "--csv", "all.csv")
+    gap = only(data)["attributes"]["sex"]["gaps"]["auc"]
+    assert "{value:.3f} ({low:.3f}–{high:.3f})*".format_map(gap) in outcome.out
+    assert "AUC (by sex) is higher for M than for F" in outcome.out
+    rows = pd.read_csv("all.csv").query("statistic == 'gap' and metric == 'auc'")
+    assert rows[["value", "low", "high", "significant"]].values.tolist() == [
+        pytest.approx([gap["value"], gap["low"], gap["high"], True])
+    ]
+
+
+def test_names_stay_text(classify):
+    outcome = classify(TABLE.assign(sex=TABLE.sex.map({"F": "=1+1", "M": "[bold]M[/x]"})), "--csv", "all.csv")
+    assert "[bold]M[/x]" in outcome.out
+    assert ",'=1+1," in Path("all.csv").read_text() and ",=1+1" not in Path("all.csv").read_text()
+
+
+def test_ids_that_do_not_join_are_named_but_not_in_the_report(classify):
+    scores, metadata = TABLE[["image_id", "prob"]], TABLE.drop(columns="prob")
+    data = classify(scores, "--json", metadata=metadata[3:]).json
+    assert warned(data)["unmatched_ids"]["ids"] == ["x0000", "x0001", "x0002"]
+    assert values(only(data)["overall"])["auc"] == pytest.approx(
+        roc_auc_score(TABLE.label[3:], TABLE.prob[3:])
+    )
+    assert "x0002" in classify(scores, "--report", "r.html", metadata=metadata[3:]).out
+    page = Path("r.html").read_text()
+    assert "3 of 600 rows" in page and "x000" not in page
+
+
+def test_metadata_of_patients_joins_to_each_of_their_images(classify):
+    metadata = TABLE[["patient_id", "sex"]].drop_duplicates()
+    data = classify(TABLE.drop(columns=["sex", "age"]), "--json", metadata=metadata).json
+    assert only(data) == only(classify(TABLE, "--by", "sex", "--json").json)
+    assert data["warnings"] == []
+
+
+@pytest.mark.parametrize(
+    ("scores", "labels"),
+    [
+        ({"prob_Mass": TABLE.prob}, {"Finding Labels": TABLE.label.map({1: "Edema|Mass", 0: "Edema"})}),
+        ({"prob_Mass": TABLE.prob}, {"Mass": TABLE.label.astype(float)}),
+        ({"Mass": TABLE.prob}, {"Mass": TABLE.label}),
+        ({"Mass probability": TABLE.prob}, {"label_mass": TABLE.label.astype(bool)}),
+        ({"y_pred": TABLE.prob.round(), "y_prob": TABLE.prob}, {"y_true": TABLE.label}),
+        ({"prob_0": 1 - TABLE.prob, "prob_1": TABLE.prob}, {"label": TABLE.label}),
+        ({"logit": special.logit(TABLE.prob)}, {"target": TABLE.label.map({1: "yes", 0: "no"})}),
+        ({"logit_0": TABLE.age, "logit_1": TABLE.age + special.logit(TABLE.prob)}, {"label": TABLE.label}),
+    ],
+)
+def test_usual_layouts_are_recognised(classify, scores, labels):
+    data = classify(
+        TABLE[["image_id"]].assign(**scores), "--json", metadata=TABLE[["image_id", "sex"]].assign(**labels)
+    ).json
+    assert values(only(data)["overall"]) == pytest.approx(
+        values(only(classify(TABLE, "--json").json)["overall"])
+    )
+
+
+def test_one_class_against_the_rest(classify):
+    table = TABLE.assign(label=np.where(TABLE.label, "viral", np.resize(["normal", "bacterial"], 600)))
+    assert values(only(classify(table, "--pos-label", "viral", "--json").json)["overall"])["auc"] == AUC
+    assert "--pos-label" in classify(table).err
+
+
+def test_blank_and_uncertain_labels_are_left_out_for_their_finding_only(classify):
+    table = TABLE.drop(columns=["label", "prob"]).assign(prob_A=TABLE.prob, prob_B=TABLE.prob, A=TABLE.label)
+    table["B"] = [None, -1, *TABLE.label[2:]]
+    data = classify(table, "--json").json
+    assert [data["results"][name]["overall"]["n"] for name in "AB"] == [600, 598]
+    assert [warned(data)[code]["ids"] for code in ("missing_labels", "uncertain_labels")] == [
+        ["x0000"],
+        ["x0001"],
+    ]
+    assert list(classify(table, "--finding", "b", "--json").json["results"]) == ["B"]
+
+
+def test_one_group_in_two_cases_is_one_group(classify):
+    outcome = classify(TABLE.assign(sex=TABLE.sex.mask(TABLE.index < 99, TABLE.sex.str.lower())), "--json")
+    assert only(outcome.json) == only(classify(TABLE, "--json").json)
+    assert "differ only in case" in outcome.err
+
+
+def first(column, value):
+    return TABLE.assign(**{column: [value, *TABLE[column][1:]]})
+
+
+@pytest.mark.parametrize(
+    ("table", "metadata", "flags", "cause"),
+    [
+        (first("prob", 1.0000001), None, [], "1 score of 600"),
+        (first("prob", -1e-9), None, [], "x0000"),
+        (first("prob", "high"), None, [], "row 2, column 'prob'"),
+        (first("label", 2), None, [], "row 2, column 'label'"),
+        (first("age", "old"), None, [], "row 2, column 'age'"),
+        (first("sex", "Female"), None, [], "two ways"),
+        (TABLE.drop(columns="prob"), None, [], "--score"),
+        (TABLE.drop(columns="label"), None, [], "--label"),
+        (TABLE.drop(columns=["sex", "age"]), None, [], "--by"),
+        (TABLE, None, ["--by", "sx"], "Did you mean 'sex'"),
+        (TABLE, None, ["--bins", "age=60,40"], "rising"),
+        (TABLE, None, ["--bins", "age"], "age=40,60"),
+        (TABLE, None, ["--resamples", 5], "at least 100"),
+        (TABLE, None, ["--csv", "preds.csv"], "already an input"),
+        (TABLE, TABLE.assign(image_id=TABLE.image_id + ".png"), [], "x0000.png"),
+        (TABLE, first("image_id", "x0001"), [], "earlier row with other values"),
+        (TABLE, first("sex", "X"), [], "is not what meta.csv has"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_input_names_its_cause(classify, table, metadata, flags, cause):
+    outcome = classify(table, *flags, metadata=metadata)
+    assert (outcome.code, outcome.out) == (2, "")
+    assert cause in outcome.err.splitlines()[-1]
