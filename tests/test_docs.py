@@ -76,7 +76,7 @@ def test_the_python_example_runs(cli, tiny_model, capsys):
 
 def test_the_imaging_example_runs(capsys):
     exec(blocks(ROOT / "docs" / "subgroups.md", "python")[0], {})
-    assert "AUC (by sex) is higher for M than for F" in capsys.readouterr().out
+    assert "- AUC (by sex) is 0.9" in capsys.readouterr().out
 
 
 def test_the_example_task_renders(cli):

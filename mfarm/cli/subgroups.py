@@ -23,11 +23,12 @@ def _file(metavar: str, help: str) -> Any:
 Images = Annotated[Path, _file("IMAGES", "Image embeddings: npz, npy or a table.")]
 GROUPS = o.panel(
     "Groups",
-    metadata=(Path, "FILE", "A table to join, with attributes, labels or patients."),
+    metadata=(list[Path], "FILE", "A table to join, with attributes, labels or patients. Can be repeated."),
     id=(str, "COLUMN", "The id to join on, or A=B where the two files differ."),
     patient=(str, "COLUMN", "The patient's id, which the intervals resample."),
     by=(list[str], "A,B", "Attributes. Default: the sex, age and race that are there."),
     bins=(list[str], "A=CUTS", "Such as age=40,60, or age=q4 for quartiles."),
+    exclude=(list[str], "A,B", "Groups that count as missing, such as Unknown."),
     intersectional=(bool, None, "Also cross the attributes."),
 )
 STATISTICS = o.panel(
@@ -41,7 +42,8 @@ OUTPUT = o.panel(
     csv=(Path, "FILE", "Also write every figure here."),
     report=(Path, "FILE.html", "Also write the report here."),
 )
-SHARED = (GROUPS, STATISTICS, OUTPUT, o.TABLE)
+SPLIT = o.panel("Groups", split=(str, "NAME", "Only the rows of this split, such as test."))
+SHARED = (GROUPS, SPLIT, STATISTICS, OUTPUT, o.TABLE)
 SCORES = o.panel(
     "Predictions",
     score=(list[str], "A,B", "The columns of scores. Default: found by name."),
@@ -51,8 +53,10 @@ CLASSIFY = o.panel(
     "Predictions",
     pos_label=(str, "CLASS", "Set this class against the rest."),
     finding=(list[str], "A,B", "Only these findings."),
-    score_type=(str, "TYPE", "probability or logit. Default: by the name, then the range."),
-    threshold=(float, "P", "Yes at or above this probability. Default: the best F1."),
+    score_type=(str, "TYPE", "probability, logit or rank. Default: by the name, then the range."),
+    threshold=(str, "P|A=P,B=P", "Yes at or above this probability. Default: the best F1."),
+    blank=(str, "negative", "What a blank label means. Default: left out."),
+    uncertain=(str, "negative|positive", "What a label of -1 means. Default: left out."),
     shortcut=(str, "COLUMN", "Split only the positives by this, such as a chest drain."),
 )
 SEGMENT = o.panel(
@@ -110,7 +114,7 @@ def segment_command(
 
 
 @app.command("ood")
-@o.takes(SCORES, OOD, *SHARED)
+@o.takes(SCORES, OOD, GROUPS, STATISTICS, OUTPUT, o.TABLE)
 def ood_command(
     predictions: Annotated[Path, _file("PREDICTIONS", "Scores for images of several data sets.")],
     **options: Any,
@@ -195,7 +199,7 @@ def _audit(run: "Callable[..., Audit]", files: list[Path], settings: Any, option
     from mfarm.tables.write import write_csv
 
     as_json, csv, report = (options.pop(name, None) for name in OUTPUT)
-    taken = [path.resolve() for path in (*files, options.get("metadata")) if path]
+    taken = [path.resolve() for path in (*files, *options.get("metadata", ()))]
     for path in filter(None, (csv, report)):
         if path.resolve() in taken:
             raise InputError(f"{path} is already an input or an output of this command. Choose another name.")

@@ -30,7 +30,7 @@ def evaluate(
     pos_label: object = None,
     patient_ids: Any = None,
     score_type: ScoreType = "auto",
-    threshold: float | None = None,
+    threshold: float | Mapping[str, float] | None = None,
     bins: Bins | None = None,
     intersectional: bool = False,
     shortcut: Any = None,
@@ -41,7 +41,8 @@ def evaluate(
 
     `y_score` has one column, a column for each class in sorted order, or one for each column of a multi-label `y_true`.
     `sensitive_features` is one attribute, or a DataFrame or dict of several. `bins` gives an attribute's cut points or
-    its number of quantiles. `threshold` is a probability, and defaults to that with the best F1. `shortcut` splits
+    its number of quantiles. `threshold` is a probability, or one for each finding; by default the best F1's.
+    `shortcut` splits
     only the positives. `resamples=0` leaves the intervals out.
     """
     options = {
@@ -55,10 +56,8 @@ def evaluate(
     frames, features, ids = arrays.paired(
         sensitive_features, notes, y_true=y_true, y_score=y_score, patient_ids=patient_ids, shortcut=shortcut
     )
-    labels, scores, exclusive = pair_labels(frames["y_true"], frames["y_score"], pos_label, ids, notes)
-    findings = make_findings(
-        labels, scores, score_type=settings.score_type, exclusive=exclusive, notes=notes, ids=ids
-    )
+    labels, scores, wanted = pair_labels(frames["y_true"], frames["y_score"], pos_label, ids, notes)
+    findings = make_findings(labels, scores, wanted, score_type=settings.score_type, notes=notes, ids=ids)
     split = arrays.optional(frames, "shortcut")
     return classify(
         findings,

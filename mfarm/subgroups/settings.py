@@ -1,6 +1,7 @@
 """The options that the audits share."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -9,7 +10,7 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, field_validator
 from mfarm.config import Config, comma_separated
 
 Names = Annotated[tuple[str, ...], BeforeValidator(comma_separated)]
-ScoreType = Literal["auto", "probability", "logit"]
+ScoreType = Literal["auto", "probability", "logit", "rank"]
 Bins = int | tuple[float, ...]  # a number of quantiles, or cut points
 
 _BINS = re.compile(r"(.+)=\s*(?:q(\d+)|([-+.\d,\seE]+))")
@@ -50,11 +51,17 @@ class Settings(Config):
 
 
 class TableSettings(Settings):
-    metadata: Path | None = None
+    metadata: tuple[Path, ...] = ()
     id: str | None = None
     patient: str | None = None
     by: Names = ()
+    exclude: Names = ()
+    split: str | None = None
     encoding: str | None = None
     delimiter: str | None = None
     decimal: str | None = None
     sheet: str | None = None
+
+    def id_names(self, usual: Sequence[str]) -> Sequence[str]:
+        """What the first file may call its id."""
+        return [self.id.partition("=")[0]] if self.id else usual

@@ -54,7 +54,8 @@ def test_the_table_and_csv_hold_the_jsons_figures(classify):
     outcome = classify(TABLE, "--by", "sex", "--csv", "all.csv")
     gap = only(data)["attributes"]["sex"]["gaps"]["auc"]
     assert "{value:.3f} ({low:.3f}–{high:.3f})*".format_map(gap) in outcome.out
-    assert "AUC (by sex) is higher for M than for F" in outcome.out
+    women, men = (values(part)["auc"] for part in only(data)["attributes"]["sex"]["groups"].values())
+    assert f"AUC (by sex) is {men:.3f} for M and {women:.3f} for F" in outcome.out
     rows = pd.read_csv("all.csv").query("statistic == 'gap' and metric == 'auc'")
     assert rows[["value", "low", "high", "significant"]].values.tolist() == [
         pytest.approx([gap["value"], gap["low"], gap["high"], True])
@@ -132,6 +133,84 @@ def test_one_group_in_two_cases_is_one_group(classify):
     assert "differ only in case" in outcome.err
 
 
+def test_a_chexpert_file(classify):
+    paths = "train/patient" + TABLE.patient_id.str[1:] + "/study" + TABLE.index.astype(str) + "/view1.jpg"
+    edema = np.where(TABLE.label, 1, np.resize([-1, np.nan], 600))
+    scores = pd.DataFrame({"Path": paths, "Edema": TABLE.prob, "Mass": TABLE.prob})
+    metadata = pd.DataFrame({"Path": paths, "Sex": TABLE.sex, "Edema": edema, "Mass": TABLE.label})
+
+    def edema(*flags):
+        return classify(scores, "--json", "--finding", "Edema", *flags, metadata=metadata)
+
+    assert "Edema has no negatives" in edema().err and "--blank negative" in edema().err
+    overall = only(edema("--blank", "negative", "--uncertain", "negative").json)["overall"]
+    assert (values(overall)["auc"], overall["patients"]) == (AUC, TABLE.patient_id.nunique())
+    assert only(edema("--blank", "negative").json)["overall"]["n"] == (metadata.Edema != -1).sum()
+    ones = only(edema("--blank", "negative", "--uncertain", "positive").json)["overall"]
+    assert ones["positives"] == metadata.Edema.notna().sum()
+
+
+def test_mimics_chain_of_files(classify):
+    ids = pd.DataFrame({"dicom_id": TABLE.image_id, "study_id": TABLE.index, "subject_id": TABLE.patient_id})
+    ids.assign(split=np.resize(["train", "test"], 600)).to_csv("split.csv", index=False)
+    ids[["subject_id", "study_id"]].assign(Mass=TABLE.label)[::-1].to_csv("labels.csv", index=False)
+    ids[["subject_id"]].assign(gender=TABLE.sex, stay=range(600)).to_csv("stays.csv", index=False)
+    flags = "--json", "--metadata", "split.csv", "--metadata", "labels.csv", "--metadata", "stays.csv"
+    scores = ids[["dicom_id"]].assign(prob_Mass=TABLE.prob)
+    assert "mixed_splits" in warned(classify(scores, *flags).json)
+    data = classify(scores, *flags, "--split", "test").json
+    assert only(data) == only(classify(TABLE[1::2], "--by", "sex", "--json").json)
+    assert [joined["id"] for joined in data["inputs"]["metadata"]] == ["dicom_id", "study_id", "subject_id"]
+
+
+def test_classes_get_one_softmax_however_they_are_written(classify):
+    rng = np.random.default_rng(0)
+    label = rng.choice(["bcc", "mel", "nv"], 600)
+    hot = pd.get_dummies(label, dtype=int)
+    logits = (hot + rng.normal(size=(600, 3)) + 3 * rng.normal(size=(600, 1))).add_prefix("logit_")
+    expected = pytest.approx(roc_auc_score(hot.mel, special.softmax(logits, axis=1)[:, 1]))
+    named = logits.assign(sex=TABLE.sex, label=label)
+    for table, flag in ((logits.join(hot).assign(sex=TABLE.sex), "--finding"), (named, "--pos-label")):
+        assert values(only(classify(table, flag, "mel", "--json").json)["overall"])["auc"] == expected
+    assert "some_logits" in warned(classify(named, "--score", "logit_mel", "--json").json)
+    guesses = hot.columns[logits.to_numpy().argmax(axis=1)]
+    data = classify(
+        TABLE[["sex"]].assign(label=label, prediction=guesses), "--pos-label", "mel", "--json"
+    ).json
+    assert values(only(data)["overall"])["tpr"] == pytest.approx((guesses[label == "mel"] == "mel").mean())
+    assert "hard_predictions" in warned(data)
+
+
+def test_a_threshold_for_each_finding_and_scores_of_any_scale(classify):
+    table = TABLE[["sex"]].assign(
+        A=TABLE.label, B=TABLE.label, score_A=100 * TABLE.prob, score_B=100 * TABLE.prob
+    )
+    results = classify(table, "--score-type", "rank", "--threshold", "a=20,B=70", "--json").json["results"]
+    for name, cut in (("A", 0.2), ("B", 0.7)):
+        found = values(results[name]["overall"])
+        assert (found["auc"], found["tpr"]) == (AUC, (TABLE.prob[TABLE.label == 1] >= cut).mean())
+        assert "ece" not in found
+
+
+def test_labels_that_only_resemble_a_finding_are_named_but_not_in_the_report(classify):
+    labels = [
+        "Effusion Mass",
+        "Efusion",
+        "see MRN 4471902",
+        *TABLE.label[3:].map({1: "Effusion", 0: "No Finding"}),
+    ]
+    table = TABLE[["image_id", "sex"]].assign(prob_Effusion=TABLE.prob, labels=labels)
+    data = classify(table, "--json", "--report", "r.html").json
+    assert warned(data)["similar_labels"]["ids"] == ["x0000", "x0001"]
+    assert "4471902" not in Path("r.html").read_text()
+
+
+def test_ages_as_dicom_writes_them_and_groups_to_leave_out(classify):
+    ages = ["90+", *TABLE.age[1:].map("{:03}Y".format)]
+    found = classify(first("sex", "Unknown").assign(age=ages), "--exclude", "unknown", "--json").json
+    assert only(found) == only(classify(first("sex", None).assign(age=[90, *TABLE.age[1:]]), "--json").json)
+
+
 def first(column, value):
     return TABLE.assign(**{column: [value, *TABLE[column][1:]]})
 
@@ -139,7 +218,7 @@ def first(column, value):
 @pytest.mark.parametrize(
     ("table", "metadata", "flags", "cause"),
     [
-        (first("prob", 1.0000001), None, [], "1 score of 600"),
+        (first("prob", 1.0000001), None, [], "1 of 600 scores"),
         (first("prob", -1e-9), None, [], "x0000"),
         (first("prob", "high"), None, [], "row 2, column 'prob'"),
         (first("label", 2), None, [], "row 2, column 'label'"),
@@ -154,7 +233,18 @@ def first(column, value):
         (TABLE, None, ["--resamples", 5], "at least 100"),
         (TABLE, None, ["--csv", "preds.csv"], "already an input"),
         (TABLE, TABLE.assign(image_id=TABLE.image_id + ".png"), [], "x0000.png"),
-        (TABLE, first("image_id", "x0001"), [], "earlier row with other values"),
+        (TABLE, first("image_id", "x0001"), [], "column 'age': '67' differs from an earlier row"),
+        (
+            TABLE,
+            TABLE.assign(image_id=TABLE.image_id.replace("x0007", "X0007.png")),
+            [],
+            "1 of 600 ids do not join",
+        ),
+        (TABLE, TABLE.assign(patient_id=TABLE.patient_id.to_numpy()[::-1]), [], "for the same 'image_id'"),
+        (TABLE, None, ["--by", "patient_id"], "ids in the report"),
+        (TABLE, None, ["--exclude", "Unknown"], "no group of sex, age"),
+        (TABLE, None, ["--threshold", 4], "A threshold is a probability"),
+        (TABLE, None, ["--threshold", "Mass=0.2"], "none for positive"),
         (TABLE, first("sex", "X"), [], "is not what meta.csv has"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

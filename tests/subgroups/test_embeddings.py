@@ -36,7 +36,9 @@ def test_recall_agrees_with_scikit_learn_both_ways(command):
             for k in (1, 5, 10)
         }
         assert values(women) == pytest.approx(expected)
-    assert data["verdict"]["finding"] == "disparity"
+    assert (data["verdict"]["finding"], data["warnings"]) == ("disparity", [])
+    np.savez("findings.npz", embeddings=REPORTS[::-1], ids=IDS)
+    assert "inert_model" in warned(command("retrieve", "images.npz", "findings.npz").json)
 
 
 def test_equal_reports_are_merged_and_ties_earn_only_their_chance(command):
@@ -65,6 +67,10 @@ def test_every_kind_of_file_gives_the_same(command):
     expected = command("retrieve", "images.npz", "findings.npz").json["results"]
     pd.DataFrame(IMAGES).add_prefix("e").iloc[:, ::-1].assign(id=IDS, spo2=95).to_parquet("images.parquet")
     assert command("retrieve", "images.parquet", "findings.npz").json["results"] == expected
+    pd.DataFrame({"id": IDS, "embedding": list(IMAGES)}).to_parquet("lists.parquet")
+    np.savez("other.npz", features=IMAGES[:, None], image_ids=IDS, labels=WOMEN)
+    for name in ("lists.parquet", "other.npz"):
+        assert command("retrieve", name, "findings.npz").json["results"] == expected
     np.save("images.npy", IMAGES[::-1])
     bare = command("retrieve", "images.npy", "findings.npz").json
     assert bare["results"] == expected and "paired_by_position" in warned(bare)
@@ -83,6 +89,7 @@ def test_bad_embeddings_are_named(command):
         ({"embeddings": REPORTS, "ids": IDS.astype(object)}, "never loaded"),
         ({"embeddings": REPORTS, "ids": IDS[[0, *range(299)]]}, "repeats the ids x0000"),
         ({"embeddings": REPORTS[1:]}, "no ids"),
+        ({"embeddings": REPORTS, "keys": IDS}, "an array named ids"),
     ):
         np.savez("findings.npz", **arrays)
         assert cause in command("retrieve", "images.npz", "findings.npz").err

@@ -40,6 +40,7 @@ def test_voting_auc_and_whose_images_are_rejected(ood):
         "F": {"rejected": 0.5},
         "M": {"rejected": 0},
     }
+    assert "A, B" in warned(data)["few_validation_rows"]["message"]
     assert warned(data)["unmatched_ids"]["ids"] == ["m2"]
     auc = roc_auc_score([1] * 4 + [0] * 4, [2, 11, 12, 20, 1, 3, 11.5, 0])
     assert values(results["hand"]["overall"]) == {"auc": auc, "specificity": 0.75}
@@ -70,5 +71,6 @@ def test_a_class_with_no_validation_positive_has_no_vote(ood):
     assert "has C" in warned(data)["no_vote"]["message"]
 
 
-def test_an_unknown_split_is_refused(ood):
+def test_an_unknown_split_or_a_second_spelling_is_refused(ood):
+    assert "spelt otherwise" in ood(table().replace("knee", "Hand")).err
     assert "'holdout' is not train, val or test" in ood(table().replace("train", "holdout")).err

@@ -52,8 +52,8 @@ def test_fairmedfm_agrees_once_its_threshold_is_mended(monkeypatch, seed, digits
         for metric, key in names.items():
             assert compared["gaps"][metric]["value"] == exactly(summary[f"{key[:3]}-gap"])
         assert compared["worst"]["auc"]["value"] == exactly(summary["worst-auc"])
-        assert compared["summary"]["equal_opportunity"]["value"] == exactly(summary["eo"])
-        assert compared["summary"]["equalized_odds"]["value"] == exactly(summary["eod"])
+        assert compared["summary"]["equal_opportunity_gap"]["value"] == exactly(summary["eo"])
+        assert compared["summary"]["equalized_odds_score"]["value"] == exactly(summary["eod"])
     for name in ("auc_gap", "worst_group_auc", "equalized_odds_score"):
         found = (
             getattr(tool, name)(*inputs[:2], sensitive_features=inputs[2], bins=bins)
@@ -69,7 +69,7 @@ def test_hard_predictions_show_their_gap(negatives):
     label, decided, sex = [1, 1, 1, 1, 0, 0, 0, 0], [1, 1, 1, 0, *negatives], list("FFMMFMFM")
     compared = only(evaluate(label, decided, sex))["attributes"]["group"]
     assert [values(part)["tpr"] for part in compared["groups"].values()] == [1.0, 0.5]
-    assert compared["summary"]["equal_opportunity"]["value"] == 0.5
+    assert compared["summary"]["equal_opportunity_gap"]["value"] == 0.5
 
 
 def test_fairmedfm_misses_that_gap():

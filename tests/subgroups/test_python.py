@@ -116,7 +116,7 @@ def test_saturated_logits_keep_their_order():
     "change", [lambda p: p.mask(p == p.max(), 1.0000001), lambda p: 100 * p, lambda p: p.mask(p < 0.1, -1)]
 )
 def test_scores_that_are_nearly_probabilities_are_not_taken_for_logits(change):
-    with pytest.raises(InputError, match=r"of 600 lie outside \[0, 1\].*x0\d+"):
+    with pytest.raises(InputError, match=r"Outside \[0, 1\]: \d+ of 600 scores.*x0\d+"):
         evaluate(TABLE.label, change(TABLE.prob), TABLE.sex)
 
 
@@ -172,6 +172,23 @@ def test_a_group_with_one_label_is_skipped_with_the_reason():
     with pytest.warns(UserWarning) as raised:
         assert np.isnan(subgroups.auc_gap(label, score, sensitive_features=sex))
     assert "no positives" in str(raised[0].message)
+
+
+def test_a_skipped_group_that_is_always_missed_is_not_passed_over():
+    men = TABLE[TABLE.sex == "M"]
+    label, score = [*men.label, *[1] * 40], [*men.prob, *[0.01] * 40]
+    data = subgroups.evaluate(
+        label, score, [*np.resize(["a", "b"], len(men)), *["x"] * 40], threshold=0.5
+    ).to_dict()
+    assert values(only(data)["attributes"]["group"]["groups"]["x"]) == {"tpr": 0}
+    assert data["verdict"]["finding"] == "not_tested"
+    assert "for x" in data["verdict"]["details"][0]
+
+
+def test_certain_probabilities_of_class_0_are_not_taken_for_class_names():
+    label, sex = np.array([0, 1, 0, 1]), list("aabb")
+    for predicted in (1.0 - label, label):
+        assert values(only(evaluate(label, predicted, sex, pos_label=0))["overall"])["auc"] == 1
 
 
 def test_bins_are_closed_on_the_left():

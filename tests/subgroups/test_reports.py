@@ -56,7 +56,9 @@ def test_reports_are_paired_by_id_and_grouped(reports):
         ('{"a": {"entities": {}}, "a": {"entities": {}}}', "repeats the key a"),
         ({"a": {"text": "No effusion."}}, "report 'a': 'entities' is missing"),
         ({"a": "No effusion."}, "another shape"),
-        ({"a": graph(("mass", SEEN, ("modify", "9")))}, "'9' is missing"),
+        ({"a": graph(("mass", SEEN, ("modify", "9")))}, "entity '9'"),
+        ({"a": graph(("effusion", "OBS-DP"))}, "share no label"),
+        ({"a": graph(("effusion", None))}, "another shape"),
         ({"b": REFERENCE}, "No id joins"),
     ],
 )

@@ -74,6 +74,26 @@ def test_classes_and_grey_levels():
         dice(organs, organs, mask_label=7)
 
 
+def test_a_background_channel_is_no_match():
+    soft, hot = np.stack([0.8 - 0.6 * PREDICTED, 0.2 + 0.6 * PREDICTED]), np.dstack([1 - TRUE, TRUE])
+    for options in ({}, {"mask_label": 1}, {"mask_threshold": 0.3}):
+        assert dice(soft, hot, **options) == dice(soft, TRUE, **options) == (0.75, {"mask_channels"})
+
+
+def test_masks_that_look_like_a_mistake_are_named():
+    assert dice(1 - np.roll(TRUE, (4, 4), (0, 1)), TRUE)[1] == {"inverted_masks"}
+    assert dice(0.9 * PREDICTED, TRUE, mask_threshold=128) == (0, {"empty_predictions", "inert_model"})
+
+
+def test_a_folder_for_each_case_goes_by_id(cli):
+    for name in ("a/seg", "b/seg", "model/a", "model/b", "model/seg"):
+        Path(name).parent.mkdir(exist_ok=True)
+        np.save(name, PREDICTED if name == "model/seg" else TRUE)
+    Path("t.csv").write_text("id,sex,mask\na,F,a/seg.npy\nb,M,b/seg.npy\n")
+    data = cli("subgroups", "segment", "t.csv", "--predicted", "model", "--json").json
+    assert values(only(data)["overall"]) == {"dice": 1}
+
+
 def test_bad_masks_are_counted_and_named(cli):
     names = ["good", "also", "empty", "small", "broken", "absent", "pickled"]
     for folder in ("true", "model"):
@@ -92,8 +112,11 @@ def test_bad_masks_are_counted_and_named(cli):
         3,
         {"dice": pytest.approx(2.75 / 3)},
     )
-    assert warned(data)["mask_shapes"]["ids"] == ["small ((8, 16) against (16, 16))"]
-    assert [name.split()[0] for name in warned(data)["unreadable_masks"]["ids"]] == [
+    assert [warned(data)["mask_shapes"][key] for key in ("ids", "reasons")] == [
+        ["small"],
+        ["(8, 16) against (16, 16)"],
+    ]
+    assert warned(data)["unreadable_masks"]["ids"] == [
         "broken",
         "absent",
         "pickled",

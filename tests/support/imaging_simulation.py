@@ -124,7 +124,7 @@ def simulate(model, audits, *, seed=0, resamples=200):
                 ("worst", metric), compared["worst"][metric], (max if metric in ("bce", "ece") else min)(own)
             )
         for name, entry in compared["summary"].items():
-            if name == "equalized_odds":
+            if name == "equalized_odds_score":
                 check(("summary", name), entry, 1 - (np.ptp(values["tpr"]) + np.ptp(values["tnr"])) / 2)
             elif name == "equity_scaled_dice":
                 mean = np.average(values["dice"], weights=model.sizes)

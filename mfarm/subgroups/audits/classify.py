@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from pydantic import Field
+from pydantic import field_validator
 from scipy import special
 
 from mfarm.disparity.intervals import Codes
@@ -15,12 +16,12 @@ from mfarm.errors import InputError, counted, listed
 from mfarm.subgroups.audits.parts import by_group
 from mfarm.subgroups.inputs import predictions
 from mfarm.subgroups.inputs.groups import Attribute, make_attribute
-from mfarm.subgroups.inputs.scores import Finding
+from mfarm.subgroups.inputs.scores import Finding, class_key
 from mfarm.subgroups.inputs.sheet import Sheet
 from mfarm.subgroups.notes import Notes
 from mfarm.subgroups.output.audit import Audit
 from mfarm.subgroups.output.results import Result, conclude, parts_of
-from mfarm.subgroups.settings import Names, ScoreType, Settings, TableSettings
+from mfarm.subgroups.settings import ScoreType, Settings, TableSettings
 from mfarm.subgroups.stats import estimators as e
 from mfarm.subgroups.stats.bootstrap import Part, count_patients, measure_parts
 from mfarm.subgroups.stats.figures import average
@@ -30,30 +31,26 @@ MACRO = "macro average"
 
 class ClassifySettings(Settings):
     score_type: ScoreType = "auto"
-    threshold: float | None = Field(default=None, gt=0, le=1)
+    threshold: float | dict[str, float] | None = None
+
+    @field_validator("threshold", mode="before")
+    @classmethod
+    def _by_finding(cls, threshold: Any) -> Any:
+        if isinstance(threshold, str) and "=" in threshold:
+            return {
+                name.strip(): cut for name, _, cut in (part.rpartition("=") for part in threshold.split(","))
+            }
+        return threshold
 
 
-class ClassifyTableSettings(ClassifySettings, TableSettings):
-    score: Names = ()
-    label: str | None = None
-    pos_label: str | None = None
-    finding: Names = ()
+class ClassifyTableSettings(ClassifySettings, TableSettings, predictions.PredictionSettings):
     shortcut: str | None = None
 
 
 def classify_table(path: Path, settings: ClassifyTableSettings) -> Audit:
-    notes = Notes()
-    sheet = Sheet.open(path, settings, notes, expected=predictions.HEADERS).joined(
-        expected=predictions.HEADERS
-    )
-    findings = predictions.read_findings(
-        sheet,
-        score=settings.score,
-        label=settings.label,
-        pos_label=settings.pos_label,
-        only=settings.finding,
-        score_type=settings.score_type,
-    )
+    notes, expected = Notes(), predictions.HEADERS
+    sheet = Sheet.open(path, settings, notes, expected=expected).joined(expected=expected)
+    findings = predictions.read_findings(sheet, settings, settings.score_type)
     attributes, shortcut = sheet.attributes(required=not settings.shortcut), None
     if settings.shortcut and (column := sheet.column("shortcut", settings.shortcut, ())):
         # Blanks are usual among the negatives, so they are counted finding by finding.
@@ -73,14 +70,15 @@ def classify(
     scored = [result for result in results if not result.overall.skipped]
     if not scored:
         found = listed(f"{result.name} has {result.overall.skipped}" for result in results)
-        raise InputError(f"An audit needs positive and negative rows, but {found}.")
+        left_out = "".join(f" {warning['message']}" for warning in notes.warnings if warning["ids"])
+        raise InputError(f"An audit needs positive and negative rows, but {found}.{left_out}")
     if settings.threshold is None:
         notes.say(
             "Decisions are yes at or above one threshold for all groups: that with the best F1 on these rows."
         )
     measure_parts(parts_of(scored), patients, resamples=settings.resamples, seed=settings.seed)
     aucs = {result.name: result.overall.figures["auc"] for result in scored}
-    if inert := [name for name, auc in aucs.items() if (auc.bounds() or [auc.value])[0] <= 0.5]:
+    if inert := [name for name, auc in aucs.items() if auc.least() <= 0.5]:
         notes.warn(
             "inert_model",
             f"The AUC is not clearly above chance for {listed(inert)}. A model that fails everyone has no gap. "
@@ -105,17 +103,15 @@ def _result(
     if (overall := _count(label, patients, rows)).skipped:
         return Result(finding.name, overall)
     threshold = _threshold(finding, rows, settings, notes)
-    part = partial(_part, label, finding.score, finding.probability(), finding.loss(), patients, threshold)
-    result = by_group(finding.name, part, rows, attributes)
-    result.details["threshold"] = float(special.expit(threshold)) if finding.logits else threshold
+    decided = _Decided(label, finding.score, finding.calibration(), patients, threshold)
+    result = by_group(finding.name, decided.group, rows, attributes)
+    result.details["threshold"] = float(special.expit(threshold)) if finding.scale == "logit" else threshold
     if shortcut:
         if unknown := np.count_nonzero(label & (shortcut.codes < 0)):
             message = f"{finding.name}: {shortcut.name} is missing for {counted(unknown, 'positive')}, in neither part."
             notes.warn("missing_attribute", message)
         result.attributes[f"{shortcut.name} (positives only)"] = {
-            group: _shortcut_part(
-                label, finding.score, patients, threshold, rows[(shortcut.codes == at)[rows] | ~label[rows]]
-            )
+            group: decided.shortcut(rows[(shortcut.codes == at)[rows] | ~label[rows]])
             for at, group in enumerate(shortcut.groups)
         }
     return result
@@ -124,12 +120,14 @@ def _result(
 def _threshold(finding: Finding, rows: Codes, settings: ClassifySettings, notes: Notes) -> float:
     """On the scale of the finding's scores."""
     score = finding.score[rows]
+    hard = finding.scale != "logit" and bool(((score == 0) | (score == 1)).all())
+    if hard:
+        message = f"{finding.name}: every score is 0 or 1, so they are the decisions, and AUC understates the model."
+        notes.warn("hard_predictions", message)
     if settings.threshold is not None:
-        threshold = float(special.logit(settings.threshold)) if finding.logits else settings.threshold
-    elif not finding.logits and ((score == 0) | (score == 1)).all():
-        # The best F1 might call everyone positive, and hide the model's own decisions.
-        notes.say(f"{finding.name}: every score is 0 or 1, so the scores are the decisions.")
-        threshold = 1.0
+        threshold = _given_threshold(finding, settings.threshold)
+    elif hard:
+        threshold = 1.0  # the best F1 might call everyone positive, and hide the model's own decisions
     else:
         threshold = e.best_f1_threshold(finding.label[rows] == 1, score)
     yes = np.count_nonzero(score >= threshold)
@@ -140,6 +138,22 @@ def _threshold(finding: Finding, rows: Codes, settings: ClassifySettings, notes:
             "TNR say nothing. Set the one that you would deploy with --threshold.",
         )
     return threshold
+
+
+def _given_threshold(finding: Finding, given: float | dict[str, float]) -> float:
+    cut = given
+    if isinstance(cut, dict):
+        cuts = {class_key(name): own for name, own in cut.items()}
+        if class_key(finding.name) not in cuts:
+            raise InputError(
+                f"There is a threshold for {listed(cut)}, but none for {finding.name}. Give one for each."
+            )
+        cut = cuts[class_key(finding.name)]
+    if finding.scale != "rank" and not 0 < cut <= 1:
+        raise InputError(
+            f"A threshold is a probability, above 0 and up to 1, even for logits; {cut:g} is not."
+        )
+    return float(special.logit(cut)) if finding.scale == "logit" else cut
 
 
 def _count(label: e.Flags, patients: Codes, rows: Codes) -> Part:
@@ -153,31 +167,52 @@ def _count(label: e.Flags, patients: Codes, rows: Codes) -> Part:
     )
 
 
-def _part(
-    label: e.Flags,
-    score: Floats,
-    probability: Floats,
-    loss: Floats,
-    patients: Codes,
-    threshold: float,
-    rows: Codes,
-) -> Part:
-    part = _count(label, patients, rows)
-    if not part.skipped:
-        own = e.Labelled(label[rows], score[rows], patients[rows])
-        calibration = e.Calibration(own, probability[rows], loss[rows])
-        part.estimators = [e.Ranking(own, precision=True), e.Decisions(own, threshold), calibration]
-    return part
+@dataclass(frozen=True)
+class _Decided:
+    """One finding's rows, of which each method makes a part."""
 
+    label: e.Flags
+    score: Floats
+    calibration: tuple[Floats, Floats] | None
+    patients: Codes
+    threshold: float
 
-def _shortcut_part(label: e.Flags, score: Floats, patients: Codes, threshold: float, rows: Codes) -> Part:
-    """Some of the positives against all negatives, which leaves no TNR of its own."""
-    part = _count(label, patients, rows)
-    if not part.skipped:
-        own, positives = e.Labelled(label[rows], score[rows], patients[rows]), rows[label[rows]]
-        found = e.Means({"tpr": np.where(score[positives] >= threshold, 1.0, 0.0)}, patients[positives])
-        part.estimators = [e.Ranking(own, precision=True), found]
-    return part
+    def group(self, rows: Codes) -> Part:
+        part = _count(self.label, self.patients, rows)
+        if not part.skipped:
+            own = self._labelled(rows)
+            part.estimators = [e.Ranking(own, precision=True), e.Decisions(own, self.threshold)]
+            if self.calibration:
+                part.estimators.append(
+                    e.Calibration(own, self.calibration[0][rows], self.calibration[1][rows])
+                )
+        elif len(rows):
+            part.estimators = [self._rate(rows)]
+        return part
+
+    def shortcut(self, rows: Codes) -> Part:
+        """Some of the positives against all negatives, which leaves no TNR of its own."""
+        part = _count(self.label, self.patients, rows)
+        if not part.skipped:
+            part.estimators = [
+                e.Ranking(self._labelled(rows), precision=True),
+                self._rate(rows[self.label[rows]]),
+            ]
+            part.in_no_gap = (
+                "auprc",
+                "auprc_minus_prevalence",
+            )  # the larger part would win on its size alone
+        return part
+
+    def _labelled(self, rows: Codes) -> e.Labelled:
+        return e.Labelled(self.label[rows], self.score[rows], self.patients[rows])
+
+    def _rate(self, rows: Codes) -> e.Means:
+        """For rows of one label."""
+        right = (self.score[rows] >= self.threshold) == self.label[rows]
+        return e.Means(
+            {"tpr" if self.label[rows[0]] else "tnr": right.astype(np.float64)}, self.patients[rows]
+        )
 
 
 def _macro(results: Sequence[Result], attributes: Sequence[Attribute], patients: Codes) -> Result:

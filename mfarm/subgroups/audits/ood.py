@@ -12,9 +12,10 @@ from mfarm.disparity.series import Floats
 from mfarm.errors import InputError, counted, listed
 from mfarm.subgroups.audits.parts import by_group, means, ranking
 from mfarm.subgroups.inputs import predictions
+from mfarm.subgroups.inputs.columns import PATIENTS, Column
 from mfarm.subgroups.inputs.groups import Attribute, make_patients
-from mfarm.subgroups.inputs.scores import pick
-from mfarm.subgroups.inputs.sheet import PATIENTS, Column, Sheet
+from mfarm.subgroups.inputs.scores import class_key, pick
+from mfarm.subgroups.inputs.sheet import Sheet
 from mfarm.subgroups.notes import Notes
 from mfarm.subgroups.output.audit import Audit
 from mfarm.subgroups.output.results import Result, conclude, parts_of
@@ -26,6 +27,7 @@ from mfarm.subgroups.stats.figures import average
 MEAN, INSIDE = "mean of the sets", "in distribution"
 _DATASETS = ("dataset", "source", "set", "domain")
 _VALIDATION = ("val", "valid", "validation", "dev", "calibration")
+_FEW_TO_SET = 20
 _TRAINING = ("train", "training")
 
 
@@ -47,6 +49,12 @@ def ood_table(path: Path, settings: OodSettings) -> Audit:
         raise whole.lacks("of data set names", "dataset", fix="Name it with --dataset. ")
     sets = column.text().to_numpy()
     column.refuse(sets == "", "names no data set")
+    spellings = {class_key(name): name for name in reversed(pd.unique(sets))}
+    column.refuse(~np.isin(sets, list(spellings.values())), "is an earlier data set's name, spelt otherwise")
+    column.refuse(
+        np.isin(sets, [MEAN, INSIDE]) & (sets != settings.in_distribution),
+        "is the name of a result. Rename it",
+    )
     validation, test = _splits(whole)
     own = _in_distribution(sets, validation, settings, notes)
     names, scores = _scores(whole, settings)
@@ -142,10 +150,11 @@ def _accept(
         known = sheet.take(validation)
         if not predictions.has_labels(known, columns, settings.label):
             known = known.joined()
-        labels, _ = predictions.read_labels(known, columns, settings.label, None)
+        labels = predictions.read_labels(known, columns, settings.label, None)
         positives = {name: scores[known.rows[labels[name] == 1], at] for at, name in enumerate(columns)}
         if silent := [name for name, own in positives.items() if not len(own)]:
             notes.warn("no_vote", f"No validation row has {listed(silent)}, so there is no vote from there.")
+        _warn_of_few([name for name, own in positives.items() if 0 < len(own) < _FEW_TO_SET], notes)
         limits = {name: _keeping(own, settings.tpr) for name, own in positives.items() if len(own)}
         notes.say(
             f"Voting: an image is accepted if any class reaches its threshold for a validation TPR of {share}."
@@ -157,12 +166,19 @@ def _accept(
         threshold = sign * settings.threshold
     elif validation.any():
         threshold = _keeping(largest[validation], settings.tpr)
+        _warn_of_few(["the score"] * int(validation.sum() < _FEW_TO_SET), notes)
         notes.say(f"The threshold accepts {share} of the validation images.")
     else:
         threshold = _keeping(largest[inside], settings.tpr)
         message = f"With no validation rows there is no voting, and the threshold accepts {share} of the test images."
         notes.warn("no_validation", message)
     return largest >= threshold, {"threshold": sign * threshold}
+
+
+def _warn_of_few(names: list[str], notes: Notes) -> None:
+    if names:
+        message = f"Under {_FEW_TO_SET} validation rows set the threshold for {listed(names)}, so it may be far off."
+        notes.warn("few_validation_rows", message)
 
 
 def _keeping(scores: Floats, share: float) -> float:
@@ -174,16 +190,13 @@ def _groups(whole: Sheet, inside: Flags, test: Flags) -> tuple[list[Attribute], 
     """For all of the table's rows. Only the valid images need be in the metadata."""
     sheet = whole.take(inside).joined(fate="are in no group")
     attributes = []
-    for attribute in sheet.attributes(required=sheet.settings.metadata is not None):
+    for attribute in sheet.attributes(required=bool(sheet.settings.metadata)):
         codes = np.full(len(inside), -1, dtype=attribute.codes.dtype)
         codes[sheet.rows] = attribute.codes
         attributes.append(Attribute(attribute.name, codes, attribute.groups))
-    names = None
-    if column := sheet.column("patient", sheet.settings.patient, PATIENTS):
-        everywhere = whole.find([column.header])
-        names = (
-            everywhere.text() if everywhere else column.text().set_axis(sheet.rows).reindex(range(len(test)))
-        )
+    if (names := sheet.patient_ids()) is not None:
+        own = whole.find([whole.settings.patient] if whole.settings.patient else PATIENTS)
+        names = own.text() if own else names.set_axis(sheet.rows).reindex(range(len(test)))
     patients = np.zeros(len(inside), dtype=np.intp)
     patients[test] = make_patients(
         None if names is None else names[test], int(test.sum()), sheet.settings, sheet.notes

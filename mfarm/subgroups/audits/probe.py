@@ -9,7 +9,7 @@ import pandas as pd
 
 from mfarm.disparity.intervals import Codes
 from mfarm.disparity.series import Floats
-from mfarm.errors import InputError, counted, listed, missing_extra
+from mfarm.errors import InputError, listed, missing_extra
 from mfarm.subgroups.audits.parts import ranking
 from mfarm.subgroups.inputs.embeddings import read_embeddings
 from mfarm.subgroups.inputs.groups import Attribute
@@ -134,5 +134,5 @@ def _verdict(aucs: dict[str, Figure]) -> dict[str, Any]:
     if revealed := [name for name, bounds in joint.items() if bounds and bounds[0] > 0.5]:
         caveat = "A model built on them could use that. The probe does not show that one does."
         return verdict("revealed", f"The embeddings reveal {listed(revealed, most=10)}.", *details, caveat)
-    headline = f"The probe read none of {counted(len(aucs), 'attribute')} better than chance."
+    headline = f"The probe did no better than chance on {listed(aucs, most=10)}."
     return verdict("not_revealed", headline, *details, "More patients, or a stronger probe, might.")

@@ -38,7 +38,15 @@ def reports_files(generated_file: Path, reference_file: Path, settings: TableSet
             notes.warn(
                 "unmatched_ids", f"Left out {counted(len(lost), 'report')} that only {path.name} has.", lost
             )
-    header = settings.id.partition("=")[0] if settings.id else "id"
+    labels = [
+        {str(fact[1]) for facts in own.values() for fact in facts["simple"]} for own in (generated, reference)
+    ]
+    if all(labels) and not labels[0] & labels[1]:
+        ours, theirs = (listed(sorted(own), most=2) for own in labels)
+        raise InputError(
+            f"The two files share no label ({ours}, against {theirs}). Annotate both with one RadGraph model."
+        )
+    header = settings.id_names(["id"])[0]
     table = Table.from_frame(pd.DataFrame({header: ids}), source=str(generated_file))
     sheet = Sheet.of(table, settings, notes).joined()
     notes.inputs["files"].insert(1, reference_file.name)
@@ -47,7 +55,7 @@ def reports_files(generated_file: Path, reference_file: Path, settings: TableSet
         message = f"In {counted(empty.sum(), 'pair')} a report has no entity, which scores 0."
         notes.warn("empty_reports", message, sheet.ids[empty])
     scores = {f"f1_{level}": np.array([set_f1(a[level], b[level]) for a, b in pairs]) for level in LEVELS}
-    attributes, patients = sheet.attributes(required=settings.metadata is not None), sheet.patients()
+    attributes, patients = sheet.attributes(required=bool(settings.metadata)), sheet.patients()
     result = by_group("RadGraph", means(scores, patients, graded=True), np.arange(len(pairs)), attributes)
     measure_parts(parts_of([result]), patients, resamples=settings.resamples, seed=settings.seed)
     return conclude("reports", [result], settings, notes)
@@ -85,13 +93,19 @@ def _facts(report: Any, where: str) -> Facts:
         entities = report["entities"]
         for entity in entities.values():
             words, label, relations = entity["tokens"], entity["label"], entity["relations"]
+            if not (words and label and isinstance(words, str) and isinstance(label, str)):
+                raise TypeError
+            if lost := [to for _, to in relations if str(to) not in entities]:
+                raise InputError(f"{where}: a relation points to entity {lost[0]!r}, which is not there.")
             facts["simple"].add((words, label))
             facts["partial"].add((words, label, bool(relations)))
             # The radgraph package ignores case here and nowhere else, and published figures come from it.
             linked = {
                 (words.lower(), label, kind, entities[str(to)]["tokens"].lower()) for kind, to in relations
             }
-            facts["complete"] |= linked or {(words, label)}
+            facts["complete"].update(linked if linked else [(words, label)])
+    except InputError:
+        raise
     except (KeyError, TypeError, AttributeError, ValueError) as error:
         lacks = f"{error} is missing" if isinstance(error, KeyError) else "it has another shape"
         raise InputError(

@@ -31,9 +31,11 @@ class RetrieveSettings(TableSettings):
 def retrieve_files(image_file: Path, report_files: Sequence[Path], settings: RetrieveSettings) -> Audit:
     if len({path.stem for path in report_files}) < len(report_files):
         raise InputError("Each file of reports names a section, so give them different names.")
+    if image_file.resolve() in map(Path.resolve, report_files):
+        raise InputError("The images and the reports are the same file.")
     notes, images = Notes(), read_embeddings(image_file, settings)
     sheet = images.sheet(settings, notes)
-    attributes, patients = sheet.attributes(required=settings.metadata is not None), sheet.patients()
+    attributes, patients = sheet.attributes(required=bool(settings.metadata)), sheet.patients()
     results = []
     for path in report_files:
         reports = read_embeddings(path, settings)
@@ -55,6 +57,13 @@ def retrieve_files(image_file: Path, report_files: Sequence[Path], settings: Ret
                 message = f"{name} has {counted(len(gallery), 'candidate')}, so Recall@{max(settings.k)} is always 1."
                 notes.warn("few_candidates", message)
     measure_parts(parts_of(results), patients, resamples=settings.resamples, seed=settings.seed)
+    k = max(settings.k)
+    recalls_at_k = {
+        r.name: (r.overall.figures[f"recall_at_{k}"], k / r.details["candidates"]) for r in results
+    }
+    if inert := [name for name, (recall, chance) in recalls_at_k.items() if recall.least() <= chance < 1]:
+        message = f"Recall@{k} is not clearly above chance for {listed(inert)}. A model that fails everyone has no gap."
+        notes.warn("inert_model", message)
     return conclude("retrieve", results, settings, notes)
 
 
@@ -96,7 +105,8 @@ def _pair(
         places = ids.get_indexer(sheet.ids)
         if (places < 0).all():
             raise InputError(
-                f"No id joins: the images have {listed(sheet.ids, most=2)}, but {name} has {listed(ids, most=2)}."
+                f"No id joins: the images have {listed(sheet.ids, most=2)}, but {name} has {listed(ids, most=2)}. "
+                "Key the reports by image, repeating a study's report for each of its images."
             )
         for lost, what in ((sheet.ids[places < 0], "image"), (ids[~ids.isin(sheet.ids)], "report")):
             if len(lost):

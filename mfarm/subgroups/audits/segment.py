@@ -14,7 +14,8 @@ from mfarm.errors import InputError, counted, listed
 from mfarm.subgroups.audits.parts import by_group, means
 from mfarm.subgroups.inputs import masks
 from mfarm.subgroups.inputs.groups import Attribute
-from mfarm.subgroups.inputs.sheet import Column, Sheet
+from mfarm.subgroups.inputs.mask_files import SUFFIXES
+from mfarm.subgroups.inputs.sheet import Sheet
 from mfarm.subgroups.notes import Notes
 from mfarm.subgroups.output.audit import Audit
 from mfarm.subgroups.output.results import conclude, parts_of
@@ -34,6 +35,7 @@ _REFERENCE = (
     "mask",
     "mask path",
 )
+_INERT = 0.2
 _HEADERS = (*_DICE, *_PREDICTED, *_REFERENCE)
 
 
@@ -62,8 +64,9 @@ def segment_table(path: Path, settings: SegmentTableSettings) -> Audit:
         warn_of_missing(dice, sheet.ids, notes)
     else:
         reference = _paths(sheet, "reference", settings.reference, _REFERENCE, like=sheet.ids)
+        names = pd.Index([path.name for path in reference])  # all alike, where each case has a folder
         predicted = _paths(
-            sheet, "predicted", settings.predicted, _PREDICTED, like=[p.name for p in reference]
+            sheet, "predicted", settings.predicted, _PREDICTED, like=names if names.is_unique else sheet.ids
         )
         if predicted == reference:
             raise InputError("The predicted and the reference masks are the same files.")
@@ -91,6 +94,10 @@ def segment(
     pooled = {attribute.name: part(rows[attribute.codes[rows] >= 0]) for attribute in attributes}
     parts = [*parts_of([result]), *pooled.values()]
     measure_parts(parts, patients, resamples=settings.resamples, seed=settings.seed)
+    if (mean := result.overall.figures["dice"].value) < _INERT:
+        notes.warn(
+            "inert_model", f"The mean Dice is only {mean:.2f}. A model that fails everyone has no gap."
+        )
     for name, groups in result.attributes.items():
         if len(figures := [group.figures["dice"] for group in groups.values() if not group.skipped]) > 1:
             result.summaries[name] = {
@@ -106,7 +113,7 @@ def _paths(sheet: Sheet, role: str, named: str | None, names: Sequence[str], *, 
             f"{role.capitalize()} masks: the files of the same name in {Path(named).resolve().name}."
         )
         return _in_folder(Path(named), zip(like, sheet.ids, strict=True))
-    column: Column | None = sheet.column(f"{role}_masks", named, names)
+    column = sheet.column(f"{role}_masks", named, names)
     if column is None:
         raise sheet.lacks(
             f"of Dice scores or {role} masks", "dice", fix=f"Use --dice, or --{role} COLUMN|DIR. "
@@ -117,7 +124,7 @@ def _paths(sheet: Sheet, role: str, named: str | None, names: Sequence[str], *, 
 def _in_folder(folder: Path, wanted: Any) -> list[Path]:
     files = defaultdict(list)
     for path in sorted(folder.iterdir()):
-        if path.name.lower().endswith(masks.SUFFIXES):
+        if path.name.lower().endswith(SUFFIXES):
             files[_stem(path.name)].append(path)
     found = []
     for names in wanted:
@@ -132,4 +139,4 @@ def _in_folder(folder: Path, wanted: Any) -> list[Path]:
 
 def _stem(name: str) -> str:
     name = Path(name).name
-    return next((name[: -len(suffix)] for suffix in masks.SUFFIXES if name.lower().endswith(suffix)), name)
+    return next((name[: -len(suffix)] for suffix in SUFFIXES if name.lower().endswith(suffix)), name)

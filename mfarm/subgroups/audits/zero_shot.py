@@ -17,9 +17,10 @@ from mfarm.errors import InputError, counted, listed, missing_extra
 from mfarm.files import write_text
 from mfarm.runs.progress import progress
 from mfarm.subgroups.inputs import images
+from mfarm.subgroups.inputs.columns import IDS, PATHS, Column
 from mfarm.subgroups.inputs.embeddings import write_embeddings
-from mfarm.subgroups.inputs.sheet import IDS, PATHS, Column, Sheet
-from mfarm.subgroups.notes import Notes
+from mfarm.subgroups.inputs.sheet import Sheet
+from mfarm.subgroups.notes import Notes, named_rows
 from mfarm.subgroups.output.results import FORMAT
 from mfarm.subgroups.settings import Names, TableSettings
 from mfarm.tables.cells import plain
@@ -94,7 +95,9 @@ def _prompts(settings: ZeroShotSettings) -> dict[str, Prompts]:
     prompts = {}
     for name in settings.finding:
         words = name.replace("_", " ").lower()
-        prompts[name] = Prompts(positive=words, negative=f"no {words}")
+        prompts[name] = Prompts(
+            positive=words, negative=words[3:] if words.startswith("no ") else f"no {words}"
+        )
     for name, pair in (read_yaml(settings.prompts) if settings.prompts else {}).items():
         prompts[str(name)] = validate(Prompts, pair, source=f"{settings.prompts}, {name}")
     if not prompts:
@@ -162,7 +165,7 @@ def _prompt_vectors(model: "Clip", prompts: dict[str, Prompts]) -> Any:
 def _embed_images(
     model: "Clip", paths: Sequence[Path], sheet: Sheet, batch_size: int
 ) -> tuple[list[int], Any]:
-    kept, vectors, unreadable, stretched = [], [], [], []
+    kept, vectors, unreadable, stretched = [], [], {}, []
     with progress(done=0, total=len(paths), shown=True, noun="images") as advance:
         for start in range(0, len(paths), batch_size):
             batch, rows = [], range(start, min(start + batch_size, len(paths)))
@@ -170,7 +173,7 @@ def _embed_images(
                 try:
                     image, deep = images.read_image(paths[row])
                 except images.UnreadableImageError as error:
-                    unreadable.append(f"{sheet.ids[row]} ({paths[row]}: {error})")
+                    unreadable[sheet.ids[row]] = f"{paths[row]}: {error}"
                     continue
                 kept.append(row)
                 batch.append(image)
@@ -179,10 +182,14 @@ def _embed_images(
                 vectors.append(model.embed_images(batch))
             advance(len(rows))
     if not kept:
-        raise InputError(f"None of {counted(len(paths), 'image')} can be read: {listed(unreadable, most=2)}.")
+        found = named_rows(list(unreadable), list(unreadable.values()))
+        raise InputError(f"None of {counted(len(paths), 'image')} can be read: {found}.")
     if unreadable:
         sheet.notes.warn(
-            "unreadable_images", f"Left out {len(unreadable):,} of {len(paths):,} images.", unreadable
+            "unreadable_images",
+            f"Left out {len(unreadable):,} of {len(paths):,} images.",
+            unreadable,
+            unreadable.values(),
         )
     if stretched:
         message = (

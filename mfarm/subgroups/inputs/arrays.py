@@ -35,7 +35,10 @@ def paired(
     frames = {name: _frame(values, name) for name, values in given.items()}
     if len({len(frame) for frame in frames.values()}) > 1 or not len(next(iter(frames.values()))):
         lengths = ", ".join(f"{name} has {len(frame):,}" for name, frame in frames.items())
-        raise InputError(f"Every input needs one row for each sample, but {lengths}.")
+        hint = " Cross-validation cannot split a dict, so use a DataFrame." * isinstance(
+            sensitive_features, dict
+        )
+        raise InputError(f"Every input needs one row for each sample, but {lengths}.{hint}")
     indexed = [name for name, values in given.items() if isinstance(values, pd.Series | pd.DataFrame)]
     ids = frames[indexed[0] if indexed else next(iter(frames))].index
     for name in indexed[1:]:

@@ -1,4 +1,4 @@
-"""Files of embeddings: npz with ids, a bare npy, or a table with numbered columns."""
+"""Files of embeddings: npz with ids, a bare npy, or a table."""
 
 import re
 import zipfile
@@ -13,9 +13,11 @@ import pandas as pd
 from mfarm.disparity.series import Floats
 from mfarm.errors import InputError, counted, listed
 from mfarm.files import replacing
-from mfarm.subgroups.inputs.sheet import IDS, Sheet, read
+from mfarm.subgroups.inputs.columns import IDS, find_header
+from mfarm.subgroups.inputs.sheet import Sheet, read
 from mfarm.subgroups.notes import Notes
 from mfarm.subgroups.settings import TableSettings
+from mfarm.tables.cells import plain
 from mfarm.tables.table import Table
 from mfarm.tables.values import read_numbers
 
@@ -27,16 +29,21 @@ class Embeddings:
     table: Table | None  # a row for each vector, with its id
 
     def ids(self, settings: TableSettings) -> "pd.Index[str] | None":
-        return None if self.table is None else Sheet.of(self.table, settings, Notes()).ids
+        column = (
+            None
+            if self.table is None
+            else Sheet.of(self.table, settings, Notes()).find(settings.id_names(IDS))
+        )
+        return pd.Index(column.text()) if column else None
 
     def sheet(self, settings: TableSettings, notes: Notes) -> Sheet:
         """Its rows beside their metadata, less the vectors that cannot be used."""
         if self.table is not None:
             sheet = Sheet.of(self.table, settings, notes).joined()
-        elif settings.metadata is None:
+        elif not settings.metadata:
             raise InputError(f"{self.path} holds only vectors. Add --metadata, with a row for each.")
         else:
-            table = read(settings.metadata, settings)
+            table = read(settings.metadata[0], settings)
             if len(table.cells) != len(self.vectors):
                 raise InputError(
                     f"{self.path} has {counted(len(self.vectors), 'vector')} and no ids, but {table.source} has "
@@ -46,7 +53,9 @@ class Embeddings:
                 "paired_by_position",
                 f"{self.path.name} has no ids, so it is taken to be in the metadata's order.",
             )
-            sheet = Sheet.of(table, settings, notes)
+            sheet = Sheet.of(
+                table, settings.model_copy(update={"metadata": settings.metadata[1:]}), notes
+            ).joined()
         return sheet.take(self.usable(sheet.rows, sheet.ids, notes))
 
     def usable(self, rows: Any, ids: "pd.Index[str]", notes: Notes) -> Any:
@@ -62,27 +71,32 @@ class Embeddings:
 
 
 def read_embeddings(path: Path, settings: TableSettings) -> Embeddings:
+    if path.suffix.lower() in (".pt", ".pth", ".pkl", ".h5", ".hdf5", ".safetensors"):
+        raise InputError(
+            f"{path} is of a kind that is not read. Save it with np.savez(file, embeddings=…, ids=…)."
+        )
     if path.suffix.lower() not in (".npy", ".npz"):
-        return _from_table(path, read(path, settings, beside=settings.metadata), settings)
-    arrays = _arrays(path)
+        return _from_table(path, read(path, settings))
+    arrays = {
+        name: own[:, 0] if own.ndim == 3 and own.shape[1] == 1 else own for name, own in _arrays(path).items()
+    }
+    found = listed(f"{name} {array.shape}" for name, array in arrays.items())
     matrices = [name for name, array in arrays.items() if array.ndim == 2 and array.dtype.kind in "fiu"]
     if "embeddings" not in matrices and len(matrices) != 1:
-        found = listed(f"{name} {array.shape}" for name, array in arrays.items())
         raise InputError(
             f"{path} needs one array of images × numbers, or one named embeddings. It has: {found}."
         )
     vectors = arrays["embeddings" if "embeddings" in matrices else matrices[0]].astype(np.float64)
-    if "ids" not in arrays:
+    lists = {plain(name).removesuffix("s"): array for name, array in arrays.items() if array.ndim == 1}
+    if not lists:
         return Embeddings(path, vectors, None)
-    if arrays["ids"].shape != vectors.shape[:1]:
-        raise InputError(
-            f"{path} has {counted(len(vectors), 'vector')}, but ids of shape {arrays['ids'].shape}."
-        )
-    header = settings.id.partition("=")[0] if settings.id else str(arrays.get("id_column", "id"))
-    if not settings.id and not Table.from_frame(pd.DataFrame(columns=[header])).find_columns(IDS):
-        header = "id"
+    name = next((name for name in ("id", *settings.id_names(IDS)) if plain(name) in lists), None)
+    if name is None or len(lists[plain(name)]) != len(vectors):
+        raise InputError(f"{path} needs an array named ids, with one for each vector. It has: {found}.")
+    stored = str(arrays.get("id_column", name))
+    header = settings.id_names([stored if plain(stored) in map(plain, IDS) else name])[0]
     return Embeddings(
-        path, vectors, Table.from_frame(pd.DataFrame({header: arrays["ids"]}), source=str(path))
+        path, vectors, Table.from_frame(pd.DataFrame({header: lists[plain(name)]}), source=str(path))
     )
 
 
@@ -105,7 +119,17 @@ def _arrays(path: Path) -> dict[str, Any]:
         raise InputError(f"Cannot read {path}: {why}.") from None
 
 
-def _from_table(path: Path, table: Table, settings: TableSettings) -> Embeddings:
+def _from_table(path: Path, table: Table) -> Embeddings:
+    if header := find_header(table, "embedding") or find_header(table, "embeddings"):
+        cells = (
+            table.cells[header]
+            .str.strip("[]")
+            .str.split(",", expand=True)
+            .rename(columns=f"{header} {{}}".format)
+        )
+        return Embeddings(
+            path, _numbers(Table(table.source, cells.fillna(""), "."), list(cells.columns)), table
+        )
     # Only numbered columns: an age beside them must not become a feature for the probe.
     numbered = defaultdict(list)
     for header in table.cells.columns:
@@ -117,4 +141,8 @@ def _from_table(path: Path, table: Table, settings: TableSettings) -> Embeddings
         raise InputError(
             f"{path} needs a numbered column for each dimension, such as e0, e1, e2. Or use an npz file."
         )
-    return Embeddings(path, np.column_stack([read_numbers(table, header) for header in headers]), table)
+    return Embeddings(path, _numbers(table, headers), table)
+
+
+def _numbers(table: Table, headers: list[str]) -> Floats:
+    return np.column_stack([read_numbers(table, header) for header in headers])

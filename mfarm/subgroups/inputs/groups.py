@@ -1,6 +1,7 @@
 """Attributes, such as sex or age, as a group for each row."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
@@ -25,7 +26,7 @@ KNOWN = {
 AGE_CUTS = (18, 25, 50, 65, 80)
 FEW_AGES = 10  # so few are codes for bands
 _MOST_NUMBERS, _MOST_GROUPS, _OLDEST = 20, 200, 120
-_SAME = ({"f", "female"}, {"m", "male"})
+_SAME = {"f": "female", "m": "male"}
 
 
 @dataclass(frozen=True)
@@ -121,12 +122,15 @@ def _named(name: str, codes: Codes, texts: list[str], ordered: bool, notes: Note
     spellings: dict[str, list[str]] = {}
     for text in texts if ordered else sorted(texts, key=_natural):
         if text and text not in NULLS:
-            spellings.setdefault(text.casefold(), []).append(text)
+            spellings.setdefault(unicodedata.normalize("NFKC", text).casefold().rstrip("."), []).append(text)
     for same in spellings.values():
         if len(set(same)) > 1:
-            notes.say(f"{name}: {listed(map(repr, same))} differ only in case, and are one group.")
-    if any(pair <= set(spellings) for pair in _SAME):
-        raise InputError(f"{name} spells one group in two ways: {listed(spellings)}. Use one spelling.")
+            notes.say(
+                f"{name}: {listed(map(repr, same))} differ only in case or spelling, and are one group."
+            )
+    for short, long in _SAME.items():
+        if short in spellings and long in spellings:
+            raise InputError(f"{name} spells one group in two ways, {short} and {long}. Use one spelling.")
     places = {text: place for place, same in enumerate(spellings.values()) for text in same}
     lookup = np.array([*(places.get(text, -1) for text in texts), -1], dtype=np.int16)
     return Attribute(name, lookup[codes], [same[0] for same in spellings.values()])
@@ -152,6 +156,7 @@ def _binned(name: str, values: "pd.Series[Any]", bins: Bins, notes: Notes, ids: 
         np.quantile(numbers[known], np.arange(1, bins) / bins) if isinstance(bins, int) else bins
     )
     ends = [f"{cut:.12g}" for cut in cuts]
+    notes.inputs.setdefault("bins", {})[name] = cuts.tolist()
     notes.say(f"{name} is cut at {', '.join(ends)}; a cut belongs to the bin above it.")
     names = [f"<{ends[0]}", *(f"{low}-<{high}" for low, high in pairwise(ends)), f">={ends[-1]}"]
     places = np.searchsorted(cuts, numbers, side="right")

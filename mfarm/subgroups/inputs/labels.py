@@ -16,24 +16,22 @@ Columns = dict[str, Floats]
 
 def pair_labels(
     truth: pd.DataFrame, scores: pd.DataFrame, pos_label: object, ids: "pd.Index[Any]", notes: Notes
-) -> tuple[Columns, Columns, bool]:
-    """Labels and scores by finding, and whether the findings are classes that exclude each other."""
+) -> tuple[Columns, Columns, list[str]]:
+    """Labels and scores by finding, and the findings to audit."""
+    values = truth.iloc[:, 0]
+    if truth.shape[1] == scores.shape[1] == 1:
+        name = s.POSITIVE if pos_label is None else s.class_name(pos_label)
+        label, decided = s.binary_labels(values, pos_label, what="y_true"), scores.iloc[:, 0]
+        score = s.named_decisions(decided, values, pos_label, notes)
+        return {name: label}, {name: numbers(decided, "y_score", ids) if score is None else score}, [name]
     columns = [numbers(column, "y_score", ids) for _, column in scores.items()]
     if truth.shape[1] > 1:
-        return _multi_label(truth, scores, columns, pos_label)
-    values = truth.iloc[:, 0]
-    if len(columns) == 1:
-        name = "positive" if pos_label is None else s.class_name(pos_label)
-        return {name: s.binary_labels(values, pos_label, what="y_true")}, {name: columns[0]}, False
-    codes, present = s.class_names(values)
-    classes = _named(scores, present) or _sorted_classes(values, present, len(columns), notes)
-    wanted = classes
-    if pos_label is not None:
-        wanted = s.pick([s.class_name(pos_label)], classes, "positive label")
-    elif len(classes) == 2 and all(map(s.is_yes_or_no, classes)):
-        wanted = [classes[int(s.binary_labels(pd.Series(classes), None, what="y_true").argmax())]]
-    labels = {name: np.array([*(float(own == name) for own in present), np.nan])[codes] for name in wanted}
-    return labels, dict(zip(classes, columns, strict=True)), True
+        labels, order = _multi_label(truth, scores)
+    else:
+        codes, present = s.class_names(values)
+        order = _named(scores, present) or _sorted_classes(values, present, len(columns), notes)
+        labels = {name: np.array([*(float(own == name) for own in present), np.nan])[codes] for name in order}
+    return labels, dict(zip(order, columns, strict=True)), s.classes_to_audit(list(labels), pos_label)
 
 
 def _headers(frame: pd.DataFrame) -> list[str] | None:
@@ -73,19 +71,14 @@ def _sorted_classes(values: "pd.Series[Any]", present: list[str], count: int, no
     return classes
 
 
-def _multi_label(
-    truth: pd.DataFrame, scores: pd.DataFrame, columns: list[Floats], pos_label: object
-) -> tuple[Columns, Columns, bool]:
-    if truth.shape[1] != len(columns):
-        raise InputError(f"y_true has {truth.shape[1]} columns, but y_score has {len(columns)}.")
+def _multi_label(truth: pd.DataFrame, scores: pd.DataFrame) -> tuple[Columns, list[str]]:
+    """The labels, and the finding of each column of scores."""
+    if truth.shape[1] != scores.shape[1]:
+        raise InputError(f"y_true has {truth.shape[1]} columns, but y_score has {scores.shape[1]}.")
     named = _headers(truth)
-    names = named or _headers(scores) or [str(place) for place in range(len(columns))]
+    names = named or _headers(scores) or [str(place) for place in range(scores.shape[1])]
     labels = {
         name: s.binary_labels(column, None, what=f"y_true's column {name}")
         for name, (_, column) in zip(names, truth.items(), strict=True)
     }
-    exclusive = bool((np.sum([label == 1 for label in labels.values()], axis=0) == 1).all())
-    if pos_label is not None:
-        labels = {name: labels[name] for name in s.pick([s.class_name(pos_label)], names, "positive label")}
-    order = (named and _named(scores, names)) or names
-    return labels, dict(zip(order, columns, strict=True)), exclusive
+    return labels, (named and _named(scores, names)) or names

@@ -3,24 +3,28 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from difflib import get_close_matches
+from typing import Literal
 
 import numpy as np
 
+from mfarm.config import Config
 from mfarm.disparity.series import Floats
-from mfarm.errors import InputError, listed
+from mfarm.errors import InputError, counted, listed
 from mfarm.subgroups.inputs import scores as s
+from mfarm.subgroups.inputs.columns import IDS, PATIENTS, Column
 from mfarm.subgroups.inputs.groups import KNOWN
-from mfarm.subgroups.inputs.sheet import IDS, PATIENTS, Column, Sheet
-from mfarm.subgroups.settings import ScoreType
+from mfarm.subgroups.inputs.sheet import METADATA, RESULTS, Sheet
+from mfarm.subgroups.settings import Names, ScoreType
 from mfarm.tables.cells import plain
 from mfarm.tables.values import NULLS
 
-# Graded scores come before hard decisions, where a table has both.
-SCORES = (
-    *("probability", "prob", "proba", "y prob", "y proba", "y score", "score", "logit", "logits"),
-    *("prediction", "pred", "y pred"),
+_GRADED = (
+    *("probability", "prob", "proba", "y prob", "y proba", "y pred proba", "pred proba", "pred prob"),
+    *("predicted probability", "y score", "score", "logit", "logits"),
 )
-LABELS = (
+_HARD = ("prediction", "pred", "y pred", "predicted label", "pred label")  # or they may be: so they come last
+_LABELS = (
     "finding labels",
     "label",
     "labels",
@@ -32,37 +36,58 @@ LABELS = (
     "y",
     "class",
 )
-HEADERS = (*SCORES, *LABELS)
+HEADERS = (*_GRADED, *_HARD, *_LABELS)
 _WORDS = ("probability", "proba", "prob", "p", "logit", "logits", "score", "prediction", "pred")
-_SEPARATOR = re.compile("[|;,]")
 _LABEL_WORDS = ("label", "true", "y true", "gt", "target", "y")
+_SEPARATOR = re.compile("[|;,]")
+_MEANINGS = {"negative": 0.0, "positive": 1.0}
 
 
-def read_findings(
-    sheet: Sheet,
-    *,
-    score: Sequence[str],
-    label: str | None,
-    pos_label: str | None,
-    only: Sequence[str],
-    score_type: ScoreType,
-) -> list[s.Finding]:
-    columns = score_columns(sheet, score)
-    labels, exclusive = read_labels(sheet, columns, label, pos_label)
-    if len(columns) == 1:
-        columns = dict(zip(labels, columns.values(), strict=True))
-    if only:
-        labels = {name: labels[name] for name in s.pick(only, list(labels), "finding")}
-    if score_type == "auto":
-        headers = [column.header.lower() for column in columns.values()]
-        if all("logit" in header for header in headers):
-            score_type = "logit"
-        elif all("prob" in header for header in headers):
-            score_type = "probability"
-    values = {name: column.numbers() for name, column in columns.items()}
-    return s.make_findings(
-        labels, values, score_type=score_type, exclusive=exclusive, notes=sheet.notes, ids=sheet.ids
+class PredictionSettings(Config):
+    score: Names = ()
+    label: str | None = None
+    pos_label: str | None = None
+    finding: Names = ()
+    blank: Literal["negative"] | None = None
+    uncertain: Literal["negative", "positive"] | None = None
+
+
+def read_findings(sheet: Sheet, settings: PredictionSettings, score_type: ScoreType) -> list[s.Finding]:
+    columns, notes = score_columns(sheet, settings.score), sheet.notes
+    labels = read_labels(sheet, columns, settings.label, settings.pos_label)
+    if settings.blank:
+        labels = {name: np.nan_to_num(label) for name, label in labels.items()}
+        notes.say("A blank label counts as negative.")
+    if settings.uncertain:
+        labels = {
+            name: np.where(own == s.UNCERTAIN, _MEANINGS[settings.uncertain], own)
+            for name, own in labels.items()
+        }
+        notes.say(f"A label of -1 counts as {settings.uncertain}.")
+    wanted = s.classes_to_audit(list(labels), settings.pos_label if len(labels) > 1 else None)
+    if settings.finding:
+        wanted = s.pick(settings.finding, list(labels), "finding")
+    headers = [column.header for column in columns.values()]
+    if score_type == "auto" and all("logit" in header.lower() for header in headers):
+        score_type = "logit"
+    elif score_type == "auto" and all("prob" in header.lower() for header in headers):
+        score_type = "probability"
+    may_name_classes = (
+        len(headers) == 1 and plain(headers[0]) not in map(plain, _GRADED) and not s.split_header(headers[0])
     )
+    truth = sheet.find([settings.label] if settings.label else _LABELS) if may_name_classes else None
+    scores = {}
+    for name, column in zip(labels, columns.values(), strict=True):
+        decided = s.named_decisions(column.text(), truth.text(), settings.pos_label, notes) if truth else None
+        scores[name] = column.numbers() if decided is None else decided
+    findings = s.make_findings(labels, scores, wanted, score_type=score_type, notes=notes, ids=sheet.ids)
+    if findings[0].scale == "logit" and any(set(headers) < set(own) for own in _families(sheet)):
+        notes.warn(
+            "some_logits",
+            "Other classes' logits are not used, so these go through a sigmoid. For a softmax model, leave out --score "
+            "and pick the class with --finding.",
+        )
+    return findings
 
 
 def score_columns(sheet: Sheet, named: Sequence[str]) -> dict[str, Column]:
@@ -70,9 +95,9 @@ def score_columns(sheet: Sheet, named: Sequence[str]) -> dict[str, Column]:
     headers = s.pick(named, sheet.headers, "column of scores") if named else _recognise(sheet)
     columns = {}
     for header in headers:
-        lone = len(headers) == 1 and plain(header) in map(plain, SCORES)
+        lone = len(headers) == 1 and plain(header) in map(plain, (*_GRADED, *_HARD))
         name = "" if lone else (s.split_header(header) or ("", header))[1]
-        if name in columns or (column := sheet.find([header], side=0)) is None:
+        if name in columns or (column := sheet.find([header], within=RESULTS)) is None:
             raise InputError(f"Two columns hold scores for {name!r}. Name the ones to use with --score.")
         columns[name] = column
     sheet.notes.inputs["scores"] = headers
@@ -80,25 +105,28 @@ def score_columns(sheet: Sheet, named: Sequence[str]) -> dict[str, Column]:
     return columns
 
 
-def _recognise(sheet: Sheet) -> list[str]:
+def _families(sheet: Sheet) -> list[list[str]]:
+    """The prob_ columns, the logit_ columns and so on, the most telling first."""
     by_word = defaultdict(list)
     for header in sheet.headers:
         if parts := s.split_header(header):
             by_word[parts[0]].append(header)
-    families = [by_word[word] for word in _WORDS if word in by_word]
-    if several := next((family for family in families if len(family) > 1), None):
-        return several
-    lone = sheet.find(SCORES, side=0)
-    if lone and not (families and "pred" in lone.header.lower()):
-        return [lone.header]
-    if families:
-        return families[0]
+    return [by_word[word] for word in _WORDS if word in by_word]
+
+
+def _recognise(sheet: Sheet) -> list[str]:
+    families = _families(sheet)
+    graded, hard = (
+        [c.header] if (c := sheet.find(names, within=RESULTS)) else [] for names in (_GRADED, _HARD)
+    )
+    if found := next(
+        filter(None, [*(own for own in families if len(own) > 1), graded, *families, hard]), None
+    ):
+        return found
     # CheXpert's way: the scores and the labels have the same headers, in two files.
-    roles = {plain(name) for name in (*IDS, *PATIENTS, *LABELS, *sum(KNOWN.values(), sheet.settings.by))}
-    pairs = [
-        (sheet.find([h], side=0), sheet.find([h], side=1)) for h in sheet.headers if plain(h) not in roles
-    ]
-    if shared := [own.header for own, other in pairs if own and other and _only_labels(other)]:
+    roles = {plain(name) for name in (*IDS, *PATIENTS, *_LABELS, *sum(KNOWN.values(), sheet.settings.by))}
+    others = {h: sheet.find([h], within=METADATA) for h in sheet.headers if plain(h) not in roles}
+    if shared := [header for header, other in others.items() if other and _only_labels(other)]:
         return shared
     raise sheet.lacks("of scores", "probability", fix="Name it with --score. ")
 
@@ -108,15 +136,14 @@ def _only_labels(column: Column) -> bool:
 
 
 def has_labels(sheet: Sheet, columns: dict[str, Column], named: str | None) -> bool:
-    return bool(sheet.find([named] if named else LABELS)) or any(
-        _own_label(sheet, *pair) for pair in columns.items()
-    )
+    own = (_own_label(sheet, *pair) for pair in columns.items())
+    return bool(sheet.find([named] if named else _LABELS)) or any(own)
 
 
 def read_labels(
     sheet: Sheet, columns: dict[str, Column], named: str | None, pos_label: str | None
-) -> tuple[dict[str, Floats], bool]:
-    """Each finding's labels, and whether the findings are classes that exclude each other."""
+) -> dict[str, Floats]:
+    """By finding, for each of the columns of scores in turn."""
     own = {} if named else {name: _own_label(sheet, name, column) for name, column in columns.items()}
     if found := {name: column for name, column in own.items() if column}:
         if lacking := [name for name in columns if name not in found]:
@@ -125,75 +152,74 @@ def read_labels(
             )
         sheet.notes.inputs["labels"] = headers = [column.header for column in found.values()]
         sheet.notes.say(f"Labels: {listed(map(repr, headers), most=3)}.")
-        return {name: _binary(column, pos_label) for name, column in found.items()}, False
-    column = sheet.column("labels", named, LABELS)
+        return {
+            name: _binary(column, pos_label if len(found) == 1 else None) for name, column in found.items()
+        }
+    column = sheet.column("labels", named, _LABELS)
     if column is None:
         raise sheet.lacks("of labels", "label", fix="Name it with --label, or add a file with --metadata. ")
     sheet.notes.inputs["labels"] = [column.header]
-    lists = _lists(column)
-    present = {name for own_names in lists.values() for name in own_names}
-    if len(columns) == 1:
-        ((name, scores),) = columns.items()
-        wanted = pos_label or name
-        if s.class_key(wanted) in present and (not _only_labels(column) or name):
-            return {wanted: _holds(column, lists, wanted)}, False
-        if pos_label is None and name and not _only_labels(column):
-            raise InputError(
-                f"{scores.header!r} scores {name!r}, which is never in {column.header!r}. Name the positive class "
-                "with --pos-label."
-            )
-        return {pos_label or name or column.header: _binary(column, pos_label)}, False
-    return _classes(sheet, list(columns), column, lists, pos_label)
+    names = list(columns)
+    if len(names) == 1:
+        header = columns[names[0]].header
+        names = [pos_label or (names[0] if s.split_header(header) or not _only_labels(column) else "")]
+        if not names[0] or (_only_labels(column) and (pos_label or not s.is_yes_or_no(names[0]))):
+            return {names[0] or s.POSITIVE: _binary(column, pos_label)}
+    return _from_lists(sheet, column, names)
 
 
-def _classes(
-    sheet: Sheet, names: list[str], column: Column, lists: dict[str, set[str]], pos_label: str | None
-) -> tuple[dict[str, Floats], bool]:
-    scored, present = set(map(s.class_key, names)), set().union(*lists.values())
-    if not scored & present:
+def _from_lists(sheet: Sheet, column: Column, names: list[str]) -> dict[str, Floats]:
+    """Each cell names a class, or several findings, such as `Mass|Nodule`."""
+    text = column.text()
+    lists = {
+        cell: set(map(s.class_key, _SEPARATOR.split(s.class_name(cell)))) - {""}
+        for cell in text.unique()
+        if cell and cell not in NULLS
+    }
+    keys, present = {name: s.class_key(name) for name in names}, set[str]().union(*lists.values())
+    if not present & set(keys.values()):
         raise InputError(
-            f"None of the scored findings ({listed(names)}) is in {column.header!r}. Spell them alike, or name the "
-            "columns with --score and --label."
+            f"{column.header!r} never names {listed(map(repr, names))}; it has {listed(repr(c[:24]) for c in lists)}. "
+            "Spell them alike, or name the positive class with --pos-label."
         )
-    exclusive = present <= scored and all(len(own) == 1 for own in lists.values())
-    spelt = {s.class_key(name): name.strip()[:30] for cell in lists for name in _SEPARATOR.split(cell)}
-    if unscored := [spelt.get(key, key) for key in sorted(present - scored)]:
-        sheet.notes.say(f"In {column.header!r}, with no scores: {listed(unscored, most=20)}.")
-    if pos_label is not None:
-        names = s.pick([pos_label], names, "positive label")
-    elif exclusive and scored == {"0", "1"}:
-        names = [name for name in names if s.class_key(name) == "1"]
-    if exclusive:
-        sheet.notes.say(f"Each row has one class, so {listed(names)} is set against the rest.")
-    return {name: _holds(column, lists, name) for name in names}, exclusive
+    # The cells are counted and not quoted: a stray note among them must not reach the report.
+    if others := present - set(keys.values()):
+        sheet.notes.say(
+            f"{column.header!r} also has {counted(len(others), 'label')} with no scores, which is negative here."
+        )
+    words = [key for key in keys.values() if len(key) > 3]
+    alike = {
+        own
+        for own in others
+        if any(key in own for key in words) or get_close_matches(own, words, cutoff=0.85)
+    }
+    if (doubtful := text.isin([cell for cell, own in lists.items() if own & alike]).to_numpy()).any():
+        message = (
+            f"In {counted(doubtful.sum(), 'row')}, a label only resembles a scored finding, and counts as negative. "
+            "Check its spelling, and put | between findings."
+        )
+        sheet.notes.warn("similar_labels", message, sheet.ids[doubtful], text[doubtful])
+    return {
+        name: np.asarray(text.map({cell: float(key in own) for cell, own in lists.items()}), dtype=np.float64)
+        for name, key in keys.items()
+    }
 
 
 def _own_label(sheet: Sheet, name: str, scores: Column) -> Column | None:
     if not name:
         return None
     marked = [header for word in _LABEL_WORDS for header in (f"{word} {name}", f"{name} {word}")]
-    return sheet.find(marked) or sheet.find([name], side=1 if plain(scores.header) == plain(name) else None)
+    same_header = plain(scores.header) == plain(name)
+    return sheet.find(marked) or sheet.find([name], within=METADATA if same_header else slice(None))
 
 
 def _binary(column: Column, pos_label: str | None) -> Floats:
+    text = column.text()
     if pos_label is None:
-        text = column.text()
         odd = [
             cell
             for cell in text.unique()
             if cell and cell not in NULLS and not s.is_yes_or_no(s.class_name(cell))
         ]
         column.refuse(text.isin(odd), "is not yes/no, true/false or 1/0. Correct it, or pass --pos-label")
-    return s.binary_labels(column.text(), pos_label, what=repr(column.header))
-
-
-def _lists(column: Column) -> dict[str, set[str]]:
-    """The findings in each filled cell, such as `Mass|Nodule`."""
-    cells = (cell for cell in column.text().unique() if cell and cell not in NULLS)
-    return {cell: set(map(s.class_key, _SEPARATOR.split(s.class_name(cell)))) - {""} for cell in cells}
-
-
-def _holds(column: Column, lists: dict[str, set[str]], name: str) -> Floats:
-    key = s.class_key(name)
-    labels = column.text().map({cell: float(key in own) for cell, own in lists.items()})
-    return np.asarray(labels, dtype=np.float64)
+    return s.binary_labels(text, pos_label, what=repr(column.header))

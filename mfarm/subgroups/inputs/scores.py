@@ -1,6 +1,7 @@
 """Labels and scores of a classifier, whether they came from a table or from Python."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +18,12 @@ from mfarm.tables.cells import cell_text, plain
 from mfarm.tables.values import NULLS
 
 UNCERTAIN = -1
+POSITIVE = "positive"  # the name of a finding that has none
+_LEFT_OUT = {
+    "missing_labels": "Rows with no label are left out: {}. If a blank means negative, pass --blank negative.",
+    "uncertain_labels": "Rows labelled -1, for uncertain, are left out: {}. --uncertain can count them.",
+    "missing_scores": "Rows with no score are left out: {}.",
+}
 _SCORE_WORD = r"(?:y[_ ])?(probability|proba|prob|logits?|score|prediction|pred|p)"
 _AFFIX = re.compile(rf"{_SCORE_WORD}[_ .:-]+(.+)|(.+?)[_ .:-]+{_SCORE_WORD}", re.IGNORECASE)
 _WORDS = {
@@ -31,17 +38,22 @@ class Finding:
     name: str
     label: Floats  # 1, 0, or NaN where it is left out
     score: Floats
-    logits: bool  # the score is log-odds: ranking on it avoids the ties of a saturated sigmoid
+    scale: ScoreType  # logits stay as log-odds: ranking on them avoids the ties of a saturated sigmoid
 
-    def probability(self) -> Floats:
-        return np.asarray(special.expit(self.score)) if self.logits else self.score
-
-    def loss(self) -> Floats:
-        """Cross-entropy, with logs clamped at −100 as in PyTorch."""
-        if self.logits:
-            return np.minimum(-special.log_expit(np.where(self.label == 1, self.score, -self.score)), 100)
-        with np.errstate(divide="ignore"):
-            return np.minimum(-np.log(np.where(self.label == 1, self.score, 1 - self.score)), 100)
+    def calibration(self) -> tuple[Floats, Floats] | None:
+        """Each row's probability and cross-entropy, with logs clamped at −100 as in PyTorch."""
+        if self.scale == "rank":
+            return None
+        positive = self.label == 1
+        if self.scale == "logit":
+            probability, logs = (
+                special.expit(self.score),
+                special.log_expit(np.where(positive, self.score, -self.score)),
+            )
+        else:
+            with np.errstate(divide="ignore"):
+                probability, logs = self.score, np.log(np.where(positive, self.score, 1 - self.score))
+        return probability, np.minimum(-logs, 100)
 
 
 def split_header(header: str) -> tuple[str, str] | None:
@@ -94,62 +106,97 @@ def binary_labels(values: "pd.Series[Any]", pos_label: object, *, what: str) -> 
             f"{what} holds {listed(repr(name[:24]) for name in odd)}, which is not yes/no, true/false or 1/0. "
             "Correct that, or name the positive class with --pos-label (pos_label in Python)."
         )
-    return np.array([*meanings, np.nan])[codes]  # type: ignore[no-any-return]
+    return np.asarray(np.array([*meanings, np.nan])[codes])
+
+
+def named_decisions(
+    predicted: "pd.Series[Any]", truth: "pd.Series[Any]", pos_label: object, notes: Notes
+) -> Floats | None:
+    """1 or 0, if the predictions are the names of classes and not scores."""
+    if pos_label is None or predicted.dtype.kind == "f" or predicted.nunique() > truth.nunique():
+        return None
+    (codes, names), classes = class_names(predicted), class_names(truth)[1]
+    # Among several numbered classes, predictions of only 0 and 1 say whether it is the positive one.
+    if not set(names) <= set(classes) or (set(names) <= {"0", "1"} and set(classes) != {"0", "1"}):
+        return None
+    wanted = class_name(pos_label)
+    notes.say(f"The predictions name classes, so a decision is yes where one is {wanted}.")
+    return np.asarray(
+        np.array([*(float(_meaning(name) == _meaning(wanted)) for name in names), np.nan])[codes]
+    )
+
+
+def _meaning(name: str) -> object:
+    return _WORDS.get(name.lower(), name.casefold())
+
+
+def classes_to_audit(names: list[str], pos_label: object) -> list[str]:
+    """Of the two columns of a yes/no question, one says it all."""
+    if pos_label is not None:
+        return pick([class_name(pos_label)], names, "positive label")
+    return [name for name in names if _meaning(name) == 1] if set(map(_meaning, names)) == {0, 1} else names
+
+
+def one_class_a_row(labels: Mapping[str, Floats]) -> bool:
+    table = np.array(list(labels.values()))
+    known = table[:, ~np.isnan(table).all(axis=0)]
+    return len(labels) > 1 and bool(np.isin(known, (0, 1)).all() and (known.sum(axis=0) == 1).all())
 
 
 def make_findings(
     labels: Mapping[str, Floats],
     scores: Mapping[str, Floats],
+    wanted: Sequence[str],
     *,
     score_type: ScoreType,
-    exclusive: bool,
     notes: Notes,
     ids: "pd.Index[Any]",
 ) -> list[Finding]:
-    """One for each of `labels`. Where classes are `exclusive`, `scores` holds them all, for the softmax."""
-    matrix = np.column_stack(list(scores.values()))
-    logits = are_logits(matrix, score_type, notes, ids, how="softmax" if exclusive else "sigmoid")
-    no_zero = not any((label == 0).any() for label in labels.values())
-    if no_zero and any((label == UNCERTAIN).any() for label in labels.values()):
-        notes.say("No label is 0, so -1 is read as negative.")
-    findings = []
-    for name, label in labels.items():
-        at = list(scores).index(name)
+    """What the labels and scores mean is settled on all findings, so picking some does not change their figures."""
+    matrix, exclusive = np.column_stack([scores[name] for name in labels]), one_class_a_row(labels)
+    scale = _scale(matrix, score_type, notes, ids)
+    how = {
+        "logit": f"logits, through a {'softmax' if exclusive else 'sigmoid'}",
+        "rank": "ranks, with no BCE or ECE",
+    }
+    notes.inputs["score_type"] = scale
+    notes.say(f"Scores are read as {how.get(scale, 'probabilities')}.")
+    signs = all((np.abs(label) == 1).all() for label in labels.values())
+    if signs and any((label < 0).any() for label in labels.values()):
+        notes.say("Every label is 1 or -1, so -1 is read as negative.")
+    findings, lost = [], defaultdict[str, dict[str, Any]](dict)
+    for name in wanted:
+        at, label = list(labels).index(name), np.maximum(labels[name], 0) if signs else labels[name]
         score = matrix[:, at]
-        if logits and exclusive:
+        if scale == "logit" and exclusive:
             score = score - special.logsumexp(np.delete(matrix, at, axis=1), axis=1)
-        label = np.where(no_zero & (label == UNCERTAIN), 0.0, label)
-        for code, lost, why in (
-            ("missing_labels", np.isnan(label), "with no label. If a blank means negative, write 0"),
-            ("uncertain_labels", label == UNCERTAIN, "labelled -1, for uncertain"),
-            ("missing_scores", np.isnan(score), "with no score"),
-        ):
-            if lost.any():
-                notes.warn(code, f"{name}: left out {counted(lost.sum(), 'row')} {why}.", ids[lost])
-                label = np.where(lost, np.nan, label)
-        findings.append(Finding(name, label, score, logits))
+        for code, rows in zip(_LEFT_OUT, (np.isnan(label), label == UNCERTAIN, np.isnan(score)), strict=True):
+            if rows.any():
+                lost[code][name], label = rows, np.where(rows, np.nan, label)
+        findings.append(Finding(name, label, score, scale))
+    for code, by_name in lost.items():
+        counts = listed((f"{rows.sum():,} for {name}" for name, rows in by_name.items()), most=20)
+        notes.warn(
+            code, _LEFT_OUT[code].format(counts), ids[np.flatnonzero(np.any(list(by_name.values()), axis=0))]
+        )
     return findings
 
 
-def are_logits(scores: Floats, stated: ScoreType, notes: Notes, ids: "pd.Index[Any]", *, how: str) -> bool:
-    """Decided once for all columns. Scores that look like neither are refused."""
-    known = np.count_nonzero(~np.isnan(scores))
-    outside = (scores < 0) | (scores > 1)
-    logits = stated == "logit"
-    if outside.any() and not logits:
-        low, high = float(np.nanmin(scores)), float(np.nanmax(scores))
-        logits = stated == "auto" and low < -0.1 and bool(4 * outside.sum() > known)
-        if not logits:
-            raise InputError(
-                f"{counted(np.count_nonzero(outside), 'score')} of {known:,} lie outside [0, 1], the range being "
-                f"{low!r} to {high!r}: {listed(ids[np.flatnonzero(outside.any(axis=1))])}. If they are "
-                "probabilities or percentages, clip or rescale them. If they are logits, pass --score-type logit "
-                "(score_type in Python)."
-            )
+def _scale(scores: Floats, stated: ScoreType, notes: Notes, ids: "pd.Index[Any]") -> ScoreType:
+    """Decided once for all columns. Scores that look like neither probabilities nor logits are refused."""
+    if stated in ("logit", "rank"):
+        return stated
+    if not (outside := (scores < 0) | (scores > 1)).any():
+        return "probability"
+    known, low, high = np.count_nonzero(~np.isnan(scores)), float(np.nanmin(scores)), float(np.nanmax(scores))
+    if stated == "auto" and low < -0.1 and 4 * outside.sum() > known:
         notes.warn("assumed_logits", "Many scores lie outside [0, 1], so they were taken for logits.")
-    notes.inputs["score_type"] = "logit" if logits else "probability"
-    notes.say(f"Scores are read as {f'logits, through a {how}' if logits else 'probabilities'}.")
-    return logits
+        return "logit"
+    raise InputError(
+        f"Outside [0, 1]: {outside.sum():,} of {counted(known, 'score')}, which run from {low!r} to {high!r}. See "
+        f"{listed(ids[np.flatnonzero(outside.any(axis=1))])}. Clip or rescale them, or pass --score-type (score_type "
+        "in Python): logit for logits, or rank for any other scale."
+    )
 
 
 def pick(wanted: Sequence[str], names: Sequence[str], kind: str) -> list[str]:

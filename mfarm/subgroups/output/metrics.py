@@ -15,8 +15,8 @@ _TITLES = {
     "dice": "Dice",
     "rejected": "Rejection rate",
     "equity_scaled_dice": "Equity-scaled Dice",
-    "equal_opportunity": "Equal opportunity (0 is fair)",
-    "equalized_odds": "Equalized odds (1 is fair)",
+    "equal_opportunity_gap": "Equal opportunity gap (0 is fair)",
+    "equalized_odds_score": "Equalized odds score (1 is fair)",
     **{f"f1_{level}": f"F1 {level}" for level in ("simple", "partial", "complete")},
 }
 LOWER_IS_BETTER = ("bce", "ece", "rejected")

@@ -1,5 +1,6 @@
 """An audit as an HTML page."""
 
+from collections import defaultdict
 from typing import Any
 
 from mfarm.report.intervals import Blocks, Row, Scale
@@ -57,15 +58,20 @@ def _value_panels(blocks: dict[str, dict[str, Any]]) -> list[_Panel]:
 
 
 def _gap_panels(results: dict[str, Any]) -> list[_Panel]:
-    """A panel for each attribute and metric, with a row for each result. All share one scale."""
-    rows: dict[str, list[Row]] = {}
+    """A panel for each attribute and metric, with a row for each result. An attribute's panels share a scale."""
+    rows = defaultdict[str, defaultdict[str, list[Row]]](lambda: defaultdict(list))
     for name, result in results.items():
         for attribute, compared in result["attributes"].items():
             for metric, gap in compared["gaps"].items():
                 if metric not in metrics.BEYOND_VERDICT:
-                    rows.setdefault(f"{metrics.title(metric)} gap by {attribute}", []).append(_row(name, gap))
-    scale = Scale.covering([0, *(row.high or row.value for own in rows.values() for row in own)])
-    return [(heading, [("", rows[heading])], scale) for heading in sorted(rows)]
+                    rows[attribute][metric].append(_row(name, gap))
+    panels: list[_Panel] = []
+    for attribute, by_metric in rows.items():
+        scale = Scale.covering([0, *(row.high or row.value for own in by_metric.values() for row in own)])
+        panels += [
+            (f"{metrics.title(m)} gap by {attribute}", [("", own)], scale) for m, own in by_metric.items()
+        ]
+    return panels
 
 
 def _panel(heading: str, blocks: dict[str, list[Row]]) -> _Panel:

@@ -14,6 +14,7 @@ from mfarm.subgroups.settings import Settings
 from mfarm.subgroups.stats import gaps
 from mfarm.subgroups.stats.bootstrap import Part
 from mfarm.subgroups.stats.figures import Figure, Share
+from mfarm.version import __version__
 
 FORMAT = 1
 FEW_PATIENTS = 20
@@ -64,6 +65,7 @@ def conclude(
     return Audit(
         {
             "format": FORMAT,
+            "mfarm": __version__,
             "audit": kind,
             "inputs": notes.inputs,
             "settings": {"resamples": settings.resamples, "seed": settings.seed},
@@ -80,9 +82,12 @@ def _family(metric: str) -> str:
 
 
 def _comparable(groups: dict[str, Part]) -> dict[str, dict[str, Figure]]:
-    kept = {name: part.figures for name, part in groups.items() if not part.skipped}
-    metrics = next(iter(kept.values())) if len(kept) > 1 else ()
-    return {metric: {name: figures[metric] for name, figures in kept.items()} for metric in metrics}
+    kept = {name: part for name, part in groups.items() if not part.skipped}
+    if len(kept) < 2:
+        return {}
+    first = next(iter(kept.values()))
+    metrics = (metric for metric in first.figures if metric not in first.in_no_gap)
+    return {metric: {name: part.figures[metric] for name, part in kept.items()} for metric in metrics}
 
 
 def _compare(groups: dict[str, Part], summary: dict[str, gaps.Entry], pairs: Counter[str]) -> dict[str, Any]:
@@ -90,8 +95,8 @@ def _compare(groups: dict[str, Part], summary: dict[str, gaps.Entry], pairs: Cou
     found = {metric: gaps.gap(own, pairs=pairs[_family(metric)]) for metric, own in by_metric.items()}
     if "tnr" in found:
         summary = summary | {
-            "equal_opportunity": {key: found["tpr"][key] for key in ("value", "low", "high")},
-            "equalized_odds": gaps.equalized_odds(found["tpr"], found["tnr"]),
+            "equal_opportunity_gap": {key: found["tpr"][key] for key in ("value", "low", "high")},
+            "equalized_odds_score": gaps.equalized_odds(found["tpr"], found["tnr"]),
         }
     return {
         "groups": {name: _part(part) for name, part in groups.items()},
@@ -126,16 +131,14 @@ def _warn_of_groups(results: Sequence[Result], settings: Settings, notes: Notes)
                 elif any(isinstance(f, Share) and f.patients < FEW_PATIENTS for f in part.figures.values()):
                     small.append(f"{prefix}{attribute} {name}")
     if skipped:
-        notes.warn(
-            "skipped_groups", f"{counted(len(skipped), 'group')} skipped, and in no gap: {_some(skipped)}."
-        )
+        notes.warn("skipped_groups", f"Skipped, and in no gap: {_some(skipped)}.")
     if alone:
         notes.warn("one_group", f"No gap, for want of two groups to compare: {_some(alone)}.")
     if small and settings.resamples:
         notes.warn(
             "few_patients",
-            f"In {counted(len(small), 'group')}, a figure rests mostly on under {FEW_PATIENTS} patients: "
-            f"{_some(small)}. Chance alone can make such a group the best or the worst.",
+            f"In {counted(len(small), 'group')}, the rows, or those of one label, come mostly from under "
+            f"{FEW_PATIENTS} patients: {_some(small)}. Chance alone can make such a group the best or the worst.",
         )
 
 

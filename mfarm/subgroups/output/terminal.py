@@ -10,7 +10,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from mfarm.errors import listed
+from mfarm.subgroups.notes import named_rows
 from mfarm.subgroups.output.metrics import BEYOND_VERDICT, figure_text, metrics_of, title
 
 _MOST_IN_FULL = 4
@@ -28,7 +28,7 @@ def audit_text(data: dict[str, Any]) -> str:
 
 
 def warning_text(warning: dict[str, Any]) -> str:
-    ids = f" Ids: {listed(warning['ids'])}." if warning["ids"] else ""
+    ids = f" Ids: {named_rows(warning['ids'], warning['reasons'])}." if warning["ids"] else ""
     return f"Warning ({warning['code']}): {warning['message']}{ids}"
 
 
@@ -37,7 +37,7 @@ def _blocks(data: dict[str, Any], width: int) -> Iterator[Table | str]:
     flat = {name: result["overall"] for name, result in data["results"].items() if name not in grouped}
     if flat:
         yield from _tables(
-            "", [_row(name, part) for name, part in flat.items()], metrics_of(flat.values()), width
+            [_row(name, part) for name, part in flat.items()], metrics_of(flat.values()), width
         )
     if data["audit"] == "classify" and len(grouped) > _MOST_IN_FULL:
         yield _overview(grouped)
@@ -71,7 +71,7 @@ def _in_full(name: str, result: dict[str, Any], width: int) -> Iterator[Table | 
                 ("  Worst group", None, {m: worst["group"] for m, worst in compared["worst"].items()})
             )
         after += [
-            f"Skipped, by {attribute}: {group}, which has {part['skipped']}."
+            f"In no gap: {attribute} {group}, which has {part['skipped']}."
             for group, part in compared["groups"].items()
             if part["skipped"]
         ]
@@ -82,7 +82,7 @@ def _in_full(name: str, result: dict[str, Any], width: int) -> Iterator[Table | 
         f"; {key} {value:.6g}" for key, value in result["details"].items() if isinstance(value, int | float)
     )
     yield f"\n{name}{details}"
-    yield from _tables("", rows, metrics_of([result["overall"]]), width)
+    yield from _tables(rows, metrics_of([result["overall"]]), width)
     yield "\n".join(after) + "\n"
 
 
@@ -90,7 +90,7 @@ def _row(label: str, part: dict[str, Any]) -> _Row:
     return label, part, {metric: figure_text(entry) for metric, entry in part["metrics"].items()}
 
 
-def _tables(heading: str, rows: list[_Row], metrics: list[str], width: int) -> Iterator[Table]:
+def _tables(rows: list[_Row], metrics: list[str], width: int) -> Iterator[Table]:
     """As many metrics side by side as fit. The first table also has the counts."""
     counts = [
         key for key in ("n", "patients", "positives") if any(p and p[key] is not None for _, p, _ in rows)
@@ -99,31 +99,33 @@ def _tables(heading: str, rows: list[_Row], metrics: list[str], width: int) -> I
     while metrics or counts:
         fit = max((width - labels - sum(max(len(key), 6) + 1 for key in counts)) // _FIGURE_WIDTH, 1)
         shown, metrics = metrics[:fit], metrics[fit:]
-        table = _table(heading, *map(str.capitalize, counts), *map(title, shown))
+        table = _table("", *map(str.capitalize, counts), *map(title, shown))
         for column in table.columns[1 : 1 + len(counts)]:
             column.justify = "right"
         for label, part, texts in rows:
             sizes = (f"{part[key]:,}" if part and part[key] is not None else "" for key in counts)
-            table.add_row(label, *sizes, *(texts.get(metric, "-" if part else "") for metric in shown))
+            table.add_row(label, *sizes, *(texts.get(metric, "") for metric in shown))
         yield table
         counts = []
 
 
 def _overview(results: dict[str, Any]) -> Table:
-    table = _table("Finding", "AUC", "By", "AUC gap", "Worst group", "Also more than chance")
+    table = _table("Finding", "AUC", "By", "AUC gap", "Worst", "Other gaps")
     for name, result in results.items():
         first = [name, figure_text(result["overall"]["metrics"].get("auc"))]
         for attribute, compared in result["attributes"].items():
             gaps, worst = compared["gaps"], compared["worst"].get("auc", {})
             also = [
-                title(m)
+                f"{title(m)}*"
                 for m, gap in gaps.items()
                 if gap["significant"] and m not in ("auc", *BEYOND_VERDICT)
             ]
             table.add_row(
-                *first, attribute, figure_text(gaps.get("auc")), worst.get("group", "-"), ", ".join(also)
+                *first, attribute, figure_text(gaps.get("auc")), worst.get("group", "-"), " ".join(also)
             )
             first = ["", ""]
+    for column in table.columns[:3:2]:  # a figure can wrap before its interval, but a name cannot
+        column.min_width = min(max(len(str(cell)) for cell in column.cells), 18)
     return table
 
 

@@ -1,6 +1,6 @@
 """Resampling patients. Every metric is a function of sums over rows, so a resample is one sparse product."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
@@ -51,8 +51,9 @@ class Part:
     n: int
     patients: int
     positives: int | None = None
-    estimators: Sequence[Estimator] = ()
+    estimators: list[Estimator] = field(default_factory=list)
     skipped: str | None = None  # why it is in no gap
+    in_no_gap: tuple[str, ...] = ()  # metrics
     figures: dict[str, Figure] = field(default_factory=dict)
 
 

@@ -31,6 +31,9 @@ class Figure:
         found = self._bounds(tail) if len(self.draws) else None
         return None if found is None else (min(found[0], self.value), max(found[1], self.value))
 
+    def least(self) -> float:
+        return (self.bounds() or [self.value])[0]
+
     def _bounds(self, tail: float) -> Bounds | None:
         raise NotImplementedError
 

@@ -1,0 +1,89 @@
+"""Joining a table of metadata on an id."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from mfarm.errors import InputError, counted, listed
+from mfarm.subgroups.inputs.columns import IDS, PATIENTS, Column, Side, find_header
+from mfarm.subgroups.notes import Notes
+from mfarm.tables.table import Table
+
+_FILE_ENDING = re.compile(r"(\.(png|jpe?g|tiff?|bmp|dcm|npy|npz|nii|gz|0+))+$")
+
+
+def join(sides: Sequence[Side], other: Table, named: str | None, notes: Notes) -> Side:
+    """`other` beside the rows of `sides`. Its row is -1 where it lacks their id."""
+    left, right = _keys(sides, other, named)
+    keys, own = left.text(), other.cells[right]
+    first = np.flatnonzero(~own.duplicated() & (own != ""))
+    rows = np.append(first, -1)[pd.Index(own.iloc[first]).get_indexer(pd.Index(keys))]
+    lost, spare = keys[rows < 0], own[~own.isin(keys)]
+    near = {_core(key): key for key in spare if key} if len(lost) else {}
+    alike = [(key, near[_core(key)]) for key in lost.unique() if _core(key) in near]
+    if alike or len(lost) == len(keys):
+        ours, theirs = zip(*alike, strict=True) if alike else (keys.unique(), own.unique())
+        raise InputError(
+            f"{len(lost):,} of {counted(len(keys), 'id')} do not join: {left.header!r} in {left.table.source} has "
+            f"{listed(ours, most=2)}, but {right!r} in {other.source} has {listed(theirs, most=2)}. Write them alike, "
+            "or name other columns with --id."
+        )
+    notes.inputs.setdefault("metadata", []).append({"file": Path(other.source).name, "id": right})
+    notes.say(
+        f"Joined {counted(len(keys) - len(lost), 'row')} to {Path(other.source).name} on {left.header!r}"
+        + (f" = {right!r}" if left.header != right else "")
+        + (f"; {len(spare):,} of its rows are not used." if len(spare) else ".")
+    )
+    side = Side(other, rows, right if own.duplicated().any() else None)
+    if not named and not side.repeats:
+        _check_other_ids(sides, side, right)
+    return side
+
+
+def _keys(sides: Sequence[Side], other: Table, named: str | None) -> tuple[Column, str]:
+    if named:
+        left, _, right = named.partition("=")
+        ours, theirs = (
+            table.find_columns(["--id"], named={"--id": name})["--id"]
+            for table, name in ((sides[0].table, left), (other, right or left))
+        )
+        return Column(sides[0].table, ours, sides[0].rows), theirs
+    lefts = {name: column for name in IDS if (column := _first(sides, [name]))}
+    rights = {name: header for name in IDS if (header := find_header(other, name))}
+    if shared := next((name for name in lefts if name in rights), None):
+        return lefts[shared], rights[shared]
+    pairs = [(left, right) for left in lefts.values() for right in rights.values()]
+    if not pairs and (patient := _first(sides, PATIENTS)):
+        pairs = [(patient, header) for name in PATIENTS if (header := find_header(other, name))]
+    if not pairs:
+        raise InputError(
+            f"{sides[0].table.source} and {other.source} share no id column that is known. Name it with --id NAME, or "
+            "with --id NAME=OTHER if the two files call it differently."
+        )
+    return max(pairs, key=lambda pair: pair[0].text().isin(other.cells[pair[1]]).sum())
+
+
+def _first(sides: Sequence[Side], names: Sequence[str]) -> Column | None:
+    """An id that varies within a side's repeated rows says nothing about ours."""
+    return next(filter(None, (side.find(names) for side in sides if not side.repeats)), None)
+
+
+def _check_other_ids(sides: Sequence[Side], joined: Side, key: str) -> None:
+    """Two files' row numbers join perfectly, and pair the wrong images."""
+    for name in (*IDS, *PATIENTS):
+        ours, theirs = _first(sides, [name]), joined.find([name])
+        if ours and theirs and theirs.header != key and name != "id":
+            a, b = (
+                column.text().map(lambda cell: _core(re.split(r"[/\\]", cell)[-1]))
+                for column in (ours, theirs)
+            )
+            problem = f"is not what {theirs.table.source} has for the same {key!r}. Name the id to join on with --id"
+            ours.refuse((a != b) & (a != "") & (b != "") & (joined.rows >= 0), problem)
+
+
+def _core(key: str) -> str:
+    """Without what spreadsheets and converters change."""
+    return _FILE_ENDING.sub("", key.lower()).lstrip("0")
