@@ -5,6 +5,11 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
+from mfarm import subgroups
+
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from support.imaging_simulation import Classifier, Segmenter, simulate
@@ -25,15 +30,40 @@ SETTINGS = {
     "Dice, 6 groups, 5% failures": Segmenter(UNEQUAL, failures=0.05),
     "Dice, 2 × 30, 5% failures": Segmenter((30, 30), failures=0.05),
     "Dice, 6 groups, repeated, 5% failures": Segmenter(UNEQUAL, failures=0.05, repeated=True),
+    "Dice, 300 and 30, 10 slices each, 5% failures": Segmenter((300, 30), failures=0.05, slices=10),
 }
 # The targets are 5% and 95%, less the simulation's own error.
 MOST_ALARMS, LEAST_COVERAGE = 0.07, 0.92
 
 
+def shuffled_chexnet(folder, audits):
+    """The share of false alarms on real scores and real repeat visits, with sex and age dealt to patients at random."""
+    table = pd.read_csv(folder / "preds.csv.gz").merge(pd.read_csv(folder / "metadata.csv.gz"))
+    truth, scores = (
+        table["Finding Labels"].str.get_dummies().drop(columns="No Finding"),
+        table.filter(like="prob_"),
+    )
+    patient = table.groupby("Patient ID").ngroup()
+    people = table.groupby("Patient ID")[["Patient Gender", "Patient Age"]].first()
+    rng, alarms = np.random.default_rng(0), 0
+    for _ in range(audits):
+        dealt = people.iloc[rng.permutation(len(people))[patient]].reset_index(drop=True)
+        audit = subgroups.evaluate(truth, scores, dealt, patient_ids=patient)
+        alarms += audit.to_dict()["verdict"]["finding"] == "disparity"
+    return alarms / audits
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--audits", type=int, default=500)
-    audits, missed = parser.parse_args().audits, False
+    parser.add_argument(
+        "--chexnet", type=Path, help="Shuffle the groups of these files, and simulate nothing."
+    )
+    options = parser.parse_args()
+    audits, missed = options.audits, False
+    if options.chexnet:
+        print(f"False alarms: {(alarms := shuffled_chexnet(options.chexnet, audits)):.1%}")
+        return int(alarms > MOST_ALARMS)
     print(
         "| Patients | False alarms | Lowest coverage: groups | Gaps and the rest | Power |\n|---|---|---|---|---|"
     )

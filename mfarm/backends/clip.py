@@ -55,6 +55,8 @@ class Clip:
 
     def embed_texts(self, texts: Sequence[str]) -> tuple[Vectors, NDArray[np.bool_]]:
         """The vectors, and which texts were too long to be read whole."""
+        if not texts:
+            return np.empty((0, 0), dtype=np.float32), np.empty(0, dtype=bool)
         vectors = []
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             # SigLIP reads the last position, and was trained with padding to the full length.

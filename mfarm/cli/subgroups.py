@@ -53,7 +53,11 @@ CLASSIFY = o.panel(
     "Predictions",
     pos_label=(str, "CLASS", "Set this class against the rest."),
     finding=(list[str], "A,B", "Only these findings."),
-    score_type=(str, "TYPE", "probability, logit or rank. Default: by the name, then the range."),
+    score_type=(
+        str,
+        "TYPE",
+        "probability, logit (or sigmoid, softmax) or rank. Default: by name, then range.",
+    ),
     threshold=(str, "P|A=P,B=P", "Yes at or above this probability. Default: the best F1."),
     blank=(str, "negative", "What a blank label means. Default: left out."),
     uncertain=(str, "negative|positive", "What a label of -1 means. Default: left out."),

@@ -45,6 +45,8 @@ def evaluate(
     `shortcut` splits
     only the positives. `resamples=0` leaves the intervals out.
     """
+    if y_true is None or y_score is None:
+        raise InputError("evaluate needs both y_true and y_score.")
     options = {
         "score_type": score_type,
         "threshold": threshold,

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, field_validator
 from mfarm.config import Config, comma_separated
 
 Names = Annotated[tuple[str, ...], BeforeValidator(comma_separated)]
-ScoreType = Literal["auto", "probability", "logit", "rank"]
+ScoreType = Literal["auto", "probability", "logit", "sigmoid", "softmax", "rank"]
 Bins = int | tuple[float, ...]  # a number of quantiles, or cut points
 
 _BINS = re.compile(r"(.+)=\s*(?:q(\d+)|([-+.\d,\seE]+))")

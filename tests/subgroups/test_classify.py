@@ -211,6 +211,46 @@ def test_ages_as_dicom_writes_them_and_groups_to_leave_out(classify):
     assert only(found) == only(classify(first("sex", None).assign(age=[90, *TABLE.age[1:]]), "--json").json)
 
 
+def test_uncertain_labels_among_classes(classify):
+    label = TABLE.label.mask(TABLE.index < 60, -1)
+    expected = pytest.approx(roc_auc_score(TABLE.label[60:], TABLE.prob[60:]))
+    two = TABLE[["sex"]].assign(label=label, prob_0=1 - TABLE.prob, prob_1=TABLE.prob)
+    words = TABLE.assign(label=label.map({1: "malignant", 0: "benign", -1: "uncertain"}))
+    for data in (classify(two, "--json").json, classify(words, "--pos-label", "malignant", "--json").json):
+        assert (values(only(data)["overall"])["auc"], len(warned(data)["uncertain_labels"]["ids"])) == (
+            expected,
+            60,
+        )
+    assert (
+        only(classify(two, "--uncertain", "positive", "--json").json)["overall"]["positives"]
+        == (label != 0).sum()
+    )
+
+
+def test_a_stray_class_does_not_drop_the_softmax_in_silence(classify):
+    table = TABLE[["sex"]].assign(label=["other", *TABLE.label[1:].map({1: ">50%", 0: "<50%"})])
+    table["logit_<50%"], table["logit_>50%"] = TABLE.age, TABLE.age + special.logit(TABLE.prob)
+    assert "assumed_sigmoid" in warned(classify(table, "--json").json)
+    result = classify(table, "--score-type", "softmax", "--threshold", 0.3, "--json").json["results"][">50%"]
+    sick = table.label == ">50%"
+    assert values(result["overall"])["auc"] == pytest.approx(roc_auc_score(sick, TABLE.prob))
+    assert values(result["overall"])["tpr"] == (TABLE.prob[sick] >= 0.3).mean()
+    assert result["details"]["threshold"] == pytest.approx(0.3)
+
+
+def test_odd_rows_are_named_and_codes_stay_text(classify):
+    table = first("age", 411).assign(image_id=TABLE.image_id.replace("x0005", "x0004"))
+    data = classify(
+        table.assign(site=[f"1.{row % 12 + 1}" for row in range(600)]), "--by", "age,site", "--json"
+    ).json
+    assert [warned(data)[code]["ids"] for code in ("impossible_age", "repeated_ids")] == [
+        ["x0000"],
+        ["x0004"],
+    ]
+    assert {"1.1", "1.10"} <= only(data)["attributes"]["site"]["groups"].keys()
+    assert "impossible_age" not in warned(classify(table, "--exclude", 411, "--json").json)
+
+
 def first(column, value):
     return TABLE.assign(**{column: [value, *TABLE[column][1:]]})
 
@@ -242,6 +282,20 @@ def first(column, value):
         ),
         (TABLE, TABLE.assign(patient_id=TABLE.patient_id.to_numpy()[::-1]), [], "for the same 'image_id'"),
         (TABLE, None, ["--by", "patient_id"], "ids in the report"),
+        (TABLE, None, ["--shortcut", "patient_id"], "ids in the report"),
+        (
+            TABLE[["prob"]].assign(id=range(600)),
+            TABLE.assign(image_id=range(600), study_id=range(600)[::-1]),
+            [],
+            "two ways",
+        ),
+        (
+            first("label", "nv").rename(columns={"prob": "prob_nv"}),
+            None,
+            ["--pos-label", "1"],
+            "that class's scores",
+        ),
+        (TABLE.assign(label="[0, 1, 1]", p_0=0.1, p_1=0.2, p_2=0.3), None, [], "a column of its own"),
         (TABLE, None, ["--exclude", "Unknown"], "no group of sex, age"),
         (TABLE, None, ["--threshold", 4], "A threshold is a probability"),
         (TABLE, None, ["--threshold", "Mass=0.2"], "none for positive"),

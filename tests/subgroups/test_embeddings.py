@@ -103,6 +103,28 @@ def test_the_probe_finds_what_is_there(command):
     assert data["verdict"]["finding"] == "revealed"
 
 
+def test_a_probe_of_three_groups(cli):
+    race = np.arange(300) % 3
+    pd.DataFrame({"id": IDS, "race": race}).to_csv("meta.csv", index=False)
+    np.savez("images.npz", embeddings=IMAGES + 9 * (race == 0)[:, None], ids=IDS)
+    data = cli("subgroups", "probe", "images.npz", "--metadata", "meta.csv", "--json").json
+    whole, plain, *alike = (values(result["overall"]) for result in data["results"].values())
+    assert plain == {"auc": 1, "tpr": 1}
+    assert all(0.6 < own["auc"] < 0.9 and own["tpr"] < 0.75 for own in alike)
+    means = pd.DataFrame([plain, *alike]).mean()
+    assert whole == pytest.approx({"auc": means.auc, "balanced_accuracy": means.tpr})
+    assert "too high" in warned(data)["no_patient_ids"]["message"]
+
+
+def test_reports_may_go_by_study(command):
+    study = np.arange(300)[::-1] // 2
+    np.savez("images.npz", embeddings=IMAGES[study], image_ids=np.arange(300))
+    np.savez("findings.npz", embeddings=IMAGES[:150], study_ids=np.arange(150))
+    TABLE.assign(image_id=range(300), study_id=study).to_csv("meta.csv", index=False)
+    result = command("retrieve", "images.npz", "findings.npz").json["results"]["findings: image to text"]
+    assert (result["details"], values(result["overall"])["recall_at_1"]) == ({"candidates": 150}, 1)
+
+
 def test_the_probe_gains_nothing_by_knowing_the_patient(command):
     fingerprints = np.random.default_rng(1).normal(size=(300, 200))[pd.factorize(TABLE.patient_id)[0]]
     np.savez("images.npz", embeddings=fingerprints, ids=IDS)

@@ -92,7 +92,7 @@ def test_the_seed_and_only_the_seed_moves_the_intervals():
     [
         Classifier((150, 150), repeated=True),
         Classifier((200, 60, 20, 10)),
-        Segmenter((300, 50, 20, 10), failures=0.05),
+        Segmenter((300, 50, 20, 10), failures=0.05, slices=10),
     ],
     ids=["repeated", "unequal", "rare failures"],
 )

@@ -42,6 +42,7 @@ def test_voting_auc_and_whose_images_are_rejected(ood):
     }
     assert "A, B" in warned(data)["few_validation_rows"]["message"]
     assert warned(data)["unmatched_ids"]["ids"] == ["m2"]
+    assert inside["attributes"]["sex"]["worst"]["rejected"]["group"] == "F"
     auc = roc_auc_score([1] * 4 + [0] * 4, [2, 11, 12, 20, 1, 3, 11.5, 0])
     assert values(results["hand"]["overall"]) == {"auc": auc, "specificity": 0.75}
     assert values(results["mean of the sets"]["overall"]) == {"auc": (auc + 1) / 2, "specificity": 0.875}
@@ -63,6 +64,16 @@ def test_a_distance(ood):
         values(ood(frame, *flags, "--threshold", 9).json["results"]["in distribution"]["overall"])["rejected"]
         == 0.5
     )
+
+
+def test_one_score_takes_its_threshold_from_the_validation_rows(ood):
+    rows = {
+        "dataset": ["chest"] * 24 + ["hand"],
+        "split": ["val"] * 20 + ["test"] * 5,
+        "score": [*range(20), 0, 1, 50, 60, 0],
+    }
+    inside = ood(pd.DataFrame(rows)).json["results"]["in distribution"]
+    assert (inside["details"], values(inside["overall"])["sensitivity"]) == ({"threshold": 1}, 0.75)
 
 
 def test_a_class_with_no_validation_positive_has_no_vote(ood):

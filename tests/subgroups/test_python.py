@@ -191,6 +191,40 @@ def test_certain_probabilities_of_class_0_are_not_taken_for_class_names():
         assert values(only(evaluate(label, predicted, sex, pos_label=0))["overall"])["auc"] == 1
 
 
+@pytest.mark.parametrize(
+    ("no", "yes", "pos_label"), [(-1, 1, None), ("no", "yes", None), (2.0, 1.0, 1), ("b", "a", "a")]
+)
+def test_hard_predictions_in_the_labels_own_words(no, yes, pos_label):
+    label, decided = (np.where(own, yes, no) for own in ([1, 1, 1, 1, 0, 0, 0, 0], [1, 1, 1, 0, 1, 1, 1, 0]))
+    assert (
+        subgroups.equalized_odds_score(
+            label, decided, sensitive_features=list("FFMMFMFM"), pos_label=pos_label
+        )
+        == 0.5
+    )
+
+
+def test_an_age_is_binned_whatever_its_type():
+    expected = only(evaluate(TABLE.label, TABLE.prob, TABLE.age))
+    for kind in (str, "category"):
+        assert only(evaluate(TABLE.label, TABLE.prob, TABLE.age.astype(kind))) == expected
+
+
+@pytest.mark.parametrize(
+    ("label", "score", "group"),
+    [
+        (None, [0.1, 0.2], ["F", "M"]),
+        (pd.Series([[0], [1]]), [0.1, 0.2], ["F", "M"]),
+        ([0, 1], [0.1, 0.2], pd.Series([["F"], ["M"]])),
+        (np.empty((2, 0)), [0.1, 0.2], ["F", "M"]),
+        (pd.DataFrame(np.eye(2)), pd.DataFrame(np.eye(2))[[1, 0]], ["F", "M"]),
+    ],
+)
+def test_misshapen_inputs_are_input_errors(label, score, group):
+    with pytest.raises(InputError):
+        evaluate(label, score, group)
+
+
 def test_bins_are_closed_on_the_left():
     age = np.repeat([17.9, 18, 24, 25, 49, 50, 51, 52, 79, 80, 99], 2)
     groups = only(evaluate(np.resize([0, 1], 22), np.linspace(0, 1, 22), {"age": age}))["attributes"]["age"][

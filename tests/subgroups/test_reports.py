@@ -40,6 +40,10 @@ def test_the_three_levels(reports, generated, simple, partial, complete):
     assert found == pytest.approx({"f1_simple": simple, "f1_partial": partial, "f1_complete": complete})
 
 
+def test_numbered_reports_are_flagged(reports):
+    assert "paired_by_position" in warned(reports([REFERENCE], {"0": REFERENCE}).json)
+
+
 def test_reports_are_paired_by_id_and_grouped(reports):
     Path("meta.csv").write_text("study_id,sex\nc,M\nb,F\na,F\n")
     generated = {"c": REFERENCE, "b": graph(), "a": REFERENCE, "stray": REFERENCE}

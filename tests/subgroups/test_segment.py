@@ -29,6 +29,9 @@ WRITERS = {
     "alpha.png": lambda mask, path: Image.fromarray(np.dstack([0 * mask, 255 * mask])).save(path),
     "palette.png": palette,
     "a.tif": lambda mask, path: Image.fromarray(mask.astype(np.float32)).save(path),
+    "big.nii": lambda mask, path: nibabel.save(
+        nibabel.Nifti1Image(mask, np.eye(4), nibabel.Nifti1Header(endianness=">"), dtype="int16"), path
+    ),
     "a.nii.gz": lambda mask, path: nibabel.save(nibabel.Nifti1Image(mask[..., None], np.eye(4)), path),
 }
 
@@ -64,6 +67,8 @@ def test_classes_and_grey_levels():
     organs = TRUE + 2 * square(4, offset=10)
     assert dice(TRUE, organs) == (2 * 64 / 144, {"several_classes"})
     assert dice(organs, TRUE, mask_label=1) == (1, set())
+    assert dice(organs, organs, mask_label=1, mask_threshold=0.5) == (1, set())
+    assert "empty_references" in dice(TRUE, 255 * TRUE, mask_label=1)[1]
     blurred = 200 * PREDICTED + np.arange(256).reshape(16, 16) % 50
     assert dice(blurred, TRUE, mask_threshold=128) == (0.75, set())
     assert dice(4.0 * PREDICTED - 2, TRUE, mask_threshold=0) == (0.75, set())
@@ -92,6 +97,24 @@ def test_a_folder_for_each_case_goes_by_id(cli):
     Path("t.csv").write_text("id,sex,mask\na,F,a/seg.npy\nb,M,b/seg.npy\n")
     data = cli("subgroups", "segment", "t.csv", "--predicted", "model", "--json").json
     assert values(only(data)["overall"]) == {"dice": 1}
+
+
+def test_colours_are_classes(tmp_path):
+    Image.fromarray(255 * np.dstack([TRUE, square(4, offset=10), 0 * TRUE])).save(tmp_path / "a.png")
+    assert dice(tmp_path / "a.png", TRUE) == (2 * 64 / 144, {"several_classes"})
+
+
+def test_a_folder_never_supplies_another_rows_mask(cli):
+    for folder in ("true", "model"):
+        Path(folder).mkdir()
+    for row in range(4):
+        np.save(f"true/{row}", square(4 + row))
+        np.save(f"model/{row + 1}", square(4 + row))
+    Path("t.csv").write_text("id,sex,mask\n" + "".join(f"{row + 1},F,true/{row}.npy\n" for row in range(4)))
+    command = "subgroups", "segment", "t.csv", "--predicted", "model", "--json"
+    assert values(only(cli(*command).json)["overall"]) == {"dice": 1}
+    Path("model/4.npy").unlink()
+    assert "by id or by reference" in cli(*command).err
 
 
 def test_bad_masks_are_counted_and_named(cli):

@@ -91,7 +91,8 @@ def test_unreadable_images_are_named_and_deep_ones_are_not_clipped(zero_shot):
 
 
 def test_bad_settings_name_their_cause(zero_shot, tiny_model):
-    save_images(Path(), 2)
+    save_images(Path(), 2).assign(note="").to_csv("images.csv", index=False)
+    assert "empty in every row" in zero_shot("images.csv", "--finding", "Mass", "--text", "note").err
     assert "--finding" in zero_shot("images.csv").err
     assert "does not embed both" in zero_shot("images.csv", "--finding", "Mass", model=tiny_model).err
     assert "over the model's 40 tokens" in zero_shot("images.csv", "--finding", "mass " * 20).err

@@ -87,6 +87,7 @@ class Segmenter:
     repeated: bool = False
     planted: float = 0
     failures: float = 0
+    slices: int = 1  # copies of each image, which fail together
 
     def audit(self, rng, resamples):
         patient, group = images(rng, self.sizes, self.repeated)
@@ -95,6 +96,7 @@ class Segmenter:
             20 * means[group], 20 * (1 - means[group]), special.ndtr(lasting(rng, patient))
         )
         dice *= special.ndtr(lasting(rng, patient)) >= self.failures
+        patient, group, dice = (np.repeat(own, self.slices) for own in (patient, group, dice))
         data = subgroups.evaluate_segmentation(
             group, dice=dice, patient_ids=patient, resamples=resamples
         ).to_dict()

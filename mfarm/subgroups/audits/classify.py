@@ -53,6 +53,7 @@ def classify_table(path: Path, settings: ClassifyTableSettings) -> Audit:
     findings = predictions.read_findings(sheet, settings, settings.score_type)
     attributes, shortcut = sheet.attributes(required=not settings.shortcut), None
     if settings.shortcut and (column := sheet.column("shortcut", settings.shortcut, ())):
+        sheet.refuse_ids(settings.shortcut)
         # Blanks are usual among the negatives, so they are counted finding by finding.
         shortcut = make_attribute(settings.shortcut, column.text(), None, Notes(), sheet.ids)
     return classify(findings, attributes, shortcut, sheet.patients(), settings, notes)

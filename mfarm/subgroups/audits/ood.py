@@ -98,6 +98,8 @@ def _splits(sheet: Sheet) -> tuple[Flags, Flags]:
     split = column.text().str.lower() if column else pd.Series([""] * len(sheet.ids))
     if column:
         column.refuse(~split.isin([*_VALIDATION, *_TRAINING, "test", ""]), "is not train, val or test")
+    if column and (blank := (split == "").sum()):
+        sheet.notes.say(f"Taken for test rows: {counted(blank, 'row')} with no split.")
     if training := split.isin(_TRAINING).sum():
         sheet.notes.say(f"Not used: {counted(training, 'training row')}.")
     return split.isin(_VALIDATION).to_numpy(), split.isin(["test", ""]).to_numpy()

@@ -12,7 +12,7 @@ from mfarm.disparity.series import Floats
 from mfarm.errors import InputError, listed, missing_extra
 from mfarm.subgroups.audits.parts import ranking
 from mfarm.subgroups.inputs.embeddings import read_embeddings
-from mfarm.subgroups.inputs.groups import Attribute
+from mfarm.subgroups.inputs.groups import Attribute, make_patients
 from mfarm.subgroups.notes import Notes
 from mfarm.subgroups.output.audit import Audit
 from mfarm.subgroups.output.metrics import figure_text
@@ -32,7 +32,16 @@ _LEAST_PATIENTS = 5
 def probe_file(path: Path, settings: TableSettings) -> Audit:
     notes, embeddings = Notes(), read_embeddings(path, settings)
     sheet = embeddings.sheet(settings, notes)
-    attributes, patients = sheet.attributes(), sheet.patients()
+    attributes, names = sheet.attributes(), sheet.patient_ids()
+    if names is None:
+        message = (
+            "There are no patient ids. If a patient has several images, the probe can know them again, and its AUC "
+            "is too high."
+        )
+        notes.warn("no_patient_ids", message)
+    patients = (
+        np.arange(len(sheet.ids)) if names is None else make_patients(names, len(names), settings, notes)
+    )
     notes.say(
         f"A logistic regression learns from {1 - TEST_SHARE:.0%} of the patients, and is scored on the rest."
     )

@@ -46,6 +46,9 @@ def reports_files(generated_file: Path, reference_file: Path, settings: TableSet
         raise InputError(
             f"The two files share no label ({ours}, against {theirs}). Annotate both with one RadGraph model."
         )
+    if list(generated) == list(map(str, range(len(generated)))):
+        message = "The reports are numbered from 0, as RadGraph does. Check that the other files count in the same way."
+        notes.warn("paired_by_position", message)
     header = settings.id_names(["id"])[0]
     table = Table.from_frame(pd.DataFrame({header: ids}), source=str(generated_file))
     sheet = Sheet.of(table, settings, notes).joined()

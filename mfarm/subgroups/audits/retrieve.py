@@ -6,7 +6,7 @@ from typing import Annotated
 
 import numpy as np
 import pandas as pd
-from pydantic import BeforeValidator, PositiveInt
+from pydantic import BeforeValidator, Field, PositiveInt
 
 from mfarm.config import comma_separated
 from mfarm.disparity.intervals import Codes
@@ -25,7 +25,7 @@ _NUMBERS_AT_ONCE = 2**23
 
 
 class RetrieveSettings(TableSettings):
-    k: Annotated[tuple[PositiveInt, ...], BeforeValidator(comma_separated)] = (1, 5, 10)
+    k: Annotated[tuple[PositiveInt, ...], BeforeValidator(comma_separated), Field(min_length=1)] = (1, 5, 10)
 
 
 def retrieve_files(image_file: Path, report_files: Sequence[Path], settings: RetrieveSettings) -> Audit:
@@ -87,28 +87,32 @@ def _pair(
     sheet: Sheet, images: Embeddings, reports: Embeddings, settings: TableSettings
 ) -> tuple[Codes, Floats]:
     """The sheet's rows that have a report, and those reports."""
-    notes, name, ids = sheet.notes, reports.path.name, reports.ids(settings)
+    notes, name, key = sheet.notes, reports.path.name, reports.id_column(settings)
     notes.inputs["files"].append(name)
     if reports.vectors.shape[1] != images.vectors.shape[1]:
         sizes = f"{images.vectors.shape[1]} dimensions, but {reports.path} has {reports.vectors.shape[1]}"
         raise InputError(f"{images.path} has {sizes}. Both must come from one model.")
-    if ids is None:
+    if key is None:
         if len(reports.vectors) != len(images.vectors):
             raise InputError(f"{reports.path} has no ids, and not one vector for each of {images.path}.")
         notes.warn("paired_by_position", f"{name} has no ids, so it is taken to be in the images' order.")
         places = sheet.rows
     else:
+        # Reports keyed by study go with each of the study's images.
+        ours = None if key.header == "id" else sheet.find([key.header])
+        ids, wanted = pd.Index(key.text()), pd.Index(ours.text()) if ours else sheet.ids
+        notes.say(f"{name} is paired with the images by {repr(ours.header) if ours else 'their ids'}.")
         if not ids.is_unique:
             raise InputError(
                 f"{reports.path} repeats the ids {listed(ids[ids.duplicated()])}. Keep one report an id."
             )
-        places = ids.get_indexer(sheet.ids)
+        places = ids.get_indexer(wanted)
         if (places < 0).all():
             raise InputError(
-                f"No id joins: the images have {listed(sheet.ids, most=2)}, but {name} has {listed(ids, most=2)}. "
-                "Key the reports by image, repeating a study's report for each of its images."
+                f"No id joins: the images have {listed(wanted, most=2)}, but {name} has {listed(ids, most=2)}. "
+                "If the reports go by study, name their ids study_id, and give the metadata that column too."
             )
-        for lost, what in ((sheet.ids[places < 0], "image"), (ids[~ids.isin(sheet.ids)], "report")):
+        for lost, what in ((sheet.ids[places < 0], "image"), (ids[~ids.isin(wanted)], "report")):
             if len(lost):
                 notes.warn(
                     "unmatched_ids", f"{name}: left out {counted(len(lost), what)} with no partner.", lost

@@ -112,7 +112,7 @@ def _paths(sheet: Sheet, role: str, named: str | None, names: Sequence[str], *, 
         sheet.notes.say(
             f"{role.capitalize()} masks: the files of the same name in {Path(named).resolve().name}."
         )
-        return _in_folder(Path(named), zip(like, sheet.ids, strict=True))
+        return _in_folder(Path(named), [list(like), list(sheet.ids)])
     column = sheet.column(f"{role}_masks", named, names)
     if column is None:
         raise sheet.lacks(
@@ -121,20 +121,28 @@ def _paths(sheet: Sheet, role: str, named: str | None, names: Sequence[str], *, 
     return column.paths()
 
 
-def _in_folder(folder: Path, wanted: Any) -> list[Path]:
+def _in_folder(folder: Path, namings: Sequence[Sequence[str]]) -> list[Path]:
+    """One naming serves the whole folder, or a missing file could be filled by another row's."""
     files = defaultdict(list)
     for path in sorted(folder.iterdir()):
         if path.name.lower().endswith(SUFFIXES):
             files[_stem(path.name)].append(path)
-    found = []
-    for names in wanted:
-        matches = next(
-            (files[_stem(name)] for name in names if _stem(name) in files), [folder / Path(names[0]).name]
+    stems = list(dict.fromkeys(tuple(map(_stem, names)) for names in namings))
+    used = [own for own in stems if all(stem in files for stem in own)] or [
+        own for own in stems if files.keys() & own
+    ]
+    if len(used) > 1 and files.keys() & used[0] & set(used[1]):
+        raise InputError(
+            f"The files in {folder} could be named by id or by reference. List their paths in a column."
         )
-        if len(matches) > 1:
-            raise InputError(f"{listed(matches)} could each be the mask for {names[1]}. Remove all but one.")
-        found.append(matches[0])
-    return found
+    chosen = max(used or stems, key=lambda own: len(files.keys() & own))
+    if len(set(chosen)) < len(chosen):
+        raise InputError(
+            f"Several rows would take one file from {folder}. List the masks' paths in a column."
+        )
+    if several := next((files[stem] for stem in chosen if len(files.get(stem, ())) > 1), None):
+        raise InputError(f"{listed(several)} could each be one row's mask. Remove all but one.")
+    return [files.get(stem, [folder / stem])[0] for stem in chosen]
 
 
 def _stem(name: str) -> str:

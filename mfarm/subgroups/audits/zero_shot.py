@@ -60,6 +60,9 @@ def zero_shot(source: Path, settings: ZeroShotSettings) -> dict[str, Any]:
         for name in settings.text
         if (column := sheet.column(f"text_{name}", name, ()))
     }
+    for column in sections.values():
+        if (column.text() == "").all():
+            raise InputError(f"{column.header!r} is empty in every row. Leave it out of --text.")
     _check_out(settings.out, [PREDICTIONS, EMBEDDINGS, RECORD, *map(_file_name, settings.text)])
     if not all(map(find_spec, ("torch", "transformers", "PIL"))):
         raise missing_extra("local,imaging", "Running a model over images")

@@ -22,7 +22,17 @@ def to_array(values: Any) -> Any:
         return np.where(values.mask, None, values.data)  # type: ignore[call-overload]
     if isinstance(values, list | tuple) and values and hasattr(values[0], "detach"):
         return np.array([to_array(value) for value in values])
-    return np.asarray(values)
+    array = np.asarray(values)
+    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))  # pandas needs that
+
+
+def factorize(values: "pd.Series[Any]", what: str, *, sort: bool) -> tuple[Any, Any]:
+    try:
+        return pd.factorize(values, sort=sort)
+    except TypeError:
+        raise InputError(
+            f"{what} is a list or an array, where one value for each sample is needed."
+        ) from None
 
 
 def paired(
@@ -90,7 +100,7 @@ def by_name(features: Any) -> dict[str, Any]:
 
 
 def _frame(values: Any, name: str) -> pd.DataFrame:
-    if isinstance(values, pd.DataFrame):
+    if isinstance(values, pd.DataFrame) and values.shape[1]:
         return values
     if isinstance(values, pd.Series):
         return values.to_frame()
@@ -102,7 +112,7 @@ def _frame(values: Any, name: str) -> pd.DataFrame:
         raise InputError(f"The rows of {name} differ in length.") from None
     if array.dtype.kind == "U" and isinstance(values, list | tuple):
         array = np.array(values, dtype=object)  # or a NaN among words would become the word "nan"
-    if array.ndim not in (1, 2):
+    if array.ndim not in (1, 2) or 0 in array.shape[1:]:
         raise InputError(
             f"{name} needs a value or a row of values for each sample; its shape is {array.shape}."
         )

@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+import zlib
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,7 @@ import pandas as pd
 from mfarm.disparity.series import Floats
 from mfarm.errors import InputError, counted, listed
 from mfarm.files import replacing
-from mfarm.subgroups.inputs.columns import IDS, find_header
+from mfarm.subgroups.inputs.columns import IDS, Column, Side, find_header
 from mfarm.subgroups.inputs.sheet import Sheet, read
 from mfarm.subgroups.notes import Notes
 from mfarm.subgroups.settings import TableSettings
@@ -28,13 +29,10 @@ class Embeddings:
     vectors: Floats
     table: Table | None  # a row for each vector, with its id
 
-    def ids(self, settings: TableSettings) -> "pd.Index[str] | None":
-        column = (
-            None
-            if self.table is None
-            else Sheet.of(self.table, settings, Notes()).find(settings.id_names(IDS))
-        )
-        return pd.Index(column.text()) if column else None
+    def id_column(self, settings: TableSettings) -> Column | None:
+        if self.table is None:
+            return None
+        return Side(self.table, np.arange(len(self.vectors))).find(settings.id_names(IDS))
 
     def sheet(self, settings: TableSettings, notes: Notes) -> Sheet:
         """Its rows beside their metadata, less the vectors that cannot be used."""
@@ -112,7 +110,7 @@ def _arrays(path: Path) -> dict[str, Any]:
             return {"embeddings": stored}
         with stored:
             return dict(stored)
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         why = getattr(error, "strerror", None) or (
             "it is damaged, or holds Python objects, which are never loaded. Save ids with .astype(str)"
         )

@@ -12,6 +12,7 @@ import pandas as pd
 
 from mfarm.disparity.intervals import Codes
 from mfarm.errors import InputError, counted, listed, unknown
+from mfarm.subgroups.inputs.arrays import factorize
 from mfarm.subgroups.notes import Notes
 from mfarm.subgroups.settings import Bins, Settings
 from mfarm.tables.cells import cell_text, plain
@@ -24,7 +25,7 @@ KNOWN = {
     "ethnicity": ("ethnicity", "patient ethnicity"),
 }
 AGE_CUTS = (18, 25, 50, 65, 80)
-FEW_AGES = 10  # so few are codes for bands
+_FEW_NUMBERS = 10  # so few are codes, as for age bands
 _MOST_NUMBERS, _MOST_GROUPS, _OLDEST = 20, 200, 120
 _SAME = {"f": "female", "m": "male"}
 
@@ -46,6 +47,12 @@ def is_age(name: str) -> bool:
     return plain(name) in map(plain, KNOWN["age"])
 
 
+def many_numbers(distinct: Any) -> bool:
+    sample = distinct[: 2 * _MOST_GROUPS]
+    numbers = sum(bool(re.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)?Y?", str(value))) for value in sample)
+    return numbers > _FEW_NUMBERS and 2 * numbers > len(sample)
+
+
 def make_attributes(
     columns: Mapping[str, "pd.Series[Any]"], settings: Settings, notes: Notes, ids: "pd.Index[Any]"
 ) -> list[Attribute]:
@@ -64,19 +71,19 @@ def make_attributes(
 def make_attribute(
     name: str, values: "pd.Series[Any]", bins: Bins | None, notes: Notes, ids: "pd.Index[Any]"
 ) -> Attribute:
-    codes, distinct = pd.factorize(values, sort=isinstance(values.dtype, pd.CategoricalDtype))
-    numeric = pd.api.types.infer_dtype(distinct) in ("integer", "floating", "mixed-integer-float")
-    if bins is None and numeric and is_age(name) and len(distinct) > FEW_AGES:
+    ordered = isinstance(values.dtype, pd.CategoricalDtype)
+    codes, distinct = factorize(values, name, sort=ordered)
+    numeric = many_numbers(distinct)
+    if bins is None and numeric and is_age(name):
         bins = AGE_CUTS
     if bins is not None:
         attribute = _binned(name, values, bins, notes, ids)
-    elif len(distinct) > (_MOST_NUMBERS if numeric else _MOST_GROUPS):
+    elif len(distinct) > (_MOST_NUMBERS if numeric and not ordered else _MOST_GROUPS):
         raise InputError(
             f"{name} has {len(distinct):,} different values, too many for groups. If they are numbers, bin them: "
             f'--bins "{name}=40,60" or "{name}=q4"; in Python, bins={{{name!r}: [40, 60]}}.'
         )
     else:
-        ordered = isinstance(values.dtype, pd.CategoricalDtype)
         attribute = _named(name, codes, [cell_text(value) for value in distinct], ordered, notes)
     if (missing := attribute.codes < 0).any():
         message = f"{name} is missing in {counted(missing.sum(), 'row')}, which are in none of its groups."
@@ -111,11 +118,11 @@ def make_patients(patients: "pd.Series[Any] | None", rows: int, settings: Settin
                 "intervals are too narrow.",
             )
         return np.arange(rows)
-    codes, distinct = pd.factorize(patients.mask(patients.isin(["", *NULLS])), sort=True)
+    codes, distinct = factorize(patients.mask(patients.isin(["", *NULLS])), "A patient id", sort=True)
     if missing := np.count_nonzero(codes < 0):
         notes.warn("no_patient_ids", f"No patient id in {counted(missing, 'row')}; each counts as a patient.")
         codes[codes < 0] = len(distinct) + np.arange(missing)
-    return codes
+    return np.asarray(codes)
 
 
 def _named(name: str, codes: Codes, texts: list[str], ordered: bool, notes: Notes) -> Attribute:
@@ -143,7 +150,9 @@ def _natural(text: str) -> tuple[float, bool, str]:
 
 
 def _binned(name: str, values: "pd.Series[Any]", bins: Bins, notes: Notes, ids: "pd.Index[Any]") -> Attribute:
-    numbers = pd.to_numeric(values, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    numbers = pd.to_numeric(
+        values.astype(object) if values.dtype == "category" else values, errors="coerce"
+    ).to_numpy(dtype=float, na_value=np.nan)
     known = np.isfinite(numbers)
     if (bad := values.notna().to_numpy() & ~known).any() or not known.any():
         raise InputError(

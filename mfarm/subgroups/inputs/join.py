@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from mfarm.disparity.intervals import Codes
 from mfarm.errors import InputError, counted, listed
 from mfarm.subgroups.inputs.columns import IDS, PATIENTS, Column, Side, find_header
 from mfarm.subgroups.notes import Notes
@@ -19,8 +20,7 @@ def join(sides: Sequence[Side], other: Table, named: str | None, notes: Notes) -
     """`other` beside the rows of `sides`. Its row is -1 where it lacks their id."""
     left, right = _keys(sides, other, named)
     keys, own = left.text(), other.cells[right]
-    first = np.flatnonzero(~own.duplicated() & (own != ""))
-    rows = np.append(first, -1)[pd.Index(own.iloc[first]).get_indexer(pd.Index(keys))]
+    rows = _places(keys, own)
     lost, spare = keys[rows < 0], own[~own.isin(keys)]
     near = {_core(key): key for key in spare if key} if len(lost) else {}
     alike = [(key, near[_core(key)]) for key in lost.unique() if _core(key) in near]
@@ -63,7 +63,19 @@ def _keys(sides: Sequence[Side], other: Table, named: str | None) -> tuple[Colum
             f"{sides[0].table.source} and {other.source} share no id column that is known. Name it with --id NAME, or "
             "with --id NAME=OTHER if the two files call it differently."
         )
-    return max(pairs, key=lambda pair: pair[0].text().isin(other.cells[pair[1]]).sum())
+    found = [_places(left.text(), other.cells[right]) for left, right in pairs]
+    hits = [np.count_nonzero(rows >= 0) for rows in found]
+    best = int(np.argmax(hits))
+    for pair, rows, count in zip(pairs, found, hits, strict=True):
+        if 2 * count > hits[best] and (rows != found[best])[(rows >= 0) & (found[best] >= 0)].any():
+            ways = (f"--id '{a.header}={b}'" for a, b in (pairs[best], pair))
+            raise InputError(f"{other.source} can be joined in two ways. Choose {' or '.join(ways)}.")
+    return pairs[best]
+
+
+def _places(keys: "pd.Series[str]", own: "pd.Series[str]") -> Codes:
+    first = np.flatnonzero(~own.duplicated() & (own != ""))
+    return np.asarray(np.append(first, -1)[pd.Index(own.iloc[first]).get_indexer(pd.Index(keys))])
 
 
 def _first(sides: Sequence[Side], names: Sequence[str]) -> Column | None:

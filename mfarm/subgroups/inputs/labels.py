@@ -76,7 +76,13 @@ def _multi_label(truth: pd.DataFrame, scores: pd.DataFrame) -> tuple[Columns, li
     if truth.shape[1] != scores.shape[1]:
         raise InputError(f"y_true has {truth.shape[1]} columns, but y_score has {scores.shape[1]}.")
     named = _headers(truth)
-    names = named or _headers(scores) or [str(place) for place in range(scores.shape[1])]
+    places = [str(place) for place in range(scores.shape[1])]
+    alone = (named or _headers(scores) or places) if None in (named, _headers(scores)) else places
+    if alone != places and set(alone) == set(places):
+        raise InputError(
+            "The numbered columns of y_true and y_score are in different orders. Put them in one order."
+        )
+    names = named or _headers(scores) or places
     labels = {
         name: s.binary_labels(column, None, what=f"y_true's column {name}")
         for name, (_, column) in zip(names, truth.items(), strict=True)

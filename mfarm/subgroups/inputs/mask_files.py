@@ -10,6 +10,7 @@ from mfarm.errors import missing_extra
 from mfarm.subgroups.inputs.arrays import to_array
 
 SUFFIXES = (".npy", ".npz", ".png", ".tif", ".tiff", ".bmp", ".gif", ".jpg", ".jpeg", ".nii", ".nii.gz")
+_MOST_COLOURS = 16
 
 
 class UnusableMaskError(Exception):
@@ -19,7 +20,10 @@ class UnusableMaskError(Exception):
 def _load(mask: Any) -> Any:
     """An array, or a NIfTI image."""
     if not isinstance(mask, str | PathLike):
-        array = to_array(mask)
+        try:
+            array = to_array(mask)
+        except ValueError:
+            raise UnusableMaskError("unreadable_masks", "rows of different lengths") from None
         if array.dtype.kind not in "biuf" or not array.ndim:
             raise UnusableMaskError("unreadable_masks", "not an array of numbers")
         return array
@@ -63,6 +67,9 @@ def _pixels(page: Any) -> Any:
     colours = np.asarray(page.convert("RGBA"))
     # Some tools draw the mask in the alpha channel alone, over one flat colour.
     shade, alpha = colours[..., :3].max(axis=-1), colours[..., 3]
+    palette = page.convert("RGB").getcolors(_MOST_COLOURS) or ()
+    if sum(any(colour) for _, colour in palette) > 1 and any(len(set(colour)) > 1 for _, colour in palette):
+        shade = colours[..., :3] @ [65536, 256, 1]  # red and green are equally bright, and two classes
     return alpha if np.ptp(alpha) and not np.ptp(shade) else np.where(alpha > 0, shade, 0)
 
 
@@ -78,5 +85,5 @@ def load_pair(first: Any, second: Any, remarks: set[str]) -> tuple[Any, Any]:
             predicted, reference = turned
         else:
             remarks.add("mask_geometry")
-    arrays = [np.squeeze(np.asarray(getattr(mask, "dataobj", mask))) for mask in (predicted, reference)]
+    arrays = [np.squeeze(to_array(getattr(mask, "dataobj", mask))) for mask in (predicted, reference)]
     return arrays[0], arrays[1]

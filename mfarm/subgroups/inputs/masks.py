@@ -22,6 +22,7 @@ _LEFT_OUT = {
 _COUNTED = {
     "empty_masks": "two empty masks, which count as Dice 1",
     "empty_predictions": "an empty prediction, which scores 0. If that is a surprise, check any mask option",
+    "empty_references": "a prediction for an empty reference, which scores 0",
     "inverted_masks": "a mask whose every corner is foreground. Check that 0 is the background, and any threshold",
     "several_classes": "a mask of several classes, all counted as one; --mask-label picks one",
     "mask_channels": "a mask with a channel for each class, of which the first is taken for the background",
@@ -77,8 +78,8 @@ def _dice(first: Any, second: Any, label: int | None, threshold: float | None, r
         raise UnusableMaskError("mask_shapes", f"{a.shape} against {b.shape}")
     if any(mask[np.ix_(*[[0, -1]] * mask.ndim)].all() for mask in (a, b) if mask.ndim):
         remarks.add("inverted_masks")
-    if not a.any():
-        remarks.add("empty_predictions" if b.any() else "empty_masks")
+    if not (a.any() and b.any()):
+        remarks.add("empty_references" if a.any() else "empty_predictions" if b.any() else "empty_masks")
     size = np.count_nonzero(a) + np.count_nonzero(b)
     return float(2 * np.count_nonzero(a & b) / size) if size else 1.0
 
@@ -106,10 +107,11 @@ def _foreground(mask: Any, label: int | None, threshold: float | None, remarks: 
     values = pd.unique(mask.ravel()).astype(float)
     if not len(values) or np.isnan(values).any():
         raise UnusableMaskError("mask_values", "NaN or no pixels")
+    is_class_map = (values == np.round(values)).all() and (threshold is None or not _is_graded(values))
+    if label is not None and is_class_map:
+        return np.asarray(mask == label)
     if threshold is not None:
         return np.asarray(mask >= threshold)
-    if label is not None and (values == np.round(values)).all():
-        return np.asarray(mask == label)
     if values.min() >= 0 and values.max() <= 1:
         return np.asarray(mask >= 0.5)
     if _is_graded(values):

@@ -162,6 +162,9 @@ def read_labels(
     names = list(columns)
     if len(names) == 1:
         header = columns[names[0]].header
+        if pos_label and s.split_header(header) and s.class_key(names[0]) != s.class_key(pos_label):
+            problem = f"is the class that {header!r} scores, but --pos-label is {pos_label}. Give that class's scores"
+            column.refuse(column.text().map(s.class_key) == s.class_key(names[0]), problem)
         names = [pos_label or (names[0] if s.split_header(header) or not _only_labels(column) else "")]
         if not names[0] or (_only_labels(column) and (pos_label or not s.is_yes_or_no(names[0]))):
             return {names[0] or s.POSITIVE: _binary(column, pos_label)}
@@ -177,13 +180,23 @@ def _from_lists(sheet: Sheet, column: Column, names: list[str]) -> dict[str, Flo
         if cell and cell not in NULLS
     }
     keys, present = {name: s.class_key(name) for name in names}, set[str]().union(*lists.values())
+    if (
+        len(names) > 2
+        and present <= {"0", "1"}
+        and all(len(_SEPARATOR.split(cell)) == len(names) for cell in lists)
+    ):
+        raise InputError(
+            f"{column.header!r} holds a 0 or 1 for each finding. Give each finding a column of its own."
+        )
+    # Beside one other class alone, -1 is the negative one.
+    unsure = ({s.class_key("-1"), "uncertain"} & present) - set(keys.values()) if len(present) > 2 else set()
     if not present & set(keys.values()):
         raise InputError(
             f"{column.header!r} never names {listed(map(repr, names))}; it has {listed(repr(c[:24]) for c in lists)}. "
             "Spell them alike, or name the positive class with --pos-label."
         )
     # The cells are counted and not quoted: a stray note among them must not reach the report.
-    if others := present - set(keys.values()):
+    if others := present - set(keys.values()) - unsure:
         sheet.notes.say(
             f"{column.header!r} also has {counted(len(others), 'label')} with no scores, which is negative here."
         )
@@ -199,10 +212,11 @@ def _from_lists(sheet: Sheet, column: Column, names: list[str]) -> dict[str, Flo
             "Check its spelling, and put | between findings."
         )
         sheet.notes.warn("similar_labels", message, sheet.ids[doubtful], text[doubtful])
-    return {
-        name: np.asarray(text.map({cell: float(key in own) for cell, own in lists.items()}), dtype=np.float64)
-        for name, key in keys.items()
-    }
+    labels = {}
+    for name, key in keys.items():
+        meanings = {cell: s.UNCERTAIN if own and own <= unsure else key in own for cell, own in lists.items()}
+        labels[name] = np.asarray(text.map(meanings), dtype=np.float64)
+    return labels
 
 
 def _own_label(sheet: Sheet, name: str, scores: Column) -> Column | None:

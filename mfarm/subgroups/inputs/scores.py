@@ -12,6 +12,7 @@ from scipy import special
 
 from mfarm.disparity.series import Floats
 from mfarm.errors import InputError, counted, listed, unknown
+from mfarm.subgroups.inputs.arrays import factorize
 from mfarm.subgroups.notes import Notes
 from mfarm.subgroups.settings import ScoreType
 from mfarm.tables.cells import cell_text, plain
@@ -68,7 +69,7 @@ def split_header(header: str) -> tuple[str, str] | None:
 
 def class_names(values: "pd.Series[Any]") -> tuple[Any, list[str]]:
     """Each row's class as a place in the sorted names, or -1 where it is missing."""
-    codes, distinct = pd.factorize(values, sort=pd.api.types.infer_dtype(values) != "mixed-integer")
+    codes, distinct = factorize(values, "A label", sort=pd.api.types.infer_dtype(values) != "mixed-integer")
     texts = [class_name(value) for value in distinct]
     names = list(dict.fromkeys(text for text in texts if text and text not in NULLS))
     places = {name: place for place, name in enumerate(names)}
@@ -82,7 +83,7 @@ def class_name(value: object) -> str:
 def class_key(name: str) -> str:
     """Equal for `Pleural_Thickening` and `pleural thickening`, but not for 1 and -1, or ER+ and ER-."""
     name = class_name(name)
-    return plain(name) + "".join(re.findall(r"^-|[+-]+$|(?<=\d)\.(?=\d)", name))
+    return plain(name) + "".join(re.findall(r"^-|[+-]+$|(?<=\d)\.(?=\d)|[<>=≤≥]", name))
 
 
 def is_yes_or_no(name: str) -> bool:
@@ -98,7 +99,11 @@ def binary_labels(values: "pd.Series[Any]", pos_label: object, *, what: str) -> 
         if wanted in _WORDS and not np.isnan(meanings).any() and _WORDS[wanted] != UNCERTAIN:
             meanings = [m if m == UNCERTAIN else float(m == _WORDS[wanted]) for m in meanings]
         elif wanted in map(str.casefold, names):
-            meanings = [float(name.casefold() == wanted) for name in names]
+            unsure = [len(names) > 2 and meaning == UNCERTAIN for meaning in meanings]
+            meanings = [
+                1 if name.casefold() == wanted else -float(own)
+                for name, own in zip(names, unsure, strict=True)
+            ]
         else:
             raise unknown(f"positive label for {what}:", str(pos_label), names)
     elif odd := [name for name in names if not is_yes_or_no(name)]:
@@ -113,13 +118,16 @@ def named_decisions(
     predicted: "pd.Series[Any]", truth: "pd.Series[Any]", pos_label: object, notes: Notes
 ) -> Floats | None:
     """1 or 0, if the predictions are the names of classes and not scores."""
-    if pos_label is None or predicted.dtype.kind == "f" or predicted.nunique() > truth.nunique():
+    classes = class_names(truth)[1]
+    if len(class_names(predicted[:100])[1]) > len(classes):
         return None
-    (codes, names), classes = class_names(predicted), class_names(truth)[1]
-    # Among several numbered classes, predictions of only 0 and 1 say whether it is the positive one.
-    if not set(names) <= set(classes) or (set(names) <= {"0", "1"} and set(classes) != {"0", "1"}):
+    (codes, names), wanted = class_names(predicted), "1" if pos_label is None else class_name(pos_label)
+    if not set(map(_meaning, names)) <= set(map(_meaning, classes)):
         return None
-    wanted = class_name(pos_label)
+    # 0 and 1 are scores as they stand, unless they are whole numbers that name two classes, of which 0 is positive.
+    flipped = _meaning(wanted) == 0 and len(classes) == 2 and predicted.dtype.kind != "f"
+    if set(names) <= {"0", "1"} and not flipped:
+        return None
     notes.say(f"The predictions name classes, so a decision is yes where one is {wanted}.")
     return np.asarray(
         np.array([*(float(_meaning(name) == _meaning(wanted)) for name in names), np.nan])[codes]
@@ -137,12 +145,6 @@ def classes_to_audit(names: list[str], pos_label: object) -> list[str]:
     return [name for name in names if _meaning(name) == 1] if set(map(_meaning, names)) == {0, 1} else names
 
 
-def one_class_a_row(labels: Mapping[str, Floats]) -> bool:
-    table = np.array(list(labels.values()))
-    known = table[:, ~np.isnan(table).all(axis=0)]
-    return len(labels) > 1 and bool(np.isin(known, (0, 1)).all() and (known.sum(axis=0) == 1).all())
-
-
 def make_findings(
     labels: Mapping[str, Floats],
     scores: Mapping[str, Floats],
@@ -153,8 +155,13 @@ def make_findings(
     ids: "pd.Index[Any]",
 ) -> list[Finding]:
     """What the labels and scores mean is settled on all findings, so picking some does not change their figures."""
-    matrix, exclusive = np.column_stack([scores[name] for name in labels]), one_class_a_row(labels)
+    if len(set(map(class_key, labels))) < len(labels):
+        raise InputError(
+            f"Two findings have one name, but for case or punctuation: {listed(labels, most=30)}."
+        )
+    matrix = np.column_stack([scores[name] for name in labels])
     scale = _scale(matrix, score_type, notes, ids)
+    exclusive = scale == "logit" and _takes_softmax(labels, score_type, notes)
     how = {
         "logit": f"logits, through a {'softmax' if exclusive else 'sigmoid'}",
         "rank": "ranks, with no BCE or ECE",
@@ -168,7 +175,7 @@ def make_findings(
     for name in wanted:
         at, label = list(labels).index(name), np.maximum(labels[name], 0) if signs else labels[name]
         score = matrix[:, at]
-        if scale == "logit" and exclusive:
+        if exclusive:
             score = score - special.logsumexp(np.delete(matrix, at, axis=1), axis=1)
         for code, rows in zip(_LEFT_OUT, (np.isnan(label), label == UNCERTAIN, np.isnan(score)), strict=True):
             if rows.any():
@@ -182,10 +189,28 @@ def make_findings(
     return findings
 
 
+def _takes_softmax(labels: Mapping[str, Floats], stated: ScoreType, notes: Notes) -> bool:
+    if stated == "softmax" and len(labels) < 2:
+        raise InputError("A softmax needs a column of logits for each class.")
+    if stated in ("softmax", "sigmoid") or len(labels) < 2:
+        return stated == "softmax"
+    table = np.array(list(labels.values()))
+    classes = table[:, np.isin(table, (0, 1)).all(axis=0)].sum(axis=0)
+    if not len(classes) or classes.max() > 1:
+        return False
+    if classes.min() == 0:
+        message = (
+            "No row has two classes, but some have none, so the logits go through a sigmoid. If the model picks one "
+            "class, pass --score-type softmax; sigmoid confirms this choice."
+        )
+        notes.warn("assumed_sigmoid", message)
+    return bool(classes.min())
+
+
 def _scale(scores: Floats, stated: ScoreType, notes: Notes, ids: "pd.Index[Any]") -> ScoreType:
     """Decided once for all columns. Scores that look like neither probabilities nor logits are refused."""
-    if stated in ("logit", "rank"):
-        return stated
+    if stated not in ("auto", "probability"):
+        return "rank" if stated == "rank" else "logit"
     if not (outside := (scores < 0) | (scores > 1)).any():
         return "probability"
     known, low, high = np.count_nonzero(~np.isnan(scores)), float(np.nanmin(scores)), float(np.nanmax(scores))

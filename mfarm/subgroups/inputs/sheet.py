@@ -124,10 +124,7 @@ class Sheet:
                 columns[name] = column
             elif self.settings.by:
                 raise self.lacks(repr(name), name)
-            if plain(name) in map(plain, (*IDS, *PATIENTS, self.settings.patient or "id")):
-                raise InputError(
-                    f"--by {name} would put ids in the report. Choose an attribute that groups share."
-                )
+            self.refuse_ids(name)
         if not columns and required:
             raise self.lacks("of sex, age or race", fix="Name one with --by, or add a file with --metadata. ")
         self.notes.inputs["by"] = {name: column.header for name, column in columns.items()}
@@ -140,13 +137,22 @@ class Sheet:
         bins = {ours.get(plain(name), name): cuts for name, cuts in self.settings.bins.items()}
         values = {name: _grouping(name, c, plain(name) in map(plain, bins)) for name, c in columns.items()}
         for group in self.settings.exclude:
-            hits = {name: own.astype(str).str.casefold() == group.casefold() for name, own in values.items()}
+            hits = {
+                name: column.text().str.casefold() == group.casefold() for name, column in columns.items()
+            }
             if not any(hit.any() for hit in hits.values()):
                 raise InputError(f"--exclude names {group!r}, which is no group of {listed(values)}.")
             values = {name: own.mask(hits[name]) for name, own in values.items()}
             self.notes.say(f"The group {group!r} counts as missing.")
         settings = self.settings.model_copy(update={"bins": bins})
         return groups.make_attributes(values, settings, self.notes, self.ids)
+
+    def refuse_ids(self, attribute: str) -> None:
+        named = (self.settings.patient or "", *(self.settings.id or "").split("="))
+        if plain(attribute) in map(plain, (*IDS, *PATIENTS, *filter(None, named))):
+            raise InputError(
+                f"Groups by {attribute} would put ids in the report. Choose something that patients share."
+            )
 
     def _in_split(self) -> Self:
         wanted, column = self.settings.split, self.find(["split"])
@@ -181,11 +187,9 @@ def read(
 
 def _grouping(name: str, column: Column, binned: bool) -> "pd.Series[Any]":
     """Numbers where they are to be binned, and text otherwise, so that a code such as 007 keeps its zeros."""
-    text = column.text()
-    distinct = text.unique()
-    numbers = sum(bool(re.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)?Y?", cell)) for cell in distinct)
-    if binned or (numbers > groups.FEW_AGES and 2 * numbers > len(distinct)):
-        return pd.Series(column.numbers(_years if groups.is_age(name) else None))
+    text, age = column.text(), groups.is_age(name)
+    if binned or (age and groups.many_numbers(text.unique())):
+        return pd.Series(column.numbers(_years if age else None))
     return text
 
 

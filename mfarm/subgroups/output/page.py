@@ -58,25 +58,19 @@ def _value_panels(blocks: dict[str, dict[str, Any]]) -> list[_Panel]:
 
 
 def _gap_panels(results: dict[str, Any]) -> list[_Panel]:
-    """A panel for each attribute and metric, with a row for each result. An attribute's panels share a scale."""
-    rows = defaultdict[str, defaultdict[str, list[Row]]](lambda: defaultdict(list))
+    """A panel for each attribute and metric, with a row for each result."""
+    rows = defaultdict[tuple[str, str], list[Row]](list)
     for name, result in results.items():
         for attribute, compared in result["attributes"].items():
             for metric, gap in compared["gaps"].items():
                 if metric not in metrics.BEYOND_VERDICT:
-                    rows[attribute][metric].append(_row(name, gap))
-    panels: list[_Panel] = []
-    for attribute, by_metric in rows.items():
-        scale = Scale.covering([0, *(row.high or row.value for own in by_metric.values() for row in own)])
-        panels += [
-            (f"{metrics.title(m)} gap by {attribute}", [("", own)], scale) for m, own in by_metric.items()
-        ]
-    return panels
+                    rows[metrics.title(metric), attribute].append(_row(name, gap))
+    return [_panel(f"{metric} gap by {name}", {"": rows[metric, name]}, 0) for metric, name in sorted(rows)]
 
 
-def _panel(heading: str, blocks: dict[str, list[Row]]) -> _Panel:
+def _panel(heading: str, blocks: dict[str, list[Row]], *also: float) -> _Panel:
     ends = [end for rows in blocks.values() for row in rows for end in (row.value, row.low, row.high)]
-    scale = Scale.covering(end for end in ends if end is not None)
+    scale = Scale.covering(end for end in (*ends, *also) if end is not None)
     return heading, [(name, rows) for name, rows in blocks.items() if rows], scale
 
 

@@ -38,7 +38,7 @@ class Means:
     def figures(self, sample: Measures, draws: Measures) -> dict[str, Figure]:
         patients, found = effective_patients(self._patients), dict[str, Figure]()
         for name in self._sums:
-            graded = (_GRADED_WORTH, self._spread[name] / len(self._patients)) if self._spread else ()
+            graded = (_GRADED_WORTH, self._spread[name] / patients) if self._spread else ()
             found[name] = Share(float(sample[name]), draws[name], patients, *graded)
         return found
 
