@@ -66,6 +66,12 @@ def test_three_lucky_positives_prove_little():
     assert only(data)["attributes"]["sex"]["gaps"]["auc"]["clearest"] == {"higher": "M", "lower": "F"}
 
 
+def test_two_patients_who_are_in_both_groups_settle_no_gap():
+    dice, site = [0.9, 0.5, 0.8, 0.4], list("abab")
+    data = subgroups.evaluate_segmentation(site, dice=dice, patient_ids=[1, 1, 2, 2]).to_dict()
+    assert only(data)["attributes"]["group"]["gaps"]["dice"]["low"] == 0
+
+
 @settings(max_examples=25)
 @given(st.integers(0, 10**6), st.integers(8, 80))
 def test_every_interval_holds_its_figure_and_ignores_the_order_of_rows(seed, rows):

@@ -117,9 +117,10 @@ class Sum(Figure):
     def _bounds(self, tail: float) -> Bounds | None:
         if (reach := reaches(self.parts, tail)) is None:
             return None
-        related, rising = correlations(self.parts), self.weights > 0
-        sides = (self.weights * np.where(rising, *pair) for pair in (reach, reach[::-1]))
-        down, up = (math.sqrt(max(float(side @ related @ side), 0)) for side in sides)
+        rising, weights = self.weights > 0, np.outer(self.weights, self.weights)
+        sides = (np.where(rising, *pair) for pair in (reach, reach[::-1]))
+        terms = (covariances(self.parts, side, side, weights, tail) for side in sides)
+        down, up = (math.sqrt(max(float(own.sum()), 0)) for own in terms)
         return self.value - down, self.value + up
 
 
@@ -136,14 +137,22 @@ def reaches(figures: Sequence[Figure], tail: float) -> tuple[Floats, Floats] | N
     return values - lows, highs - values
 
 
-def correlations(figures: Sequence[Figure]) -> Floats:
-    """Across resamples. Groups are correlated where they share patients or negatives."""
+def covariances(
+    figures: Sequence[Figure], rows: Floats, columns: Floats, weights: Floats | float, tail: float
+) -> Floats:
+    """The weighted product of each two figures' reaches, times their correlation across resamples.
+
+    Figures are correlated where they share patients or negatives. That narrows an interval only as far as the resamples
+    themselves vary: what was added for having few patients does not cancel.
+    """
     deviations = np.array([figure.deviations for figure in figures])
     lengths = np.linalg.norm(deviations, axis=1, keepdims=True)
     unit = deviations / np.where(lengths > DUST, lengths, np.inf)
-    related: Floats = unit @ unit.T
+    related = unit @ unit.T
     np.fill_diagonal(related, 1)
-    return related
+    seen = -special.ndtri(tail) * np.sqrt([figure.variance for figure in figures])
+    products = np.outer(rows, columns), np.outer(np.minimum(rows, seen), np.minimum(columns, seen))
+    return np.asarray(np.maximum(*(weights * related * product for product in products)))
 
 
 def _inflation(patients: float, tail: float) -> float:

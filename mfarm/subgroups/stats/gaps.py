@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from mfarm.disparity.series import DUST, Floats
-from mfarm.subgroups.stats.figures import TAIL, Bounds, Figure, correlations, reaches
+from mfarm.subgroups.stats.figures import TAIL, Bounds, Figure, covariances, reaches
 
 Entry = dict[str, Any]  # value, low and high, as in the JSON
 
@@ -71,8 +71,8 @@ def _least_differences(figures: Sequence[Figure], tail: float) -> Floats | None:
     """The lower limit of row less column, for every pair."""
     if (reach := reaches(figures, tail)) is None:
         return None
-    values, down, up = np.array([figure.value for figure in figures]), reach[0][:, None], reach[1]
-    squares = down**2 + up**2 - 2 * correlations(figures) * down * up
+    values, (down, up) = np.array([figure.value for figure in figures]), reach
+    squares = down[:, None] ** 2 + up**2 + covariances(figures, down, up, -2, tail)
     least: Floats = values[:, None] - values - np.sqrt(np.maximum(squares, 0))
     np.fill_diagonal(least, 0)
     return least
