@@ -15,6 +15,7 @@ from mfarm.errors import InputError, listed
 from mfarm.files import write_text
 from mfarm.report.derived import rebuild
 from mfarm.report.html import render_report
+from mfarm.report.page import check_page_name
 from mfarm.runs.results import read_run
 from mfarm.runs.settings import READING_OPTIONS, ReadingSettings
 from mfarm.scoring.answers import REQUIRED_COLUMNS, AnswerSet, read_answers
@@ -49,8 +50,8 @@ def score_and_rebuild(path: Path, *, report: Path | None, **options: Any) -> Sco
 def _scored(
     answers: Answers, report: str | PathLike[str] | None, options: dict[str, Any]
 ) -> tuple[AnswerSet, Scores]:
-    if report is not None and Path(report).suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"The report is a web page, so {report} should end in .html.")
+    if report is not None:
+        check_page_name(Path(report))
     held, settings = open_answers(answers, options)
     scores = score_answers(held, settings)
     if report is not None:

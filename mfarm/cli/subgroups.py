@@ -200,9 +200,12 @@ def probe_command(images: Images, **options: Any) -> None:
 def _audit(run: "Callable[..., Audit]", files: list[Path], settings: Any, options: dict[str, Any]) -> None:
     from mfarm.config import validate
     from mfarm.files import write_text
+    from mfarm.report.page import check_page_name
     from mfarm.tables.write import write_csv
 
     as_json, csv, report = (options.pop(name, None) for name in OUTPUT)
+    if report:
+        check_page_name(report)
     taken = [path.resolve() for path in (*files, *options.get("metadata", ()))]
     for path in filter(None, (csv, report)):
         if path.resolve() in taken:

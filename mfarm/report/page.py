@@ -1,17 +1,23 @@
 """The templates, and the number formats that every page shares."""
 
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from mfarm.errors import counted
+from mfarm.errors import InputError, counted
 
 ABSENT = "–"
 
 
 def render_page(template: str, **content: Any) -> str:
     return _environment().get_template(template).render(content)
+
+
+def check_page_name(path: Path) -> None:
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The report is a web page, so {path} should end in .html.")
 
 
 def points(value: float, digits: int = 1) -> str:

@@ -272,6 +272,7 @@ def first(column, value):
         (TABLE, None, ["--bins", "age"], "age=40,60"),
         (TABLE, None, ["--resamples", 5], "at least 100"),
         (TABLE, None, ["--csv", "preds.csv"], "already an input"),
+        (TABLE, None, ["--report", "r.pdf"], "should end in .html"),
         (TABLE, TABLE.assign(image_id=TABLE.image_id + ".png"), [], "x0000.png"),
         (TABLE, first("image_id", "x0001"), [], "column 'age': '67' differs from an earlier row"),
         (
