@@ -1,4 +1,5 @@
 import logging
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -182,9 +183,9 @@ def zero_shot_command(
         o.print_json(record)
         return
     for warning in record["warnings"]:
-        print(warning_text(warning))
+        _print(warning_text(warning))
     scored = f"{counted(record['images'], 'image')} for {counted(len(record['prompts']), 'finding')}"
-    print(f"Scored {scored}. Wrote {listed(record['files'], most=20)} in {out}.")
+    _print(f"Scored {scored}. Wrote {listed(record['files'], most=20)} in {out}.")
 
 
 @app.command("probe")
@@ -221,4 +222,13 @@ def _audit(run: "Callable[..., Audit]", files: list[Path], settings: Any, option
     if as_json:
         o.print_json(audit.to_dict())
     else:
-        print(audit)
+        _print(str(audit))
+
+
+def _print(text: str) -> None:
+    """Also where the output is not Unicode, as in a pipe on Windows."""
+    if not (encoding := sys.stdout.encoding).lower().startswith("utf"):
+        text = (
+            text.translate(str.maketrans("─–−", "---")).encode(encoding, "backslashreplace").decode(encoding)
+        )
+    print(text)

@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -60,6 +63,24 @@ def test_the_table_and_csv_hold_the_jsons_figures(classify):
     assert rows[["value", "low", "high", "significant"]].values.tolist() == [
         pytest.approx([gap["value"], gap["low"], gap["high"], True])
     ]
+
+
+def test_an_output_that_is_not_unicode(tmp_path):
+    TABLE.replace("F", "女").to_csv(tmp_path / "preds.csv", index=False)
+    command = [
+        sys.executable,
+        "-m",
+        "mfarm",
+        "subgroups",
+        "classify",
+        tmp_path / "preds.csv",
+        "--resamples",
+        "100",
+    ]
+    done = subprocess.run(
+        command, capture_output=True, check=True, env=os.environ | {"PYTHONIOENCODING": "ascii"}
+    )
+    assert b"\\u5973" in done.stdout and b"\\u2013" not in done.stdout
 
 
 def test_names_stay_text(classify):
