@@ -105,7 +105,7 @@ def test_habits_of_other_tools(read, caplog):
         ("a,b,c\n1,2\n4,5,\n7,8,9\n", "row 2: 2 cells"),
         ("a,b,c\n1,x,\n2,y,z,\n3,x,\n", "row 3: 4 cells"),
         ('a,b\n1,"x\n2,y\n', "row 2: a quote is never closed"),
-        (gzip.compress(b"a,b\n1,2\n" * 50)[:-12], "gzip file that was cut off"),
+        (gzip.compress(b"a,b\n1,2\n" * 50, mtime=0)[:-12], "gzip file that was cut off"),
         (b"PK\x03\x04 and no more", "cut off"),
         (b"PAR1\x15 and no more", "cut off or damaged"),
         (b"\x89PNG\r\n\0\0\0\r", "--encoding"),
@@ -173,7 +173,7 @@ def test_limits(read, monkeypatch):
         monkeypatch.setattr(limits, name, value)
     for content, message in [
         ("x" * 1001, "is over 1,000 bytes"),
-        (gzip.compress(b"x" * 1001), "unpacks to over"),
+        (gzip.compress(b"x" * 1001, mtime=0), "unpacks to over"),
         ("a,b\n1," + "x" * 51, "row 2 has a cell of over 50"),
         ("a,b\n" + "1,2\n" * 51, "over 100 cells"),
     ]:
