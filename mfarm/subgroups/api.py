@@ -42,8 +42,7 @@ def evaluate(
     `y_score` has one column, a column for each class in sorted order, or one for each column of a multi-label `y_true`.
     `sensitive_features` is one attribute, or a DataFrame or dict of several. `bins` gives an attribute's cut points or
     its number of quantiles. `threshold` is a probability, or one for each finding; by default the best F1's.
-    `shortcut` splits
-    only the positives. `resamples=0` leaves the intervals out.
+    `shortcut` splits only the positives. `resamples=0` leaves the intervals out.
     """
     if y_true is None or y_score is None:
         raise InputError("evaluate needs both y_true and y_score.")

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, NonNegativeInt, field_validator
 
 from mfarm.config import Config, comma_separated
+from mfarm.runs.settings import ReadingSettings
 
 Names = Annotated[tuple[str, ...], BeforeValidator(comma_separated)]
 ScoreType = Literal["auto", "probability", "logit", "sigmoid", "softmax", "rank"]
@@ -50,17 +51,13 @@ class Settings(Config):
         return bins
 
 
-class TableSettings(Settings):
+class TableSettings(Settings, ReadingSettings):
     metadata: tuple[Path, ...] = ()
     id: str | None = None
     patient: str | None = None
     by: Names = ()
     exclude: Names = ()
     split: str | None = None
-    encoding: str | None = None
-    delimiter: str | None = None
-    decimal: str | None = None
-    sheet: str | None = None
 
     def id_names(self, usual: Sequence[str]) -> Sequence[str]:
         """What the first file may call its id."""

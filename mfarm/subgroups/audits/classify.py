@@ -23,7 +23,7 @@ from mfarm.subgroups.output.audit import Audit
 from mfarm.subgroups.output.results import Result, conclude, parts_of
 from mfarm.subgroups.settings import ScoreType, Settings, TableSettings
 from mfarm.subgroups.stats import estimators as e
-from mfarm.subgroups.stats.bootstrap import Part, count_patients, measure_parts
+from mfarm.subgroups.stats.bootstrap import Part, measure_parts
 from mfarm.subgroups.stats.figures import average
 
 MACRO = "macro average"
@@ -160,10 +160,9 @@ def _given_threshold(finding: Finding, given: float | dict[str, float]) -> float
 def _count(label: e.Flags, patients: Codes, rows: Codes) -> Part:
     positives = int(np.count_nonzero(label[rows]))
     lacks = "no rows" if not len(rows) else "no positives" if not positives else "no negatives"
-    return Part(
-        len(rows),
-        count_patients(patients[rows]),
-        positives,
+    return Part.of(
+        patients[rows],
+        positives=positives,
         skipped=None if 0 < positives < len(rows) else lacks,
     )
 
@@ -199,10 +198,8 @@ class _Decided:
                 e.Ranking(self._labelled(rows), precision=True),
                 self._rate(rows[self.label[rows]]),
             ]
-            part.in_no_gap = (
-                "auprc",
-                "auprc_minus_prevalence",
-            )  # the larger part would win on its size alone
+            # The larger part would win on its size alone.
+            part.in_no_gap = ("auprc", "auprc_minus_prevalence")
         return part
 
     def _labelled(self, rows: Codes) -> e.Labelled:
@@ -218,7 +215,7 @@ class _Decided:
 
 def _macro(results: Sequence[Result], attributes: Sequence[Attribute], patients: Codes) -> Result:
     def mean_auc(parts: dict[str, Part], rows: Codes) -> Part:
-        part = Part(len(rows), count_patients(patients[rows]))
+        part = Part.of(patients[rows])
         if figures := [own.figures["auc"] for own in parts.values() if not own.skipped]:
             part.figures["auc"] = average(figures)
         # A mean over fewer findings is another measure, so it is shown but not compared.

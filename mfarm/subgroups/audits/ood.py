@@ -20,7 +20,7 @@ from mfarm.subgroups.notes import Notes
 from mfarm.subgroups.output.audit import Audit
 from mfarm.subgroups.output.results import Result, conclude, parts_of
 from mfarm.subgroups.settings import Names, TableSettings
-from mfarm.subgroups.stats.bootstrap import Part, count_patients, measure_parts
+from mfarm.subgroups.stats.bootstrap import Part, measure_parts
 from mfarm.subgroups.stats.estimators import Flags, Means
 from mfarm.subgroups.stats.figures import average
 
@@ -72,7 +72,7 @@ def ood_table(path: Path, settings: OodSettings) -> Audit:
     for name in others:
         outside = test & (sets == name)
         both = inside | outside
-        part = Part(int(outside.sum()), count_patients(patients[outside]))
+        part = Part.of(patients[outside])
         rejected = Means({"specificity": rejections[outside]}, patients[outside])
         part.estimators = [ranking(inside[both], largest[both], patients[both]), rejected]
         results.append(Result(name, part))
@@ -81,7 +81,7 @@ def ood_table(path: Path, settings: OodSettings) -> Audit:
     valid.overall = means({"sensitivity": 1 - rejections, "rejected": rejections}, patients)(rows)
     valid.details = details
     measure_parts(parts_of([*results, valid]), patients, resamples=settings.resamples, seed=settings.seed)
-    mean = Part(int((test & ~inside).sum()), count_patients(patients[test & ~inside]))
+    mean = Part.of(patients[test & ~inside])
     mean.figures = {m: average([r.overall.figures[m] for r in results]) for m in ("auc", "specificity")}
     if mean.figures["auc"].value < 0.5:
         message = "The mean AUC is under 0.5. If the score is a distance, pass --higher-is-ood."

@@ -13,6 +13,7 @@ from mfarm.errors import InputError, listed, missing_extra
 from mfarm.subgroups.audits.parts import ranking
 from mfarm.subgroups.inputs.embeddings import read_embeddings
 from mfarm.subgroups.inputs.groups import Attribute, make_patients
+from mfarm.subgroups.inputs.scores import log_odds
 from mfarm.subgroups.notes import Notes
 from mfarm.subgroups.output.audit import Audit
 from mfarm.subgroups.output.metrics import figure_text
@@ -88,22 +89,20 @@ def _probe(
         if count_patients(patients[own]) >= _LEAST_PATIENTS and 0 < test[own].sum() < len(own)
     ]
     if len(kept) < 2:
-        part = Part(
-            len(rows), count_patients(patients[rows]), skipped=f"no two groups of {_LEAST_PATIENTS} patients"
-        )
+        part = Part.of(patients[rows], skipped=f"no two groups of {_LEAST_PATIENTS} patients")
         return Result(attribute.name, part), []
     train, held = (np.flatnonzero(np.isin(codes, kept) & side) for side in (~test, test))
-    log_odds = _fit(vectors[train], codes[train], vectors[held], attribute.name, notes)
+    odds = _fit(vectors[train], codes[train], vectors[held], attribute.name, notes)
     groups = []
     for at, (name, own) in enumerate(zip(attribute.groups, members, strict=True)):
-        part = Part(len(own), count_patients(patients[own]), skipped="too few patients to learn and test on")
+        part = Part.of(patients[own], skipped="too few patients to learn and test on")
         if at in kept:
             column, is_in = kept.index(at), codes[held] == at
-            found = Means({"tpr": 1.0 * (log_odds[is_in].argmax(axis=1) == column)}, patients[held][is_in])
-            part = Part(int(is_in.sum()), count_patients(patients[held][is_in]))
-            part.estimators = [ranking(is_in, log_odds[:, column], patients[held]), found]
+            found = Means({"tpr": 1.0 * (odds[is_in].argmax(axis=1) == column)}, patients[held][is_in])
+            part = Part.of(patients[held][is_in])
+            part.estimators = [ranking(is_in, odds[:, column], patients[held]), found]
         groups.append(Result(f"{attribute.name}: {name}", part))
-    whole = Part(len(held), count_patients(patients[held]))
+    whole = Part.of(patients[held])
     return Result(attribute.name, whole, details={"training_rows": len(train)}), groups
 
 
@@ -116,7 +115,6 @@ def _fit(train: Floats, groups: Codes, test: Floats, name: str, notes: Notes) ->
         from sklearn.preprocessing import StandardScaler
     except ImportError:
         raise missing_extra("imaging", "A probe") from None
-    from scipy.special import logsumexp
 
     model = make_pipeline(StandardScaler(), LogisticRegression(class_weight="balanced", max_iter=1000))
     with warnings.catch_warnings():
@@ -128,8 +126,7 @@ def _fit(train: Floats, groups: Codes, test: Floats, name: str, notes: Notes) ->
         )
     if logits.ndim == 1:
         return np.column_stack([-logits, logits])
-    rest = [logsumexp(np.delete(logits, at, axis=1), axis=1) for at in range(logits.shape[1])]
-    return np.asarray(logits - np.column_stack(rest))
+    return np.column_stack([log_odds(logits, at) for at in range(logits.shape[1])])
 
 
 def _verdict(aucs: dict[str, Figure]) -> dict[str, Any]:

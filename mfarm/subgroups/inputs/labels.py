@@ -75,14 +75,13 @@ def _multi_label(truth: pd.DataFrame, scores: pd.DataFrame) -> tuple[Columns, li
     """The labels, and the finding of each column of scores."""
     if truth.shape[1] != scores.shape[1]:
         raise InputError(f"y_true has {truth.shape[1]} columns, but y_score has {scores.shape[1]}.")
-    named = _headers(truth)
+    named, scored = _headers(truth), _headers(scores)
     places = [str(place) for place in range(scores.shape[1])]
-    alone = (named or _headers(scores) or places) if None in (named, _headers(scores)) else places
-    if alone != places and set(alone) == set(places):
+    names = named or scored or places
+    if not (named and scored) and names != places and set(names) == set(places):
         raise InputError(
             "The numbered columns of y_true and y_score are in different orders. Put them in one order."
         )
-    names = named or _headers(scores) or places
     labels = {
         name: s.binary_labels(column, None, what=f"y_true's column {name}")
         for name, (_, column) in zip(names, truth.items(), strict=True)

@@ -73,7 +73,8 @@ def _dice(first: Any, second: Any, label: int | None, threshold: float | None, r
     predicted, reference = load_pair(first, second, remarks)
     # A threshold is for the model's output; a reference needs it only if it has grey levels too.
     a = _foreground(predicted, label, threshold, remarks)
-    b = _foreground(reference, label, threshold if _is_graded(reference) else None, remarks)
+    graded = threshold is not None and _is_graded(reference)
+    b = _foreground(reference, label, threshold if graded else None, remarks)
     if a.shape != b.shape:
         raise UnusableMaskError("mask_shapes", f"{a.shape} against {b.shape}")
     if any(mask[np.ix_(*[[0, -1]] * mask.ndim)].all() for mask in (a, b) if mask.ndim):

@@ -174,9 +174,7 @@ def make_findings(
     findings, lost = [], defaultdict[str, dict[str, Any]](dict)
     for name in wanted:
         at, label = list(labels).index(name), np.maximum(labels[name], 0) if signs else labels[name]
-        score = matrix[:, at]
-        if exclusive:
-            score = score - special.logsumexp(np.delete(matrix, at, axis=1), axis=1)
+        score = log_odds(matrix, at) if exclusive else matrix[:, at]
         for code, rows in zip(_LEFT_OUT, (np.isnan(label), label == UNCERTAIN, np.isnan(score)), strict=True):
             if rows.any():
                 lost[code][name], label = rows, np.where(rows, np.nan, label)
@@ -187,6 +185,11 @@ def make_findings(
             code, _LEFT_OUT[code].format(counts), ids[np.flatnonzero(np.any(list(by_name.values()), axis=0))]
         )
     return findings
+
+
+def log_odds(logits: Floats, at: int) -> Floats:
+    """Of one class against the rest, under a softmax."""
+    return np.asarray(logits[:, at] - special.logsumexp(np.delete(logits, at, axis=1), axis=1))
 
 
 def _takes_softmax(labels: Mapping[str, Floats], stated: ScoreType, notes: Notes) -> bool:

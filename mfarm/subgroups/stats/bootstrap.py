@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Protocol
+from typing import Protocol, Self
 
 import numpy as np
 from scipy import sparse
@@ -55,6 +55,11 @@ class Part:
     skipped: str | None = None  # why it is in no gap
     in_no_gap: tuple[str, ...] = ()  # metrics
     figures: dict[str, Figure] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, patients: Codes, *, positives: int | None = None, skipped: str | None = None) -> Self:
+        """From the patient of each of its rows."""
+        return cls(len(patients), count_patients(patients), positives, skipped=skipped)
 
 
 def measure_parts(parts: Iterable[Part], patients: Codes, *, resamples: int, seed: int) -> None:
