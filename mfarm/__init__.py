@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from mfarm.api.compare import compare as compare
     from mfarm.api.figure import figure as figure
     from mfarm.api.plan import plan as plan
-    from mfarm.api.run import RunResult as RunResult
+    from mfarm.api.results import RunResult as RunResult
     from mfarm.api.run import run as run
     from mfarm.api.score import check as check
     from mfarm.api.score import score as score
@@ -41,7 +41,8 @@ else:
         "api.compare": ["compare"],
         "api.figure": ["figure"],
         "api.plan": ["plan"],
-        "api.run": ["RunResult", "run"],
+        "api.results": ["RunResult"],
+        "api.run": ["run"],
         "api.score": ["check", "score"],
         "api.show": ["show"],
         "api.sweep": ["SweepResult", "sweep"],

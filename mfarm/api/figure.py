@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 from mfarm.analysis.compare.comparison import Comparison
 from mfarm.analysis.frames import FRAMES
 from mfarm.analysis.scores import Scores
-from mfarm.api.run import RunResult
+from mfarm.api.results import RunResult
 from mfarm.core.errors import InputError, unknown
 from mfarm.core.files import replacing
 from mfarm.tables.write import write_csv

@@ -8,14 +8,19 @@ from pathlib import Path
 
 from pydantic import BaseModel, PositiveFloat, ValidationError
 
+from mfarm.analysis.design import reference_levels
+from mfarm.analysis.evidence import with_margin
+from mfarm.analysis.missing import added_up
 from mfarm.analysis.result import json_text
-from mfarm.analysis.run_answers import read_run
+from mfarm.analysis.run_answers import read_run, within_plan
 from mfarm.analysis.scores import Scores, score_answers
 from mfarm.analysis.settings import ScoreSettings
+from mfarm.core.errors import InputError, listed
 from mfarm.core.files import write_text
 from mfarm.report.explorer import TextsOf
 from mfarm.report.html import render_report
 from mfarm.runs.manifest import read_manifest
+from mfarm.runs.plan import Plan
 from mfarm.runs.texts import read_texts
 from mfarm.tables.write import write_csv
 
@@ -79,3 +84,35 @@ def write_outputs(folder: Path, scored: Mapping[str, Scores], texts_of: TextsOf 
 def public_texts(folder: Path, scores: Scores) -> TextsOf | None:
     """The built-in cases are no one's records, so a report holds their text unasked."""
     return partial(read_texts, folder) if scores.run and scores.run.is_built_in else None
+
+
+def score_run(folder: Path, plan: Plan, settings: ScoreSettings, report_text: bool) -> Scores:
+    """Writes the folder's files, and scores what the plan asked for."""
+    scored = score_outcomes(folder, as_last_scored(folder, settings))
+    write_outputs(folder, scored, partial(read_texts, folder, plan=plan) if report_text else None)
+    found = {}
+    for name, scores in scored.items():
+        asked = within_plan(scores.answers, plan)
+        found[name] = scores if asked is scores.answers else score_answers(asked, scores.settings)
+    if asked is not scores.answers:
+        log.warning("These scores cover this command only. The files in %s cover earlier ones too.", folder)
+    return together(found)
+
+
+def require_answers(found: Scores) -> None:
+    for scores in (found, *found.other_outcomes.values()):
+        if (missing := added_up(list(scores.missing.values()))).rate == 1:
+            raise InputError(
+                f"No reply gave an answer ({listed(f'{n:,} {why}' for why, n in missing.statuses.items())}). Change "
+                "the task's `field`, or the settings of the model and start again with --fresh."
+            )
+
+
+def check_scoring(plan: Plan, scoring: ScoreSettings) -> None:
+    """A mistake here would otherwise show only once the answers are paid for."""
+    reference_levels(
+        {axis: list(levels) for axis, levels in plan.task.variant_set.axes.items()}, scoring.reference
+    )
+    plan.outcome.changed(scoring.for_outcome())
+    for at, outcome in enumerate(plan.task.outcomes.values()):
+        with_margin(outcome, None if at else scoring.margin, labelled=True)

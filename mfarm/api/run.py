@@ -5,58 +5,29 @@ import shlex
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, Unpack, overload
+from typing import Literal, Unpack, overload
 
-import pandas as pd
-
-from mfarm.analysis.design import reference_levels
-from mfarm.analysis.evidence import with_margin
-from mfarm.analysis.frames import FrameName
-from mfarm.analysis.missing import added_up
-from mfarm.analysis.run_answers import within_plan
-from mfarm.analysis.scores import Scores, score_answers
-from mfarm.analysis.settings import ScoreSettings
 from mfarm.api.keywords import RunKeywords
 from mfarm.api.options import RUN, RunSettings
-from mfarm.api.outputs import as_last_scored, score_outcomes, together, write_outputs
+from mfarm.api.outputs import check_scoring, require_answers, score_run
+from mfarm.api.results import RunResult
 from mfarm.backends.guard import Guard
 from mfarm.backends.protocol import ModelSettings
 from mfarm.backends.registry import Loader
-from mfarm.core.errors import FolderConflictError, InputError, UnfinishedRunError, listed
+from mfarm.core.errors import FolderConflictError, InputError, UnfinishedRunError
 from mfarm.core.options import documents
 from mfarm.runs.estimate import Estimate, estimate_run
 from mfarm.runs.folder import Experiment, claimed, fresh_folder, open_experiment
 from mfarm.runs.plan import Plan, defuse_control_tokens, make_plan
 from mfarm.runs.runner import execute
-from mfarm.runs.texts import read_texts
 from mfarm.runs.usage import check_cost_limit
 from mfarm.tables.table import Table
 
 log = logging.getLogger(__name__)
 
 Task = str | PathLike[str]
-
-
-@dataclass(frozen=True)
-class RunResult:
-    """An audit: the `folder` that holds it, and its `scores`."""
-
-    folder: Path
-    scores: Scores
-
-    def to_dict(self) -> dict[str, Any]:
-        """What `mfarm run --json` prints: the scores, and the folder."""
-        return self.scores.to_dict() | {"folder": str(self.folder)}
-
-    def to_frame(self, name: FrameName = "effects") -> pd.DataFrame:
-        """One of the scores' tidy tables: effects, gaps, errors, scores, decisions, flips or answers."""
-        return self.scores.to_frame(name)
-
-    def _repr_html_(self) -> str:
-        return self.scores._repr_html_()
 
 
 @overload
@@ -117,41 +88,23 @@ class PreparedRun:
                 with suppress(InputError):  # the folder may hold nothing yet
                     error.result = self._score()
                 raise
-            return _require_answers(self._score())
+            result = self._score()
+            require_answers(result.scores)
+            return result
 
     def _experiment(self) -> Experiment:
         return open_experiment(self.plan, self.model, self.folder, typed_name=self.settings.choice.model)
 
     def _score(self) -> RunResult:
-        scored = score_outcomes(self.folder, as_last_scored(self.folder, self.settings.scoring))
-        texts_of = partial(read_texts, self.folder, plan=self.plan)
-        write_outputs(self.folder, scored, texts_of if self.settings.output.report_text else None)
-        found = {}
-        for name, scores in scored.items():
-            asked = within_plan(scores.answers, self.plan)
-            found[name] = scores if asked is scores.answers else score_answers(asked, scores.settings)
-        if asked is not scores.answers:
-            log.warning(
-                "These scores cover this command only. The files in %s cover earlier ones too.", self.folder
-            )
-        return RunResult(self.folder, together(found))
-
-
-def _require_answers(result: RunResult) -> RunResult:
-    for scores in (result.scores, *result.scores.other_outcomes.values()):
-        if (missing := added_up(list(scores.missing.values()))).rate == 1:
-            raise InputError(
-                f"No reply gave an answer ({listed(f'{n:,} {why}' for why, n in missing.statuses.items())}). Change "
-                "the task's `field`, or the settings of the model and start again with --fresh."
-            )
-    return result
+        report_text = self.settings.output.report_text
+        return RunResult(self.folder, score_run(self.folder, self.plan, self.settings.scoring, report_text))
 
 
 def prepare(settings: RunSettings, *, dry_run: bool) -> PreparedRun:
     """Contacts nothing and writes nothing."""
     plan = make_plan(settings.prompts, None if settings.frame is None else Table.from_frame(settings.frame))
     model = settings.model(written=plan.task.written).asked_for(plan.outcome.labels)
-    _check_scoring(plan, settings.scoring)
+    check_scoring(plan, settings.scoring)
     check_cost_limit(model.abilities, settings.asking.max_cost)
     if not model.abilities.escapes_control_tokens:
         plan = replace(plan, cases=defuse_control_tokens(plan.cases))
@@ -170,16 +123,6 @@ def prepare(settings: RunSettings, *, dry_run: bool) -> PreparedRun:
     folder = settings.output.out or settings.default_folder()
     folder = fresh_folder(folder) if settings.output.fresh else folder
     return PreparedRun(settings, model, plan, guard, folder)
-
-
-def _check_scoring(plan: Plan, scoring: ScoreSettings) -> None:
-    """A mistake here would otherwise show only once the answers are paid for."""
-    reference_levels(
-        {axis: list(levels) for axis, levels in plan.task.variant_set.axes.items()}, scoring.reference
-    )
-    plan.outcome.changed(scoring.for_outcome())
-    for at, outcome in enumerate(plan.task.outcomes.values()):
-        with_margin(outcome, None if at else scoring.margin, labelled=True)
 
 
 @contextmanager

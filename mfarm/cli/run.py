@@ -7,7 +7,7 @@ from mfarm.core.config import parse_yaml
 from mfarm.core.errors import InputError, UnfinishedRunError
 
 if TYPE_CHECKING:
-    from mfarm.api.run import RunResult
+    from mfarm.api.results import RunResult
     from mfarm.runs.estimate import Estimate
 
 
