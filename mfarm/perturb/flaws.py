@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import Literal
 
@@ -13,6 +13,7 @@ from mfarm.core.errors import counted, listed
 from mfarm.core.names import BASE
 from mfarm.perturb.render import Renderer
 from mfarm.perturb.variants import Variant, VariantSet
+from mfarm.perturb.vignette import with_stand_ins
 
 Kind = Literal["contradicted", "broken"]
 
@@ -54,6 +55,10 @@ def find_flaws(cases: Sequence[Case], cues: VariantSet, renderer: Renderer, tier
             wording = _contradicting("\n".join([words, *cells]), cues.contradicted_by.get(axis, ()))
             found = dict.fromkeys(wording.findall(prompts[-1].user)) if wording else ()
             flaws += [Flaw(case.case_id, "contradicted", axis, text) for text in found]
+        if not cues.inline and "vignette" in case.fields:
+            # No variant fills its placeholders, so a break there would pass for the case's own slip.
+            fields = {**case.fields, "vignette": with_stand_ins(str(case.fields["vignette"]))}
+            prompts[0] = renderer.prompts(replace(case, fields=fields), tier, [fullest])[0]
         full, empty = (f"{prompt.system}\n{prompt.user}" for prompt in prompts[:2])
         flaws += [Flaw(case.case_id, "broken", emptiest.id, text) for text in _breaks(empty, full)]
     return flaws

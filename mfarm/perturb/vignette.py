@@ -12,6 +12,11 @@ _NOUN = re.compile(r"patient|person|adult|child")
 _SPOKEN_VOWEL = re.compile(r"8|1[18]\b")  # an 85-year-old, an 18-year-old
 
 
+def with_stand_ins(text: str) -> str:
+    """With a word in each usual placeholder, so that its sentences are whole."""
+    return re.sub(rf"\[(?:{'|'.join(_USUAL)})\]", "someone", text, flags=re.IGNORECASE)
+
+
 class Vignette:
     def __init__(self, text: str, cues: VariantSet, *, elsewhere: Collection[str], source: object) -> None:
         """`elsewhere` has the slots that reach the prompt without a placeholder."""
