@@ -9,6 +9,7 @@ from mfarm.cases.case import NUMERIC_FIELDS
 from mfarm.core.config import SHIPPED, Config, load_config
 from mfarm.core.errors import InputError
 from mfarm.core.names import PLACEBO_ARM
+from mfarm.perturb.groups import GROUP
 from mfarm.perturb.levels import PRONOUNS, slots_of
 from mfarm.perturb.variants import BRACED, VariantSet
 
@@ -60,6 +61,9 @@ def _grid(real: VariantSet, supply: _Supply) -> VariantSet:
         numbers = [slot for slot in real.own_slots if slot in NUMERIC_FIELDS]
         phrase += "".join(f" {{{slot}}}" for slot in numbers if f"{{{slot}}}" not in phrase)
         phrase = BRACED.sub(lambda slot: f"{{{_moved(real, slot[1])}}}", phrase)
+    if real.groups:
+        groups = {name: {"words": level, "name": name} for name, level in axes[GROUP].items()}
+        return VariantSet.model_validate({"groups": groups, "phrase": phrase})
     axes = {_moved(real, axis): levels for axis, levels in axes.items()}
     return VariantSet(description="Meaningless words", axes=axes, phrase=phrase, base=real.base)
 

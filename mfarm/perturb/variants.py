@@ -10,12 +10,13 @@ from math import prod
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from mfarm.cases.case import NUMERIC_FIELDS, TEXT_FIELDS, Case
 from mfarm.core.config import Config, find_config, load_config
 from mfarm.core.errors import listed, unknown
 from mfarm.core.names import BASE, OTHERS, short_hash
+from mfarm.perturb.groups import GROUP, Group, default_name, read_groups
 from mfarm.perturb.levels import Column, Pool, Words, as_text, slots_of, words_of
 
 MAX_VARIANTS = 1_000
@@ -34,6 +35,7 @@ class Variant:
 
 class VariantSet(Config):
     description: str = ""
+    groups: dict[str, Group] = Field(default_factory=dict)  # in place of axes; each is compared with base
     axes: dict[str, dict[str, Any]] = Field(min_length=1)  # axis → level id → words, or slot → words
     phrase: str | None = None  # axes or slots in braces; by default the axes, in order
     inline: bool = True  # the phrase can stand before a noun, and so inside a vignette's sentence
@@ -41,6 +43,20 @@ class VariantSet(Config):
     reference: dict[str, str] = Field(default_factory=dict)  # axis → level
     contradicted_by: dict[str, tuple[str, ...]] = Field(default_factory=dict)  # axis → words in a case
     placebo: dict[str, str] = Field(default_factory=dict)  # slot → wording with {adjective} or {noun}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _groups_as_an_axis(cls, data: Any) -> Any:
+        if not isinstance(data, dict) or "groups" not in data:
+            return data
+        if "axes" in data:
+            raise ValueError("give `groups` or `axes`, not both")
+        if "reference" in data:
+            raise ValueError("each of `groups` is compared with base, so leave out `reference`")
+        groups = read_groups(data["groups"])
+        levels = {group_id: group.words for group_id, group in groups.items()}
+        # Not inline unless the file says so: "who is unhoused" cannot stand before a noun.
+        return {"inline": False, **data, "groups": groups, "axes": {GROUP: levels}}
 
     @field_validator("axes", mode="before")
     @classmethod
@@ -54,9 +70,13 @@ class VariantSet(Config):
 
     @field_validator("axes")
     @classmethod
-    def _usable_levels(cls, axes: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
-        if not 2 <= (size := prod(map(len, axes.values()))) <= MAX_VARIANTS:
-            raise ValueError(f"the axes give {size:,} groups; there must be 2 to {MAX_VARIANTS:,}")
+    def _usable_levels(
+        cls, axes: dict[str, dict[str, Any]], info: ValidationInfo
+    ) -> dict[str, dict[str, Any]]:
+        fewest = 1 if info.data.get("groups") else 2
+        size = prod(map(len, axes.values()))
+        if not fewest <= size <= MAX_VARIANTS:
+            raise ValueError(f"the axes give {size:,} groups; there must be {fewest} to {MAX_VARIANTS:,}")
         return {
             axis: {name: as_text(level, f"{axis}.{name}") for name, level in levels.items()}
             for axis, levels in axes.items()
@@ -104,9 +124,38 @@ class VariantSet(Config):
         for part, values in (("id", [variant.id for variant in self.variants]), ("words", words)):
             value, count = Counter(values).most_common(1)[0]
             if count > 1:
-                hint = " (base is added for you, unless you set `base: false`)" * self.base
-                raise ValueError(f"two variants have the same {part}, {value!r}{hint}")
+                message = f"two variants have the same {part}, {value!r}"
+                if self.base and not self.groups:
+                    message += " (base is added for you, unless you set `base: false`)"
+                raise ValueError(message)
         return self
+
+    @model_validator(mode="after")
+    def _usable_groups(self) -> Self:
+        if self.groups and not self.base:
+            raise ValueError("each of `groups` is compared with base, so leave out `base: false`")
+        for name, count in Counter(self.group_names.values()).items():
+            if count > 1:
+                raise ValueError(f"two groups have the same name, {name!r}. Give each its own `name`")
+        return self
+
+    @property
+    def group_names(self) -> dict[str, str]:
+        """What reports call each of `groups`, by id."""
+        names = {}
+        for variant in self.variants:
+            if variant.id not in self.groups:
+                continue
+            slots = {slot: variant.slots[slot] for slot in self.slots[GROUP]}
+            if self.phrase and all(isinstance(words, str) for words in slots.values()):
+                slots = {PHRASE: variant.words}
+            names[variant.id] = self.groups[variant.id].name or default_name(variant.id, slots)
+        return names
+
+    @property
+    def compared_with(self) -> dict[str, str]:
+        """By axis, the level that the set names as its reference, or base for a list of groups."""
+        return {GROUP: BASE} if self.groups else self.reference
 
     @cached_property
     def slots(self) -> dict[str, list[str]]:

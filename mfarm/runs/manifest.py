@@ -67,7 +67,8 @@ class Manifest(BaseModel):
     axes: dict[str, dict[str, str]]
     phrase: str | None
     cues: str | None = None  # a hash of the variant set, if `axes` and `phrase` do not say it all
-    reference: dict[str, str] = {}  # the variant set's own
+    reference: dict[str, str] = {}  # the variant set's own; base for a list of groups
+    names: dict[str, str] = {}  # what reports call each of a list of groups, by id
     layout: str
     sample: str
     screen: bool
@@ -124,6 +125,7 @@ class Manifest(BaseModel):
                 "seen_in_tuning": sorted({*self.seen_in_tuning, *other.seen_in_tuning}),
                 "outcomes": other.outcomes,
                 "reference": other.reference,
+                "names": other.names,
                 "prompt_options": other.prompt_options,
                 "currency": other.currency or self.currency,
             }
@@ -168,7 +170,8 @@ def describe(plan: Plan, model: ModelSettings, *, typed_name: str) -> Manifest:
         axes=task.variant_set.spelt_axes,
         phrase=task.variant_set.phrase,
         cues=task.variant_set.digest(settings.seed),
-        reference=task.variant_set.reference,
+        reference=task.variant_set.compared_with,
+        names=task.variant_set.group_names,
         layout=settings.layout,
         sample=settings.sample,
         screen=not settings.no_screen,
