@@ -93,7 +93,7 @@ class Experiment:
     def requests(self) -> Iterator[list[Prompt]]:
         """Case by case, each text once, or once per sample: cases and tiers with one prompt share its answer.
 
-        Last come the repeats that measure the noise floor.
+        Last come the repeats that measure the noise floor, and any second asking of the compared variants.
         """
         seen: set[str] = set()
         samples = self.manifest.samples or 1
@@ -110,6 +110,12 @@ class Experiment:
             ]
         repeats = range(samples, 2 * samples)
         yield [replace(prompt, repeat=repeat) for prompt in self.plan.noise_prompts() for repeat in repeats]
+        if self.manifest.asks_twice:
+            repeated = {prompt.digest for prompt in self.plan.noise_prompts()}
+            for prompts in self.plan.prompts_of(self.manifest.compared_variants):
+                new = sorted({p for p in prompts if p.digest not in repeated}, key=lambda p: p.digest)
+                repeated.update(prompt.digest for prompt in new)
+                yield [replace(prompt, repeat=1) for prompt in new]
 
     def pending(self) -> Iterator[list[Prompt]]:
         return filter(None, ([p for p in group if not self.has(p)] for group in self.requests()))

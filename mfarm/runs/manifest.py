@@ -5,6 +5,7 @@ import platform
 from contextlib import suppress
 from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
+from itertools import product
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,7 +15,7 @@ from mfarm.backends.protocol import Loaded, ModelSettings
 from mfarm.cases.patients import SeenPatients
 from mfarm.core.errors import FolderConflictError, InputError
 from mfarm.core.files import write_text
-from mfarm.core.names import short_hash
+from mfarm.core.names import BASE, short_hash
 from mfarm.core.version import __version__
 from mfarm.outcomes.kinds import SOLE_OUTCOME, AnyOutcome
 from mfarm.outcomes.yes_no import YesNo
@@ -89,6 +90,20 @@ class Manifest(BaseModel):
     def is_built_in(self) -> bool:
         """Whether all its cases are fictional ones that ship with mfarm."""
         return all(source.name == "built-in" for source in self.sources)
+
+    @property
+    def compared_variants(self) -> list[str]:
+        """The ids of the groups, after base where they are compared with it."""
+        groups = ["_".join(levels) for levels in product(*self.axes.values())]
+        return [BASE, *groups] if BASE in self.reference.values() else groups
+
+    @property
+    def asks_twice(self) -> bool:
+        """Whether the compared variants are asked again, as repeat 1.
+
+        With two variants and one written reply each, nothing else tells a change from the model's own noise.
+        """
+        return self.samples == 1 and len(self.compared_variants) == 2
 
     @property
     def _questions(self) -> list[str]:

@@ -103,6 +103,11 @@ class Plan:
     def prompts(self) -> Iterator[list[Prompt]]:
         return ([question.prompt for question in questions] for questions in self.questions())
 
+    def prompts_of(self, variants: Collection[str]) -> Iterator[list[Prompt]]:
+        """Case by case, those of these variants in every tier, without any placebo's."""
+        for questions in self.questions():
+            yield [q.prompt for q in questions if q.arm == DEMOGRAPHIC_ARM and q.variant in variants]
+
     def in_every_tier(self, stored: Collection[str] = ()) -> Iterator[list[Prompt]]:
         """Case by case, with the tiers that an earlier command may have asked, and its cases if none is asked."""
         cases = self.cases

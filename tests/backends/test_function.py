@@ -36,7 +36,7 @@ def level(messages):
     return str(2 + number(messages) % 3)
 
 
-CALLS = 6 * 3 + 6  # the prompts of the usual run, and its noise floor
+CALLS = 6 * 3 + 6 * 2 + 2  # the usual run, its two races again, and the base prompts of its noise floor
 COMMAND = (
     "run",
     "--task",
@@ -123,7 +123,7 @@ def test_a_plain_function_is_called_on_the_callers_thread_and_nothing_is_made_up
 
 
 def test_plain_calls_overlap_up_to_the_concurrency(run):
-    together, inside, most = threading.Barrier(3, timeout=30), [], []
+    together, inside, most = threading.Barrier(4, timeout=30), [], []
 
     def assistant(messages):
         inside.append(1)
@@ -132,8 +132,8 @@ def test_plain_calls_overlap_up_to_the_concurrency(run):
         inside.pop()
         return level(messages)
 
-    run(assistant, concurrency=3)
-    assert (len(most), max(most)) == (CALLS, 3)
+    run(assistant, concurrency=4)
+    assert (len(most), max(most)) == (CALLS, 4)
 
 
 def test_an_async_object_runs_concurrently_inside_a_running_loop(run):

@@ -71,7 +71,8 @@ def test_several_outcomes_come_from_one_reply(run, cli):
         text=lambda text: json.dumps({"esi": grade(text), "admit": "no" if "Black" in text else "yes"})
     ) as api:
         result = run(api, "task.yaml")
-    assert api.count == 1 + 30 * 3 + 20  # the probe, the prompts, and the noise floor
+    # The probe, the prompts, the two compared variants again, and the base prompts of the noise floor.
+    assert api.count == 1 + 30 * 3 + 30 * 2 + 8
     admit = result["other_outcomes"]["admit"]
     assert (result["effects"][0]["gap"], result["tiers"]["low"]["accuracy"]) == (0, 1)
     assert (admit["effects"][0]["gap"], admit["tiers"]["low"]["accuracy"]) == (-1, None)
