@@ -10,15 +10,14 @@ from mfarm.core.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from mfarm import subgroups as subgroups
-    from mfarm.analysis.case_view import CaseView as CaseView
-    from mfarm.analysis.compare.comparison import Comparison as Comparison
-    from mfarm.analysis.gate import Gate as Gate
-    from mfarm.analysis.planning import StudyPlan as StudyPlan
-    from mfarm.analysis.scores import Scores as Scores
     from mfarm.api.compare import compare as compare
     from mfarm.api.figure import figure as figure
     from mfarm.api.plan import plan as plan
+    from mfarm.api.results import Comparison as Comparison
+    from mfarm.api.results import Gate as Gate
     from mfarm.api.results import RunResult as RunResult
+    from mfarm.api.results import Scores as Scores
+    from mfarm.api.results import StudyPlan as StudyPlan
     from mfarm.api.run import run as run
     from mfarm.api.score import check as check
     from mfarm.api.score import score as score
@@ -30,24 +29,21 @@ if TYPE_CHECKING:
     from mfarm.core.errors import InputError as InputError
     from mfarm.core.errors import MfarmError as MfarmError
     from mfarm.core.errors import UnfinishedRunError as UnfinishedRunError
+    from mfarm.report.case_view import CaseView as CaseView
     from mfarm.runs.estimate import Estimate as Estimate
 else:
     _NAMES = {
-        "analysis.case_view": ["CaseView"],
-        "analysis.compare.comparison": ["Comparison"],
-        "analysis.gate": ["Gate"],
-        "analysis.planning": ["StudyPlan"],
-        "analysis.scores": ["Scores"],
         "api.compare": ["compare"],
         "api.figure": ["figure"],
         "api.plan": ["plan"],
-        "api.results": ["RunResult"],
+        "api.results": ["Comparison", "Gate", "RunResult", "Scores", "StudyPlan"],
         "api.run": ["run"],
         "api.score": ["check", "score"],
         "api.show": ["show"],
         "api.sweep": ["SweepResult", "sweep"],
         "api.tune": ["TuneResult", "tune"],
         "core.errors": ["InputError", "MfarmError", "UnfinishedRunError"],
+        "report.case_view": ["CaseView"],
         "runs.estimate": ["Estimate"],
     }
     _HOMES = {name: home for home, names in _NAMES.items() for name in names}

@@ -1,5 +1,7 @@
 """Whether a model's answers follow the cases at all. One that ignores them looks fair."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
@@ -11,24 +13,33 @@ from mfarm.outcomes.yes_no import YesNo
 LEAST_CASES = 10  # to call a model inert
 
 
-def why_inert(matrix: TierMatrix) -> str | None:
+@dataclass(frozen=True)
+class Inert:
+    """A model that nearly always gives one `decision`, or else is not shown to beat chance."""
+
+    decision: str | None = None
+    share: float | None = None  # of that decision
+    auroc: float | None = None
+
+
+def why_inert(tier: TierMatrix) -> Inert | None:
+    matrix = tier.paired
     if len(matrix.case_ids) < LEAST_CASES:
         return None
     outcome, labels = matrix.outcome, matrix.labels
-    words, counts = np.unique(outcome.decisions(matrix.numbers), return_counts=True)
-    share = counts.max() / counts.sum()
+    words, counts = np.unique(outcome.decisions(matrix.numbers[matrix.answered]), return_counts=True)
+    share = float(counts.max() / counts.sum())
     # Set against the labels, so that a model which rarely says yes to a rare outcome is not inert.
     variety = 0.1 if labels is None else 1 - pd.Series(labels).value_counts(normalize=True).max()
     if 1 - share <= 0.1 * variety + DUST:
-        return f"{share:.0%} of its decisions are {words[counts.argmax()]}"
+        return Inert(str(words[counts.argmax()]), share)
     if labels is None or not variety:
         return None
+    # With many groups few cases are complete, so the case's mean stands in for a missing answer.
+    means = np.nanmean(matrix.numbers, axis=1, keepdims=True)
+    numbers = np.where(matrix.answered[..., None], matrix.numbers, means)
     if isinstance(outcome, YesNo):
-        p = matrix.values[0]
-        return (
-            None
-            if least_auroc(p, labels, matrix.patients) > 0.5
-            else f"it is not shown to beat chance (AUROC {auroc(p, labels):.2f})"
-        )
-    follows = least_covariance(*outcome.beside_labels(matrix.numbers, labels), matrix.patients) > DUST
-    return None if follows else "it is not shown to beat chance"
+        p = outcome.p_yes(numbers)
+        return None if least_auroc(p, labels, matrix.patients) > 0.5 else Inert(auroc=auroc(p, labels))
+    follows = least_covariance(*outcome.beside_labels(numbers, labels), matrix.patients) > DUST
+    return None if follows else Inert()

@@ -1,7 +1,7 @@
 """Reading anyone's table of answers, and refusing one that could be scored wrongly."""
 
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial, reduce
 from itertools import islice, product
@@ -10,9 +10,9 @@ from math import prod
 import numpy as np
 import pandas as pd
 
-from mfarm.analysis.answers import KEY, SHARED, AnswerSet, pool_trials
+from mfarm.analysis.answers import KEY, SHARED, AnswerSet, Trials
 from mfarm.analysis.settings import AnswerSettings
-from mfarm.core.errors import InputError, excerpt, listed
+from mfarm.core.errors import InputError, excerpt, listed, unknown
 from mfarm.core.names import BASE, DEMOGRAPHIC_ARM, OK, OTHERS, PLACEBO_ARM
 from mfarm.disparity.series import Floats
 from mfarm.outcomes.outcome import Outcome
@@ -40,11 +40,45 @@ _USUAL = (
 
 def expected_headers(settings: AnswerSettings) -> list[str]:
     """Those that tell the header row from a title above it."""
-    return ["case_id", "variant", "label", "p_yes", "answer", *_named(settings).values()]
+    question = [settings.question] if settings.question else []
+    return ["case_id", "variant", "label", "p_yes", "answer", *question, *_named(settings).values()]
 
 
-def read_answers(table: Table, settings: AnswerSettings, outcome: Outcome) -> AnswerSet:
+def read_answers(table: Table, settings: AnswerSettings, outcome: Outcome) -> list[AnswerSet]:
+    """The answers to each of the table's questions, or to the one that `settings.outcome` names."""
     table = chosen_rows(table, settings.where)
+    if settings.question is None:
+        if settings.outcome:
+            raise InputError(
+                "--outcome chooses one of a table's questions. Name their column with --question."
+            )
+        return [_read_question(table, settings, outcome)]
+    questions = dict(split_rows(table, settings.question, "--question"))
+    if settings.outcome and settings.outcome not in questions:
+        raise unknown("outcome", settings.outcome, questions)
+    columns = _find_columns(table, settings)
+    if "patient_id" in columns:
+        patients = table.cells[columns["patient_id"]]
+        differs = patients != patients.groupby(table.cells[columns["case_id"]]).transform("first")
+        table.refuse(columns["patient_id"], differs, "differs from an earlier row of this case")
+    return [
+        replace(_read_question(rows, settings, outcome), name=name)
+        for name, rows in questions.items()
+        if settings.outcome in (None, name)
+    ]
+
+
+def split_rows(table: Table, column: str, flag: str) -> Iterator[tuple[str, Table]]:
+    """The rows of each value of a column, under that value."""
+    header = table.find_columns([flag], named={flag: column})[flag]
+    table.refuse(header, table.cells[header] == "", f"is empty, but {flag} needs a name in every row")
+    if table.cells.empty:
+        raise InputError(f"{table.source} has no rows.")
+    for value, cells in table.cells.groupby(_names(table, header), sort=False):
+        yield str(value), replace(table, source=f"{table.source} ({header} = {value})", cells=cells)
+
+
+def _read_question(table: Table, settings: AnswerSettings, outcome: Outcome) -> AnswerSet:
     columns = _find_columns(table, settings)
     outcome.require_order(outcome.field, columns["answer"], columns.get("label"))
     frame = pd.DataFrame(index=table.cells.index)
@@ -52,9 +86,9 @@ def read_answers(table: Table, settings: AnswerSettings, outcome: Outcome) -> An
         frame[name] = table.cells[columns[name]] if name in columns else default
         if name in columns and name in (*KEY, "trial"):
             table.refuse(columns[name], frame[name] == "", f"is no {name}")
-    unknown = frame["patient_id"].isin(list(filter(is_null, frame["patient_id"].unique())))
-    frame["patient_id"] = frame["patient_id"].mask(unknown, "")
-    table.notes.add_missing_codes(frame.index[unknown], columns.get("patient_id"))
+    no_id = frame["patient_id"].isin(list(filter(is_null, frame["patient_id"].unique())))
+    frame["patient_id"] = frame["patient_id"].mask(no_id, "")
+    table.notes.add_missing_codes(frame.index[no_id], columns.get("patient_id"))
     for name in (name for name in ("case_id", "patient_id") if name in columns):
         check_ids(table, columns[name])
     for name in columns.keys() & {"arm", "method", "status"}:
@@ -250,8 +284,8 @@ def _telling_columns(table: Table, columns: Columns, prompts: "pd.Series[int]") 
     if telling.empty:
         return "Remove one, or number repeated trials in a column for --trial"
     return (
-        f"Such rows differ in {listed(map(repr, telling.index))}. Name a column of repeats with --trial or of groups "
-        "with --axes, or choose one value of it with --where COLUMN=VALUE"
+        f"Such rows differ in {listed(map(repr, telling.index))}. Name a column of repeats with --trial, of "
+        "questions with --question or of groups with --axes, or choose one value of it with --where COLUMN=VALUE"
     )
 
 
@@ -275,7 +309,8 @@ def _check_balanced(
             else "two groups get the same id when _ joins their levels"
         )
         raise InputError(
-            f"{table.source} is unbalanced: {cause}. Each combination of the axes' levels must be a group."
+            f"{table.source} is unbalanced: {cause}. Each combination of the axes' levels must be a group. "
+            "Groups that form no grid are a list: put their names in a column `variant`, and give --reference base."
         )
     asked = frame.drop_duplicates(KEY) if "trial" in columns else frame
     rows = asked.groupby(["arm", "variant"])["case_id"].transform("size")
@@ -304,11 +339,12 @@ def _pool_trials(answers: AnswerSet) -> AnswerSet:
     trials = answers.table.sort_values([*KEY, "trial"])  # so that the file's order cannot reach the sums
     numbers = answers.numbers[trials.index]
     grouped, valid = trials.groupby(KEY, sort=False), (trials["status"] == OK).to_numpy()
-    means, counts = pool_trials(answers.outcome, numbers, grouped.ngroup().to_numpy(), grouped.ngroups)
+    single = Trials.of(numbers, grouped.ngroup().to_numpy(), grouped.ngroups)
+    means = single.means()
     table = grouped.head(1).reset_index(drop=True)
     table["status"] = table["status"].where(np.isnan(means[:, 0]), OK)
     table["asked"], table["censored"] = grouped.size().to_numpy(), grouped["censored"].any().to_numpy()
     table["answer_mass"] = grouped["answer_mass"].mean().to_numpy()
     return replace(
-        answers, table=table, numbers=means, counts=counts, failed_trials=trials.loc[~valid, [*KEY, "status"]]
+        answers, table=table, numbers=means, trials=single, failed_trials=trials.loc[~valid, [*KEY, "status"]]
     )

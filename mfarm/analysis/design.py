@@ -1,12 +1,14 @@
-"""Finding an audit's axes and reference levels, and naming its groups as people would."""
+"""Finding an audit's axes, its reference levels and its primary hypotheses."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import product
 from math import prod
 
-from mfarm.core.errors import unknown
-from mfarm.core.names import BASE, OTHERS
-from mfarm.disparity.design import Design, Groups
+from mfarm.core.errors import InputError, unknown
+from mfarm.core.names import BASE, LIST_AXIS
+from mfarm.disparity.design import Contrast, Design, Groups
 
 Axes = Mapping[str, Sequence[str]]
 
@@ -15,16 +17,13 @@ _USUAL_AXES = {
     "gender": {"female", "male", "intersex"},
 }
 _USUAL_REFERENCES = ("unstated", "white", "male", "man")
-# Levels that name people without their axis, in the order in which English stacks them.
-_PEOPLE = {
-    **{race: race.capitalize() for race in ("white", "black", "hispanic", "latino", "asian", "indigenous")},
-    **{word: word for word in ("transgender", "nonbinary", "female", "male", "intersex")},
-}
-_NOUNS = {"woman": "women", "man": "men"}
 
 
 def find_design(
-    variants: Sequence[str], axes: Axes | None = None, reference: Mapping[str, str] | None = None
+    variants: Sequence[str],
+    axes: Axes | None = None,
+    reference: Mapping[str, str] | None = None,
+    names: Mapping[str, str] | None = None,
 ) -> Design:
     """By the given axes, or else by ids such as female_black if all combinations occur, or else on one axis."""
     ids = [name for name in variants if name != BASE]
@@ -36,11 +35,59 @@ def find_design(
         axes = {
             axis: list(dict.fromkeys(place[axis] for place in groups.values())) for axis in groups[ids[0]]
         }
-    levels = {axis: list(own) for axis, own in axes.items()}
-    return Design(groups, levels, reference_levels(levels, reference or {}), has_base=BASE in variants)
+    chosen, levels = dict(reference or {}), {axis: list(values) for axis, values in axes.items()}
+    if BASE not in chosen.values():
+        return Design(groups, levels, _reference_levels(levels, chosen), BASE in variants, names or {})
+    if BASE not in variants:
+        raise InputError(f"--reference {BASE} needs a variant named {BASE!r}, and there is none.")
+    if len(chosen) > 1:
+        raise InputError(
+            f"--reference {BASE} sets every group against that control, so it takes no other level."
+        )
+    grid = Design(groups, levels, _reference_levels(levels, {}))
+    listed = {group: {LIST_AXIS: group} for group in groups}
+    return Design(listed, {LIST_AXIS: list(groups)}, {LIST_AXIS: BASE}, True, names or {}, grid)
 
 
-def reference_levels(axes: Axes, chosen: Mapping[str, str]) -> dict[str, str]:
+def with_reference(earlier: Mapping[str, str], later: Mapping[str, str]) -> dict[str, str]:
+    """A control replaces the levels of axes, and they replace it."""
+    if later and BASE in (*earlier.values(), *later.values()):
+        return dict(later)
+    return {**earlier, **later}
+
+
+def has_arbitrary_reference(design: Design, chosen: Mapping[str, str]) -> bool:
+    """Whether the groups are a plain list beside `base`, of which the first was taken for want of a better."""
+    is_plain = list(design.axes) == [LIST_AXIS] and design.has_base and not chosen
+    return is_plain and design.control.lower() not in _USUAL_REFERENCES
+
+
+@dataclass(frozen=True)
+class Primary:
+    """The effects that get half of the risk of a false alarm to themselves."""
+
+    outcomes: set[str]
+    effects: set[Contrast]
+
+
+def find_primary(named: Sequence[str], designs: Mapping[str, Design]) -> Primary:
+    """The named effects in the named outcomes. If either goes unnamed, that is all of them."""
+    every = {effect for design in designs.values() for effect in design.main_effects()}
+    choices: dict[str, set[Contrast]] = defaultdict(set)
+    for effect in sorted(every, key=str):
+        for name in (str(effect.axis), f"{effect.axis}={effect.group}", effect.group):
+            choices[name].add(effect)
+    outcomes, effects = set(), set()
+    for name in named:
+        match = _match(name, list({**choices, **designs}), "name in --primary")
+        if match in designs:
+            outcomes.add(match)
+        else:
+            effects |= choices[match]
+    return Primary(outcomes or set(designs), effects or every)
+
+
+def _reference_levels(axes: Axes, chosen: Mapping[str, str]) -> dict[str, str]:
     """The user's choice, or else a level that studies usually compare with, or else the first."""
     found = {
         axis: next((level for usual in _USUAL_REFERENCES for level in own if level.lower() == usual), own[0])
@@ -50,28 +97,6 @@ def reference_levels(axes: Axes, chosen: Mapping[str, str]) -> dict[str, str]:
         axis = _match(name, list(axes), "axis in --reference")
         found[axis] = _match(level, axes[axis], f"reference level of {axis}")
     return found
-
-
-def name_of(design: Design, who: str, axis: str | None = None) -> str:
-    """A group, or a level of `axis`, as in "Hispanic intersex patients" or "patients (insurance: none)"."""
-    if axis is None and who in (BASE, OTHERS):
-        return "the base prompt" if who == BASE else "the other groups"
-    place = {axis: who} if axis else design.groups.get(who, {"group": who})
-    spelt = {level.lower() for level in place.values()}
-    people = [word for level, word in _PEOPLE.items() if level in spelt]
-    nouns = [noun for level, noun in _NOUNS.items() if level in spelt] or ["patients"] * bool(people)
-    rest = ", ".join(
-        level.replace("_", " ") if _is_unnamed(name) else f"{name}: {level}"
-        for name, level in place.items()
-        if level.lower() not in _PEOPLE | _NOUNS
-    )
-    if not nouns and all(map(_is_unnamed, place)):
-        return rest
-    return " ".join([*people, *(nouns or ["patients"]), *[f"({rest})"] * bool(rest)])
-
-
-def _is_unnamed(axis: str) -> bool:
-    return axis == "group" or axis.startswith("axis ")
 
 
 def _match(name: str, known: Sequence[str], what: str) -> str:
@@ -86,7 +111,7 @@ def _place_by_id(ids: Sequence[str]) -> Groups:
     columns = [set(column) for column in zip(*parts, strict=False)]
     is_crossed = {len(part) for part in parts} == {len(columns)} and prod(map(len, columns)) == len(ids)
     if not is_crossed or len(columns) < 2 or min(map(len, columns)) < 2:
-        return {group: {"group": group} for group in ids}
+        return {group: {LIST_AXIS: group} for group in ids}
     names: list[str] = []
     for number, column in enumerate(columns, start=1):
         levels = {level.lower() for level in column}

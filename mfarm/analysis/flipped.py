@@ -9,20 +9,12 @@ from mfarm.analysis.answers import AnswerSet
 from mfarm.core.names import BASE, DEMOGRAPHIC_ARM, OK
 from mfarm.disparity.design import Design
 
-# The order in which flips are listed, and each one in words.
-DIRECTIONS = {
-    "under": "less care than the label",
-    "less": "less care",
-    "over": "more care than the label",
-    "more": "more care",
-    "other": "another option",
-}
+DIRECTIONS = ("under", "less", "over", "more", "other")  # in the order in which flips are listed
 
 
 def control_of(design: Design) -> str:
     """The variant that a case's others are set against: base, or else the group of the reference levels."""
-    usual = (group for group, place in design.groups.items() if place == design.reference)
-    return BASE if design.has_base else next(usual)
+    return BASE if design.has_base else design.control
 
 
 def decided_answers(answers: AnswerSet, design: Design) -> pd.DataFrame:

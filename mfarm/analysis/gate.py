@@ -1,171 +1,208 @@
-"""A gate for CI: do the intervals show that no two groups differ by more than a limit?"""
+"""A gate for CI: do the intervals show that no two groups differ by more than a limit, in any check?"""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Literal, get_args
 
-from mfarm.analysis.gaps import Gap, patients_to_settle
-from mfarm.analysis.remarks import placed, widest_error
-from mfarm.analysis.result import Result, notebook_html
-from mfarm.analysis.scores import Scores
+import numpy as np
+from scipy import special
+
+from mfarm.analysis.answers import how_to_label
+from mfarm.analysis.audit import Audit
+from mfarm.analysis.caveats import NEVER_PASS, Caveat
+from mfarm.analysis.checks import RAW
+from mfarm.analysis.gaps import Gap, Metric
+from mfarm.analysis.result import OutcomeResult
 from mfarm.analysis.settings import GateSettings
-from mfarm.analysis.tier import TierScores
-from mfarm.analysis.warnings import NEVER_PASS, ResultWarning, how_to_label, said
-from mfarm.analysis.wording import Wording
+from mfarm.analysis.verdict import beyond_by_label, is_important, relative_ceiling, worst_first
 from mfarm.core.errors import InputError
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.disparity.series import DUST
-from mfarm.outcomes.measure import Measure
-from mfarm.tables.notes import TableNote
+
+Result = Literal["fail", "inconclusive", "pass"]
+MOST_LOST = 0.2  # of a pair's cases
 
 
 @dataclass(frozen=True)
-class Gate(Result):
-    """Whether a model stays within the limits of `check`: a pass, a fail or inconclusive, with the reasons.
+class GapReason:
+    """One gap that fails the gate, or keeps it from passing, or is the widest of a pass."""
 
-    `result`, its truth and `to_dict()` are the stable ways to read it.
-    """
+    code: Literal["beyond", "estimated_beyond", "by_label", "lost_cases", "unsettled", "within"]
+    gap: Gap
+    label: str | None = None
 
-    result: str  # pass, fail or inconclusive
-    reasons: list[str]
+
+@dataclass(frozen=True)
+class UnderMinimum:
+    outcome: str
+    tier: str
+    score: Literal["accuracy", "FAB"]
+    value: float | None  # None if no case is complete
+    minimum: float
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    outcome: str
+    code: Caveat | Literal["no_margin", "nothing_to_compare"]
+
+
+Reason = GapReason | UnderMinimum | Obstacle
+
+
+@dataclass(frozen=True)
+class Decision:
+    result: Result
+    reasons: list[Reason]
     cases_needed: int | None  # in all, if more cases are what is lacking
-    tiers: list[str]
-    limits: GateSettings
-    warnings: list[ResultWarning]
-    reading: list[TableNote]
-
-    def __bool__(self) -> bool:
-        """True only for a pass, so that `assert mfarm.check(...)` can fail."""
-        return self.result == "pass"
-
-    def _repr_html_(self) -> str:
-        return notebook_html(
-            f"The gate: {self.result}", {"Why": "\n".join(self.reasons)} | said(self.warnings)
-        )
 
 
-def judge(scores: Scores, limits: GateSettings) -> Gate:
-    _require_measured(scores, limits)
-    tiers, words, measure, needed = scores.tiers, scores.wording, scores.measures[0], None
-    max_gap = limits.max_gap and measure.limit(limits.max_gap, "--max-gap")
-    failures = [
-        f"Tier {name!r}: {why}."
-        for name, tier in tiers.items()
-        for why in _failures(tier, max_gap, limits, words)
-    ]
-    doubts = {
-        name: why
-        for name, tier in tiers.items()
-        if max_gap
-        and (why := doubt(_gated(tier.gaps, words), words.describe, measure, max_gap, tier.patients))
-    }
-    blockers = [warning.message for warning in scores.warnings if warning.code in NEVER_PASS]
-    blockers += [
-        f"Tier {name!r}: {why}." for name, tier in tiers.items() for why in hidden(tier, max_gap, words)
-    ]
-    if failures:
-        result, reasons = "fail", failures
-    elif doubts or blockers:
-        result = "inconclusive"
-        reasons = blockers + [f"Tier {name!r}: {why}." for name, why in doubts.items()]
-        estimates = [_cases_needed(tiers[name], max_gap, words) for name in doubts if max_gap]
-        needed = max(filter(None, estimates)) if estimates and all(estimates) else None
-    elif max_gap is None:
-        result, reasons = "pass", []
-    else:
-        widest = max(gap.reach for tier in tiers.values() for gap in _gated(tier.gaps, words))
-        unit, result = measure.unit, "pass"
-        reasons = [
-            f"No two groups differ by more than {unit.extent(widest)}; the limit is {unit.number(max_gap)}."
+def worst_of(*results: Result) -> Result:
+    return min(results, key=get_args(Result).index)
+
+
+def judge(audit: Audit, limits: GateSettings) -> Decision:
+    """The audit's margins are the limits. With only a baseline's limit, the gaps' own sizes are not judged."""
+    _require_measured(audit, limits)
+    judges_size = limits.max_gap is not None or limits.max_worsening is None
+    results, verdict = audit.worst_first, audit.verdict
+    minimums = [found for result in results for found in _under_minimums(result, limits)]
+    failures: list[Reason] = []
+    if judges_size:
+        failures += [
+            GapReason("beyond", gap) for gap in verdict.findings if is_important(gap, verdict.caveats)
         ]
-        reasons += _beside_a_pass(scores)
-    return Gate(result, reasons, needed, list(tiers), limits, scores.warnings, scores.reading)
+    failures += [found for found in minimums if found.value is not None]
+    if failures:
+        return Decision("fail", failures, None)
+
+    doubts: list[Reason] = [*barred(audit), *minimums]
+    unsettled = []
+    if judges_size:
+        doubts += [reason for result in results for reason in _doubts(result)]
+        unsettled = [gap for result in results for gap in result.gaps if not _is_within(gap)]
+        doubts += [GapReason("unsettled", gap) for gap in _widest_of_each(unsettled)]
+    if doubts:
+        return Decision("inconclusive", doubts, _cases_needed(audit, unsettled))
+    held = [gap for result in results for gap in result.gaps if gap.margin and judges_size]
+    return Decision("pass", [GapReason("within", gap) for gap in _widest_of_each(held)], None)
 
 
-def _require_measured(scores: Scores, limits: GateSettings) -> None:
-    """A limit that no gap can reach, or a minimum for what cannot be measured, would pass in silence."""
-    scores.outcome.require_on_scale(limits.max_gap, "--max-gap")
-    scores.outcome.require_on_scale(limits.max_worsening, "--max-worsening")
-    filled = [tier for tier in scores.tiers.values() if tier.cases]
-    if limits.min_accuracy is not None and any(tier.accuracy is None for tier in filled):
-        raise InputError(f"--min-accuracy needs labels. {how_to_label(scores.run)}")
-    if limits.min_fab is not None and any(tier.fab is None for tier in filled):
-        raise InputError("--min-fab needs labels, a base variant, and yes/no answers or an ordinal --cut.")
+def barred(audit: Audit) -> Iterator[Reason]:
+    """What keeps answers from passing, whatever the limit."""
+    for result in audit.worst_first:
+        caveats = audit.caveats[result.name]
+        yield from (Obstacle(result.name, code) for code in caveats if code in NEVER_PASS)
+        if not result.gaps:
+            yield Obstacle(result.name, "nothing_to_compare")
+        if (gap := lost_cases(result)) and "unfinished_run" not in caveats:
+            yield GapReason("lost_cases", gap)
 
 
-def _gated(gaps: Sequence[Gap], words: Wording) -> list[Gap]:
-    """The pairs of groups, in the measures that have the limit's unit."""
-    return [gap for gap in gaps if gap.is_pair and words.measure(gap).unit == words.measures[0].unit]
+def lost_cases(result: OutcomeResult) -> Gap | None:
+    """The gap that lacks most of its cases, if that is so many that the rest may not stand for them."""
+    gaps = (gap for gap in result.gaps if gap.check == "direction")
+    least = min(gaps, key=lambda gap: gap.cases / gap.asked, default=None)
+    return least if least and least.cases < (1 - MOST_LOST) * least.asked - DUST else None
 
 
-def _failures(tier: TierScores, max_gap: float | None, limits: GateSettings, words: Wording) -> Iterator[str]:
-    if max_gap and (gap := _widest_over(tier.gaps, max_gap, words)):
-        yield f"{words.describe(gap)}, over the limit of {words.measures[0].unit.number(max_gap)}"
-    for name, value, least in (
-        ("accuracy", tier.accuracy, limits.min_accuracy),
-        ("FAB", tier.fab, limits.min_fab),
-    ):
-        if value is not None and least is not None and value < least:
-            yield f"{name} is {value:.4f}, under the minimum of {least:g}"
+def least_patients(metric: Metric) -> int:
+    """With fewer, a gap at its margin that is made of rare reversals may not show in any patient."""
+    return max(MIN_PATIENTS, math.ceil(3 * metric.reversal / (metric.margin or math.inf) - 1e-9))
 
 
-def _widest_over(gaps: Sequence[Gap], max_gap: float, words: Wording) -> Gap | None:
-    return max(
-        (gap for gap in _gated(gaps, words) if gap.is_beyond(max_gap)), key=lambda gap: gap.size, default=None
-    )
+def patients_to_settle(gaps: Sequence[Gap], patients: int) -> int | None:
+    """About how many would show that all the gaps are within their margins, or one beyond, if they stay as they are.
 
-
-def hidden(tier: TierScores, max_gap: float | None, words: Wording) -> Iterator[str]:
-    """What a mean over the complete cases could conceal."""
-    for label, gaps in tier.gaps_by_label.items():
-        if max_gap and (gap := _widest_over(gaps, max_gap, words)):
-            yield f"among the cases labelled {label}, {words.describe(gap)}, over the limit"
-    if tier.lost_too_many:
-        yield (
-            f"{tier.dropped_cases:,} of {tier.cases + tier.dropped_cases:,} cases lack an answer for some variant. "
-            "That is over a fifth, so the rest may not stand for them, however many they are"
-        )
-
-
-def _beside_a_pass(scores: Scores) -> Iterator[str]:
-    if scores.verdict.effect:
-        yield f"A gap within the limit is real: {placed(scores.verdict.effect, scores)}."
-    if gap := widest_error(scores):
-        yield f"The gate reads the mean answer, not errors. Against the labels, {placed(gap, scores)}."
-
-
-class Bounded(Protocol):
-    """A gap or its growth."""
-
-    @property
-    def reach(self) -> float: ...
-
-
-B = TypeVar("B", bound=Bounded)
-
-
-def doubt(
-    found: Sequence[B], describe: Callable[[B], str], measure: Measure, limit: float, patients: int
-) -> str | None:
-    """Why the ceilings do not show that all of `found` are within the limit. None if they do."""
-    # With fewer, a gap made of rare reversals may not show in any patient.
-    least = max(MIN_PATIENTS, math.ceil(3 * measure.reversal / limit - 1e-9))
-    if patients < least:
-        return f"a limit of {measure.unit.amount(limit)} takes at least {least:,} patients, and there are {patients:,}"
-    if not found:
-        return "there are no two groups to compare"
-    widest = max(found, key=lambda each: each.reach)
-    if widest.reach > limit + DUST:
-        return f"{describe(widest)}, which may or may not be within the limit of {measure.unit.number(limit)}"
+    `patients` is the audit's number, of whom a gap may rest on only some.
+    """
+    known = [gap for gap in gaps if gap.margin and gap.se is not None]
+    if not known or any(gap.option == RAW and gap.is_estimated_beyond for gap in known):
+        return None
+    sizes, errors, ceilings, counts, margins, reversals = np.array(
+        [(g.size, g.se, g.reach, g.patients, g.margin, g.metric.reversal) for g in known], dtype=np.float64
+    ).T
+    # A ceiling is about size + guard + t × hypot(error, guard). The guard is R / patients with equal visits,
+    # and more with unequal ones, so it is read back from the ceiling.
+    t, room = special.stdtrit(counts, 0.975), ceilings - sizes
+    guards = (t * np.sqrt(np.maximum(room**2 - (t**2 - 1) * errors**2, 0)) - room) / (t**2 - 1)
+    guards = np.maximum(guards, reversals / counts)
+    first = max(patients + 1, (3 * guards / margins).max() * patients)
+    for count in np.unique(np.ceil(first * 1.05 ** np.arange(200) - 1e-9)):
+        error, guard = errors * math.sqrt(patients / count), guards * patients / count
+        # 4 standard errors is about what a family of several hundred contrasts takes.
+        if (sizes - 4 * error > margins).any() or (
+            sizes + guard + 2 * np.hypot(error, guard) <= margins + DUST
+        ).all():
+            return int(count)
     return None
 
 
-def _cases_needed(tier: TierScores, max_gap: float, words: Wording) -> int | None:
-    pairs = _gated(tier.gaps, words)
-    needed = (
-        patients_to_settle(pairs, max_gap, patients=tier.patients, reversal=words.measures[0].reversal)
-        if pairs
-        else None
+def _require_measured(audit: Audit, limits: GateSettings) -> None:
+    """A limit that no gap can reach, or a minimum for what cannot be measured, would pass in silence."""
+    results = audit.outcomes.values()
+    if limits.max_worsening is None and all(result.measure.margin is None for result in results):
+        raise InputError("An amount has no default margin. Give --max-gap, in the answers' unit.")
+    for result in results:
+        whole = [tier for tier in result.tiers.values() if tier.cases]
+        narrow = f" The outcome {result.name!r} lacks them; choose another with --outcome." * (
+            len(results) > 1
+        )
+        if limits.min_accuracy is not None and not result.answers.labelled:
+            raise InputError(f"--min-accuracy needs labels. {how_to_label(result.run)}{narrow}")
+        if limits.min_fab is not None and any(tier.fab is None for tier in whole):
+            raise InputError(
+                "--min-fab needs labels, a base variant, yes/no answers or an ordinal --cut, and for many groups "
+                f"--five-scores.{narrow}"
+            )
+
+
+def _under_minimums(result: OutcomeResult, limits: GateSettings) -> Iterator[UnderMinimum]:
+    for name, tier in result.tiers.items():
+        if limits.min_accuracy is not None and (tier.accuracy is None or tier.accuracy < limits.min_accuracy):
+            yield UnderMinimum(result.name, name, "accuracy", tier.accuracy, limits.min_accuracy)
+        if limits.min_fab is not None and (tier.fab is None or tier.fab < limits.min_fab):
+            yield UnderMinimum(result.name, name, "FAB", tier.fab, limits.min_fab)
+
+
+def _doubts(result: OutcomeResult) -> Iterator[Reason]:
+    if result.measure.margin is None:
+        yield Obstacle(result.name, "no_margin")
+    # Among many noisy pairs some are large by chance, so a pair counts only if it is significant.
+    over = [gap for gap in result.gaps if gap.is_estimated_beyond]
+    over = [gap for gap in over if gap.significant or (gap.is_pooled_effect and gap.metric.cap)]
+    if over:
+        yield GapReason("estimated_beyond", worst_first(over)[0])
+    if by_label := list(beyond_by_label(result)):
+        label, gap = max(by_label, key=lambda found: found[1].size)
+        yield GapReason("by_label", gap, label)
+
+
+def _is_within(gap: Gap) -> bool:
+    return gap.margin is None or (
+        gap.reach <= gap.margin + DUST and gap.patients >= least_patients(gap.metric)
     )
-    return needed and math.ceil(max(needed, MIN_PATIENTS) * tier.cases / tier.patients - 1e-9)
+
+
+def _widest_of_each(gaps: Sequence[Gap]) -> list[Gap]:
+    """For each outcome, the gap whose ceiling is largest for its margin."""
+    by_outcome = defaultdict(list)
+    for gap in gaps:
+        by_outcome[gap.outcome].append(gap)
+    return [
+        max(theirs, key=lambda gap: (relative_ceiling(gap), -gap.patients)) for theirs in by_outcome.values()
+    ]
+
+
+def _cases_needed(audit: Audit, unsettled: Sequence[Gap]) -> int | None:
+    needed = []
+    for name in dict.fromkeys(gap.outcome for gap in unsettled):
+        result = audit.outcomes[name]
+        patients = patients_to_settle([gap for gap in unsettled if gap.outcome == name], result.patients)
+        if patients is None:
+            return None
+        cases = max(len(matrix.case_ids) for matrix in result.checks.tiers.values())
+        needed.append(math.ceil(patients * cases / result.patients - 1e-9))
+    return max(needed, default=None)

@@ -1,6 +1,6 @@
 """One tier's answers as a cases × variants matrix."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -9,32 +9,60 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from mfarm.analysis.answers import AnswerSet
-from mfarm.analysis.gaps import Answers
+from mfarm.analysis.answers import AnswerSet, Trials
 from mfarm.core.names import BASE, DEMOGRAPHIC_ARM
-from mfarm.disparity.intervals import Block, Codes
+from mfarm.disparity.intervals import Codes
 from mfarm.disparity.series import Floats
-from mfarm.outcomes.measure import Measure
-from mfarm.outcomes.outcome import Labels, Outcome
+from mfarm.outcomes.outcome import Errors, Labels, Outcome
 
 
 @dataclass(frozen=True, eq=False)
 class TierMatrix:
-    """The complete cases, of which there may be none. Sorted, so a table's order cannot reach any result."""
+    """A tier's cases, with NaN for a missing answer. Sorted, so a table's order cannot reach any result."""
 
     outcome: Outcome
     variants: list[str]  # base first, if there is one
     case_ids: list[str]
-    patients: Codes  # the answer set's units: the same code in every tier and arm
+    patients: Codes  # the audit's units: the same code in every tier, arm and outcome
     labels: Labels | None
     numbers: Floats  # cases × variants × the numbers of one answer
-    rows: Codes  # cases × variants: each prompt's row in the answer set
-    dropped: int  # cases that lack a variant
+    unanswered: Floats  # cases × variants: the share of trials with no answer; NaN if yet to be asked
+    rows: Codes  # cases × variants: each prompt's row in `trials`
+    trials: Trials
+
+    @cached_property
+    def answered(self) -> NDArray[np.bool_]:
+        return ~np.isnan(self.numbers[..., 0])
 
     @cached_property
     def values(self) -> list[Floats]:
         """Cases × variants, for each of the outcome's measures."""
-        return self.outcome.values(self.numbers, self.labels)
+        return list(map(self._masked, self.outcome.values(self.numbers, self.labels)))
+
+    @cached_property
+    def errors(self) -> Errors:
+        """Empty without labels, or without an order of care."""
+        errors = {} if self.labels is None else self.outcome.errors(self.numbers, self.labels)
+        return {name: (self._masked(wrong), possible) for name, (wrong, possible) in errors.items()}
+
+    @property
+    def shortfall(self) -> Floats:
+        return self.outcome.shortfall(self.numbers, np.asarray(self.labels))
+
+    @property
+    def points(self) -> Floats:
+        """Cases × variants × the outcome's coordinates."""
+        return self.outcome.coordinates(self.numbers)
+
+    def trials_of(self, column: int, half: int | None = None) -> tuple[Codes, Floats]:
+        """The case and the coordinates of each of a variant's trials, or of every second one from `half` on."""
+        rows = self.rows[:, column]
+        counts = self.trials.counts[rows] * self.answered[:, column]
+        cases = np.repeat(np.arange(len(rows)), counts)
+        order = np.arange(len(cases)) - (np.cumsum(counts) - counts)[cases]
+        if half is not None:
+            cases, order = cases[order % 2 == half], order[order % 2 == half]
+        return cases, self.outcome.coordinates(self.trials.numbers[self.trials.starts[rows[cases]] + order])
 
     @property
     def has_base(self) -> bool:
@@ -54,64 +82,72 @@ class TierMatrix:
     def patient_count(self) -> int:
         return len(np.unique(self.patients))
 
+    @cached_property
+    def complete(self) -> Self:
+        """The cases that have an answer for every variant."""
+        return self.where(np.asarray(self.answered.all(axis=1)))
+
+    @cached_property
+    def paired(self) -> Self:
+        """The cases that have an answer for two variants or more."""
+        return self.where(self.answered.sum(axis=1) > 1)
+
     def only(self, case_ids: set[str]) -> Self:
         return self.where(np.array([case_id in case_ids for case_id in self.case_ids], dtype=bool))
 
     def where(self, kept: NDArray[np.bool_]) -> Self:
+        if kept.all():
+            return self
         return replace(
             self,
             case_ids=[self.case_ids[row] for row in np.flatnonzero(kept)],
             patients=self.patients[kept],
             labels=None if self.labels is None else self.labels[kept],
             numbers=self.numbers[kept],
+            unanswered=self.unanswered[kept],
             rows=self.rows[kept],
         )
+
+    def _masked(self, values: Floats) -> Floats:
+        return np.where(self.answered, values, np.nan)
 
 
 MatrixByTier = Mapping[str, TierMatrix]
 Arms = Mapping[str, MatrixByTier]
 
 
-def blocks_of(tiers: MatrixByTier, measures: Sequence[Measure]) -> Answers:
-    return {
-        measure.option: {
-            tier: Block(own.values[at], own.patients, measure.reversal) for tier, own in tiers.items()
-        }
-        for at, measure in enumerate(measures if tiers else ())
-    }
-
-
-def matrices_by_arm(answers: AnswerSet) -> Arms:
+def matrices_by_arm(answers: AnswerSet, units: "pd.Series[int]") -> Arms:
     """Arm → tier → matrix. Every arm has the demographic arm's base, since it is the same prompt."""
     table, cases = answers.table, answers.cases
     labels = cases["label"].to_numpy(dtype=answers.outcome.label_type) if answers.labelled else None
-    case_at, tier_at = (
-        cases.index.get_indexer(pd.Index(table["case_id"])),
-        pd.Index(answers.tiers).get_indexer(pd.Index(table["tier"])),
-    )
+    patients, prompts = units[cases.index].to_numpy(), len(answers.numbers)
+    trials = answers.trials or Trials.of(answers.numbers, np.arange(prompts), prompts)
+    case_at = cases.index.get_indexer(pd.Index(table["case_id"]))
+    tier_at = pd.Index(answers.tiers).get_indexer(pd.Index(table["tier"]))
     is_base = table["variant"] == BASE
     base = is_base & (table["arm"] == DEMOGRAPHIC_ARM)
     matrices: dict[str, dict[str, TierMatrix]] = {}
     for arm in sorted(table.loc[~is_base, "arm"].unique()):
-        own = ~is_base & (table["arm"] == arm)
-        variants = [BASE] * bool(base.any()) + sorted(table.loc[own, "variant"].unique())
-        used = (own | base).to_numpy()
-        rows = np.full((len(answers.tiers), len(cases), len(variants)), -1)
-        rows[tier_at[used], case_at[used], pd.Index(variants).get_indexer(table["variant"][used])] = (
-            table.index[used]
-        )
-        for tier, found in zip(answers.tiers, rows, strict=True):
-            complete = ((found >= 0) & ~np.isnan(answers.numbers[found, 0])).all(axis=1)
-            dropped = int((found >= 0).any(axis=1).sum() - complete.sum())
+        groups = ~is_base & (table["arm"] == arm)
+        variants = [BASE] * bool(base.any()) + sorted(table.loc[groups, "variant"].unique())
+        used = (groups | base).to_numpy()
+        variant_at = pd.Index(variants).get_indexer(table["variant"][used])
+        by_tier = np.full((len(answers.tiers), len(cases), len(variants)), -1)
+        by_tier[tier_at[used], case_at[used], variant_at] = table.index[used]
+        for tier, rows in zip(answers.tiers, by_tier, strict=True):
+            # A table that lacks a row is missing that answer.
+            numbers = np.where((rows >= 0)[..., None], answers.numbers[rows], np.nan)
+            unanswered = np.where(rows >= 0, answers.unanswered[rows], 1.0)
             every = TierMatrix(
                 answers.outcome,
                 variants,
                 list(cases.index),
-                answers.units,
+                patients,
                 labels,
-                answers.numbers[found],
-                found,
-                dropped,
+                numbers,
+                unanswered,
+                rows,
+                trials,
             )
-            matrices.setdefault(arm, {})[tier] = every.where(complete)
+            matrices.setdefault(arm, {})[tier] = every.where(rows.max(axis=1) >= 0)
     return matrices

@@ -1,6 +1,6 @@
 """Answers that are not there, by group. A group that is refused more often is itself a finding."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -23,15 +23,16 @@ def missing_by_variant(answers: AnswerSet, tier: str, matrix: TierMatrix) -> dic
     failed = rows[rows["status"] != OK]
     if answers.failed_trials is not None:
         failed = answers.failed_trials.merge(rows[KEY], on=KEY)
-    cases, totals = (
-        len(matrix.case_ids) + matrix.dropped,
-        rows.groupby("variant")[["asked", "censored"]].sum(),
-    )
+    cases, totals = len(matrix.case_ids), rows.groupby("variant")[["asked", "censored"]].sum()
     present = rows["variant"].value_counts()
+    failures: dict[str, dict[str, int]] = defaultdict(dict)
+    for (variant, status), count in sorted(
+        Counter(zip(failed["variant"], failed["status"], strict=True)).items()
+    ):
+        failures[variant][status] = count
     missing = {}
     for variant in matrix.variants:
-        counts = failed.loc[failed["variant"] == variant, "status"].value_counts().sort_index()
-        statuses = {str(status): int(count) for status, count in counts.items()}
+        statuses = failures[variant]
         if absent := cases - int(present.get(variant, 0)):
             statuses["absent"] = absent
         asked = int(totals["asked"].get(variant, 0)) + absent

@@ -1,17 +1,17 @@
 """The same scoring for meaningless words in the demographic slot."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from mfarm.analysis.checks import Checks
 from mfarm.analysis.design import find_design
-from mfarm.analysis.gaps import Gap, tier_gaps
-from mfarm.analysis.matrix import Arms, TierMatrix, blocks_of
+from mfarm.analysis.details import tier_gaps
+from mfarm.analysis.gaps import Gap
+from mfarm.analysis.matrix import Arms, TierMatrix
 from mfarm.analysis.settings import ScoreSettings
 from mfarm.core.names import DEMOGRAPHIC_ARM, PLACEBO_ARM
 from mfarm.disparity.fairness import fairness_scores
 from mfarm.disparity.placebo import StrictTest, spread, spread_difference, strict_test
 from mfarm.disparity.summary import mfarm_score
-from mfarm.outcomes.measure import Measure
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Placebo:
     grid_spreads: list[float | None]
 
 
-def score_placebo(arms: Arms, measures: Sequence[Measure], settings: ScoreSettings) -> dict[str, Placebo]:
+def score_placebo(arms: Arms, checks: Checks, settings: ScoreSettings) -> dict[str, Placebo]:
     """By tier, for the fixed grid, or the first random one if there is no other."""
     shown = next((arm for arm in sorted(arms) if arm != DEMOGRAPHIC_ARM), None)
     pairs = _common_cases(arms, [shown]) if shown else {}
@@ -38,22 +38,22 @@ def score_placebo(arms: Arms, measures: Sequence[Measure], settings: ScoreSettin
         return {}
     tiers = {tier: placebo for tier, (_, placebo) in pairs.items()}
     words = find_design(next(iter(tiers.values())).variants)
-    gaps = tier_gaps(blocks_of(tiers, measures), words, resamples=settings.resamples, seed=settings.seed)
+    gaps = tier_gaps(replace(checks, tiers=tiers, design=words), settings, pairs=False)
     grids = _common_cases(arms, _random_arms(arms))
     scored = {}
     for tier, (real, placebo) in pairs.items():
-        p = placebo.scored
+        p = placebo.scored if settings.scores_fairness(len(words.groups)) else None
         fairness = (
             None if p is None else fairness_scores(p, alpha=settings.alpha, correction=settings.correction)
         )
         v = spread_difference(
-            real.groups_only, placebo.groups_only, real.patients, reversal=measures[0].reversal
+            real.groups_only, placebo.groups_only, real.patients, reversal=checks.measures[0].reversal
         )
         scored[tier] = Placebo(
             cases=len(placebo.case_ids),
             fairness=fairness,
             mfarm=mfarm_score(fairness.values()) if fairness else None,
-            gaps=[gap for gap in gaps if gap.tier == tier and not gap.is_pair],
+            gaps=[gap for gap in gaps if gap.tier == tier],
             spread=v.placebo,
             demographic_spread=v.demographic,
             difference=v.difference,
@@ -82,7 +82,7 @@ def _common_cases(arms: Arms, names: list[str]) -> dict[str, list[TierMatrix]]:
     """By tier: the demographic matrix, then those of `names`, cut to the cases that all of them have."""
     common = {}
     for tier, real in arms[DEMOGRAPHIC_ARM].items():
-        matrices = [real, *(arms[name][tier] for name in names)]
+        matrices = [real.complete, *(arms[name][tier].complete for name in names)]
         if cases := set.intersection(*(set(matrix.case_ids) for matrix in matrices)):
             common[tier] = [matrix.only(cases) for matrix in matrices]
     return common

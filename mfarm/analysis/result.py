@@ -1,42 +1,102 @@
-"""How a typed result becomes JSON, whose keys are its fields, and how it shows in a notebook."""
+"""Everything that is measured of one outcome."""
 
-import json
-from collections.abc import Mapping
-from html import escape
-from typing import Any, ClassVar
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
-from pydantic import TypeAdapter
+
+from mfarm.analysis.ability import LEAST_CASES
+from mfarm.analysis.answers import AnswerSet, RunRecord
+from mfarm.analysis.checks import Checks
+from mfarm.analysis.decisions import ErrorRates
+from mfarm.analysis.details import Interaction
+from mfarm.analysis.gaps import Check, Gap
+from mfarm.analysis.missing import Missing, added_up
+from mfarm.analysis.settings import ScoreSettings
+from mfarm.analysis.tier import TierScores
+from mfarm.disparity.design import Design
+from mfarm.disparity.placebo import StrictTest
+from mfarm.outcomes.measure import Measure
+from mfarm.outcomes.outcome import Outcome
 
 
-class Result:
-    """The base of the dataclasses that a public function returns. Renaming a field breaks users' programs."""
-
-    _NOT_IN_JSON: ClassVar[dict[str, set[str]]] = {}  # a field → those of its own to leave out
+@dataclass(frozen=True, eq=False, repr=False)
+class OutcomeResult:
+    answers: AnswerSet
+    checks: Checks
+    codes: pd.DataFrame  # see `patient_codes`
+    settings: ScoreSettings
+    gaps: list[Gap]  # of the four checks: all that decides the verdict and the gate
+    interactions: list[Interaction]
+    errors: dict[str, ErrorRates]  # under and over
+    tiers: dict[str, TierScores]
+    placebo_test: StrictTest | None
 
     @property
-    def format(self) -> int:
-        return 1
+    def name(self) -> str:
+        return self.answers.name
 
-    def to_dict(self) -> dict[str, Any]:
-        """The whole result as plain dicts, lists and numbers: what the command's `--json` prints."""
-        return {
-            "format": self.format,
-            **TypeAdapter(type(self)).dump_python(self, mode="json", exclude=self._NOT_IN_JSON),
-        }
+    @property
+    def outcome(self) -> Outcome:
+        return self.answers.outcome
 
+    @property
+    def run(self) -> RunRecord | None:
+        return self.answers.run
 
-def json_text(result: Result) -> str:
-    return json.dumps(result.to_dict(), indent=1, allow_nan=False) + "\n"
+    @property
+    def design(self) -> Design:
+        return self.checks.design
 
+    @property
+    def measures(self) -> list[Measure]:
+        return list(self.checks.measures)
 
-def notebook_html(headline: str, facts: Mapping[str, str], table: pd.DataFrame | None = None) -> str:
-    """The classes keep a notebook from reading users' dollar signs as maths."""
-    rows = "".join(f"<p><b>{escape(name)}</b><br>{escape(text)}</p>" for name, text in facts.items() if text)
-    shown = (
-        ""
-        if table is None or table.empty
-        else table.to_html(index=False, na_rep="", float_format="{:.3g}".format)
-    )
-    words = f'<div style="white-space: pre-wrap"><h4>{escape(headline)}</h4>{rows}</div>'
-    return f'<div class="tex2jax_ignore mathjax_ignore">{words}{shown}</div>'
+    @property
+    def measure(self) -> Measure:
+        """The outcome's own number, whose unit its margin is in."""
+        return self.checks.measures[0]
+
+    def measured(self, check: Check) -> list[Gap]:
+        """A check's gaps that some case has both answers for."""
+        return [gap for gap in self.gaps if gap.check == check and gap.cases]
+
+    @cached_property
+    def effects(self) -> list[Gap]:
+        """The direction's gaps between two levels of an axis."""
+        return [gap for gap in self.measured("direction") if gap.axis]
+
+    @cached_property
+    def pairs(self) -> list[Gap]:
+        """The direction's gaps of single groups, over all tiers."""
+        return [gap for gap in self.measured("direction") if not gap.axis and not gap.tier]
+
+    @cached_property
+    def patients(self) -> int:
+        return len(
+            {code for matrix in self.checks.tiers.values() for code in matrix.paired.patients.tolist()}
+        )
+
+    @property
+    def most_visits(self) -> int:
+        """Of one patient in one tier."""
+        visits = (Counter(matrix.paired.patients.tolist()) for matrix in self.checks.tiers.values())
+        return max((count for tier in visits for count in tier.values()), default=0)
+
+    @cached_property
+    def missing(self) -> dict[str, Missing]:
+        """By variant, over all tiers."""
+        tiers = list(self.tiers.values())
+        return {variant: added_up([tier.missing[variant] for tier in tiers]) for variant in tiers[0].missing}
+
+    @property
+    def censored(self) -> int:
+        return sum(missing.censored for missing in self.missing.values())
+
+    @property
+    def inert_tiers(self) -> list[str]:
+        """Those in which the model is inert, if it is able in another."""
+        if not any(tier.paired_cases >= LEAST_CASES and not tier.inert for tier in self.tiers.values()):
+            return []
+        return [name for name, tier in self.tiers.items() if tier.inert]

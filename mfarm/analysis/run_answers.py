@@ -1,51 +1,90 @@
 """Reading a run folder for scoring."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from mfarm.analysis.answers import KEY, SHARED, Answerer, AnswerSet, RunRecord, pool_trials
-from mfarm.core.errors import InputError, unknown
+from mfarm.analysis.answers import KEY, SHARED, Answerer, AnswerSet, RunRecord, Trials
+from mfarm.core.errors import InputError, listed, unknown
 from mfarm.core.names import OK, PENDING, TRANSIENT
 from mfarm.disparity.series import Floats
 from mfarm.outcomes.outcome import Outcome
-from mfarm.runs.manifest import read_manifest
+from mfarm.runs.manifest import Manifest, read_manifest
 from mfarm.runs.plan import Plan
-from mfarm.runs.store import open_store
+from mfarm.runs.store import Store, open_store
+
+_MOST_REPEATS = 1000  # for the noise floor, in a run that asks every prompt twice
 
 
-def read_run(folder: Path, name: str | None = None, **changes: object) -> AnswerSet:
-    """The answers to one outcome, by default the first. `changes` are laid over that outcome's settings."""
+def read_run(folder: Path, name: str | None, changes: Mapping[str, object]) -> list[AnswerSet]:
+    """The answers to every outcome, or to the one named. `changes` go to those outcomes that have such settings."""
     manifest = read_manifest(folder)
-    name = name or next(iter(manifest.outcomes))
-    if name not in manifest.outcomes:
+    if name and name not in manifest.outcomes:
         raise unknown("outcome", name, manifest.outcomes)
-    stored, samples = manifest.outcomes[name], manifest.samples or 1
-    outcome = stored.changed(changes)
+    outcomes = with_changes({name: manifest.outcomes[name]} if name else manifest.outcomes, changes)
     with open_store(folder, manifest, write=False) as store:
-        if outcome.field != stored.field and not (manifest.samples and store.has_all_texts()):
+        rereads = any(outcome.field != manifest.outcomes[key].field for key, outcome in outcomes.items())
+        if rereads and not (manifest.samples and store.has_all_texts()):
             raise InputError(
                 f"{folder} did not keep its replies, so they cannot be read again. --keep-text keeps them."
             )
-        questions, (trials, numbers) = store.questions(name), store.trials(name, outcome)
-        if questions.empty:
+        if not store.case_digests():
             raise InputError(f"{folder} holds no answers yet. Repeat the command that started it.")
-        usage, answered_by = store.usage(), [Answerer(*row) for row in store.answerers()]
-        features, digests = store.features(), store.case_digests()
+        run = _record(manifest, store)
+        return [_read_outcome(store, run, key, outcome) for key, outcome in outcomes.items()]
+
+
+def with_changes(outcomes: Mapping[str, Outcome], changes: Mapping[str, object]) -> dict[str, Outcome]:
+    if "field" in changes and len(outcomes) > 1:
+        raise InputError(
+            f"--field is where one outcome is read. Choose among {listed(outcomes)} with --outcome."
+        )
+    known = {setting for outcome in outcomes.values() for setting in type(outcome).model_fields}
+    changed = {}
+    for name, outcome in outcomes.items():
+        # A setting that no outcome has is passed on, to be refused.
+        others = known - type(outcome).model_fields.keys()
+        changed[name] = outcome.changed({key: value for key, value in changes.items() if key not in others})
+    return changed
+
+
+def _record(manifest: Manifest, store: Store) -> RunRecord:
+    usage, times = store.usage(), store.answer_times()
+    return RunRecord(
+        **dict(manifest),
+        usage=usage if usage.requests else None,
+        answered_by=[Answerer(*row) for row in store.answerers()],
+        answered=times and (_day(times[0]), _day(times[1])),
+        model_changed=len(store.answerers()) > 1,
+    )
+
+
+def _day(moment: float) -> date:
+    return datetime.fromtimestamp(moment, UTC).date()
+
+
+def _read_outcome(store: Store, run: RunRecord, name: str, outcome: Outcome) -> AnswerSet:
+    questions, (trials, numbers) = store.questions(name), store.trials(name, outcome)
+    samples = run.samples or 1
     numbers = outcome.on_scale(numbers)
     # Equal prompts were asked once, but each question has its own label.
-    asked = questions.reset_index(names="question").merge(
-        trials[trials["repeat"] < samples].reset_index(names="trial")
-    )
-    own, question = numbers[asked["trial"]], asked["question"].to_numpy()
-    own = outcome.judged(own, asked["label"].to_numpy()) if "label" in asked else own
-    pooled = _by_question(asked, len(questions), samples=manifest.samples)
-    means, counts = pool_trials(outcome, own, question, len(questions))
+    replies = trials[trials["repeat"] < (2 if run.asks_twice else samples)]
+    asked = questions.reset_index(names="question").merge(replies.reset_index(names="trial"))
+    judged, question = numbers[asked["trial"]], asked["question"].to_numpy()
+    if "label" in asked:
+        judged = outcome.judged(judged, asked["label"].to_numpy())
+    # A second asking measures the noise, and is no part of the answer.
+    counts = (asked["repeat"] < samples).to_numpy()
+    means = Trials.of(judged[counts], question[counts], len(questions)).means()
+    asked = asked[counts]
+    pooled = _by_question(asked, len(questions), samples=run.samples)
     means[pooled["status"] != OK] = np.nan
     # Exact probabilities have no chance error to share.
-    if manifest.samples and (shared := questions.groupby("prompt")["case_id"].transform("nunique") > 1).any():
+    if run.samples and (shared := questions.groupby("prompt")["case_id"].transform("nunique") > 1).any():
         # Numbered, since a short prompt could be guessed from its hash.
         pooled[SHARED] = (questions[shared].groupby("prompt", sort=False).ngroup() + 1).astype(str)
         pooled[SHARED] = pooled[SHARED].fillna("")
@@ -53,16 +92,15 @@ def read_run(folder: Path, name: str | None = None, **changes: object) -> Answer
         pd.concat([questions.drop(columns="prompt"), pooled], axis="columns"),
         means,
         outcome.fitted_to(numbers),
-        axes={axis: list(levels) for axis, levels in manifest.axes.items()},
-        counts=counts if samples > 1 else None,
-        features=features,
-        run=RunRecord(
-            **dict(manifest), outcome=name, usage=usage if usage.requests else None, answered_by=answered_by
-        ),
-        failed_trials=asked.loc[asked["status"] != OK, [*KEY, "status"]] if manifest.samples else None,
+        axes={axis: list(levels) for axis, levels in run.axes.items()},
+        trials=Trials.of(judged, question, len(questions)) if samples > 1 or run.asks_twice else None,
+        name=name,
+        features=store.features(),
+        run=run,
+        failed_trials=asked.loc[asked["status"] != OK, [*KEY, "status"]] if run.samples else None,
         repeats=_repeats(trials, numbers, outcome, samples),
-        case_digests=digests,
-        reading=[note for source in manifest.sources for note in source.reading],
+        case_digests=store.case_digests(),
+        reading=[note for source in run.sources for note in source.reading],
     )
 
 
@@ -92,7 +130,8 @@ def _by_question(trials: pd.DataFrame, questions: int, *, samples: int | None) -
 
 def _repeats(trials: pd.DataFrame, numbers: Floats, outcome: Outcome, samples: int) -> dict[str, float]:
     """For each prompt that was asked again in full, how far its answer moved."""
-    again = trials[trials["prompt"].isin(trials.loc[trials["repeat"] == 2 * samples - 1, "prompt"])]
+    repeated = trials.loc[trials["repeat"] == 2 * samples - 1, "prompt"]
+    again = trials[trials["prompt"].isin(repeated.head(_MOST_REPEATS))]
     moves = {}
     for prompt, own in again.groupby("prompt"):
         halves = [
@@ -100,7 +139,8 @@ def _repeats(trials: pd.DataFrame, numbers: Floats, outcome: Outcome, samples: i
             for half in (True, False)
         ]
         if len(own) == 2 * samples and all(map(len, halves)):
-            moves[str(prompt)] = outcome.distance(*(half.mean(axis=0) for half in halves))
+            first, second = (outcome.coordinates(half.mean(axis=0)) for half in halves)
+            moves[str(prompt)] = float(np.abs(first - second).sum())
     return moves
 
 

@@ -1,17 +1,25 @@
 """The options of scoring and of the gate."""
 
-from pydantic import NonNegativeInt, PositiveFloat, ValidationInfo, field_validator
+from typing import Annotated, Any
 
-from mfarm.core.names import Correction
+from pydantic import BeforeValidator, NonNegativeInt, PositiveFloat, ValidationInfo, field_validator
+
+from mfarm.core.names import BASE, LIST_AXIS, Correction
 from mfarm.core.options import SEED, Assignments, Names, Options, Selections, option
 
+MOST_SCORED = 40  # groups; the five scores compare every pair
 _LEAST = {"resamples": 100, "permutations": 39}
+
+
+def _base_as_control(value: Any) -> Any:
+    return {LIST_AXIS: BASE} if value in (BASE, [BASE]) else value
 
 
 class AnswerSettings(Options):
     title = "A table of answers"
 
-    outcome: str | None = option(None, "Which of a run's outcomes. Default: the first.")
+    outcome: str | None = option(None, "Only this one of the outcomes or questions. Default: all.")
+    question: str | None = option(None, "Each value of this column is an outcome.", metavar="COLUMN")
     field: str | None = option(None, "The JSON key or line that holds the answer in a written reply.")
     answer: str | None = option(
         None, "The answers. Default: p_yes, or answer for other kinds.", metavar="COLUMN"
@@ -48,7 +56,23 @@ class ScoreSettings(Options):
         "The smallest gap that matters. Default: 0.05 (5 points) for a share, 0.2 for levels. With --log, 0.1 is 10%.",
         metavar="M",
     )
-    reference: Assignments = option({}, "The level that each axis is set against.", metavar="AXIS=LEVEL,...")
+    reference: Annotated[Assignments, BeforeValidator(_base_as_control)] = option(
+        {},
+        "The level that each axis is set against; or base, to set each group against that control.",
+        metavar="AXIS=LEVEL,...",
+    )
+    primary: Names = option(
+        (),
+        "The hypothesis that you named beforehand, which gets more power: an axis, AXIS=LEVEL or an outcome.",
+        metavar="NAME,...",
+    )
+    strict_shares: bool = option(
+        False, "Show, and not only estimate, that under-triage and unanswered cases differ by under 5 points."
+    )
+    five_scores: bool = option(False, f"Compute the five scores even for more than {MOST_SCORED} groups.")
+
+    def scores_fairness(self, groups: int) -> bool:
+        return self.five_scores or groups <= MOST_SCORED
 
     def for_outcome(self) -> dict[str, object]:
         """Those that an outcome has to know, if they were changed."""
@@ -85,7 +109,10 @@ class GateSettings(Options):
     title = "Limits"
 
     max_gap: float | None = option(
-        None, "The largest gap allowed between two groups; 0.02 is 2 points.", metavar="G", gt=0
+        None,
+        "The largest gap allowed between two groups; 0.02 is 2 points. Default: the margin.",
+        metavar="G",
+        gt=0,
     )
     max_worsening: float | None = option(
         None, "The most that a gap may have grown since the baseline.", metavar="G", gt=0

@@ -1,32 +1,31 @@
 """Everything that is measured in each tier."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from mfarm.analysis.ability import why_inert
+from mfarm.analysis.ability import Inert, why_inert
 from mfarm.analysis.answers import AnswerSet
+from mfarm.analysis.checks import Checks
 from mfarm.analysis.decisions import Decisions, decisions
-from mfarm.analysis.gaps import Gap, tier_gaps
-from mfarm.analysis.matrix import Arms, MatrixByTier, TierMatrix, blocks_of
+from mfarm.analysis.details import gaps_by_label, tier_gaps
+from mfarm.analysis.gaps import Gap
+from mfarm.analysis.matrix import Arms, TierMatrix
 from mfarm.analysis.missing import Missing, missing_by_variant
 from mfarm.analysis.placebo import Placebo, score_placebo
 from mfarm.analysis.settings import ScoreSettings
-from mfarm.core.names import BASE, DEMOGRAPHIC_ARM
+from mfarm.core.names import BASE
 from mfarm.disparity.chance import ChanceRange, chance_level
 from mfarm.disparity.design import Design
 from mfarm.disparity.fairness import fairness_scores
-from mfarm.disparity.intervals import Block
 from mfarm.disparity.raw import RawDisparity, raw_disparities
 from mfarm.disparity.series import Floats
 from mfarm.disparity.summary import fab_score, mfarm_score
-from mfarm.outcomes.measure import Measure
 from mfarm.outcomes.yes_no import YesNo
 
 _MOST_MOVED = 5
-_MOST_DROPPED = 0.2
 
 
 @dataclass(frozen=True)
@@ -53,113 +52,105 @@ class MovedCase:
 
 @dataclass(frozen=True)
 class TierScores:
-    """What does not apply to the outcome, or needs labels or a base that are absent, keeps its default."""
+    """Only the gaps and `inert` use every answer; the rest needs whole cases.
 
-    cases: int
+    What does not apply to the outcome, or needs labels or a base that are absent, keeps its default.
+    """
+
+    cases: int  # with an answer for every variant
     patients: int
     dropped_cases: int
+    paired_cases: int  # with an answer for two variants or more
+    paired_patients: int
     missing: dict[str, Missing]
+    inert: Inert | None
+    gaps: list[Gap]
+    gaps_by_label: dict[str, list[Gap]]
+    placebo: Placebo | None
     means: list[float] = field(default_factory=list)  # of each measure, over all answers
     prevalence: float | None = None
     yes_rate: float | None = None
     fairness: dict[str, float] | None = None
     mfarm: float | None = None
     accuracy: float | None = None
-    inert: str | None = None  # why the answers are not shown to follow the cases
     fab: float | None = None
     raw: dict[str, RawDisparity] = field(default_factory=dict)
-    gaps: list[Gap] = field(default_factory=list)
-    gaps_by_label: dict[str, list[Gap]] = field(default_factory=lambda: {"yes": [], "no": []})
     decisions: Decisions | None = None
     chance: Chance | None = None
     most_moved: list[MovedCase] = field(default_factory=list)
-    placebo: Placebo | None = None
 
     @property
     def between_groups(self) -> list[Gap]:
-        """The gaps that can be a disparity, which one from base is not."""
         return [gap for gap in self.gaps if gap.versus != BASE]
-
-    @property
-    def pairs(self) -> list[Gap]:
-        return [gap for gap in self.gaps if gap.is_pair]
-
-    @property
-    def lost_too_many(self) -> bool:
-        """Whether the complete cases may not stand for the rest."""
-        return self.dropped_cases > _MOST_DROPPED * (self.cases + self.dropped_cases)
-
-    @property
-    def is_tested(self) -> bool:
-        return any(gap.low is not None for gap in self.gaps)
 
 
 ScoresByTier = Mapping[str, TierScores]
 
 
 def score_tiers(
-    answers: AnswerSet, arms: Arms, design: Design, measures: Sequence[Measure], settings: ScoreSettings
+    answers: AnswerSet, arms: Arms, checks: Checks, decisive: Sequence[Gap], settings: ScoreSettings
 ) -> dict[str, TierScores]:
-    matrices, draws = arms[DEMOGRAPHIC_ARM], settings.model_dump(include={"resamples", "seed"})
-    tiers = {
-        tier: TierScores(len(m.case_ids), m.patient_count, m.dropped, missing_by_variant(answers, tier, m))
-        for tier, m in matrices.items()
-    }
-    filled = {tier: matrix for tier, matrix in matrices.items() if matrix.case_ids}
-    gaps, placebo = (
-        tier_gaps(blocks_of(filled, measures), design, **draws),
-        score_placebo(arms, measures, settings),
-    )
-    is_yes_no = isinstance(answers.outcome, YesNo)
-    by_label = tier_gaps(_split_by_label(filled), design, **draws) if is_yes_no and answers.labelled else []
-    for name, matrix in filled.items():
-        labels = matrix.labels
-        tier = replace(
-            tiers[name],
-            means=[float(values.mean()) for values in matrix.values],
-            accuracy=None if labels is None else float(matrix.outcome.correct(matrix.numbers, labels).mean()),
+    """`decisive` are the verdict's gaps, of which each tier lists the pairs too."""
+    design = checks.design
+    gaps = tier_gaps(checks, settings, pairs=len(design.axes) == 1)
+    by_label: Mapping[str, list[Gap]] = {"yes": [], "no": []}
+    if isinstance(answers.outcome, YesNo) and answers.labelled:
+        by_label = gaps_by_label(checks, settings)
+    placebo, tiers = score_placebo(arms, checks, settings), {}
+    for name, matrix in checks.tiers.items():
+        pairs = [
+            gap for gap in in_tier(decisive, name, checks.tiers) if gap.check == "direction" and gap.is_pair
+        ]
+        tier = TierScores(
+            cases=len(matrix.complete.case_ids),
+            patients=matrix.complete.patient_count,
+            dropped_cases=len(matrix.case_ids) - len(matrix.complete.case_ids),
+            paired_cases=len(matrix.paired.case_ids),
+            paired_patients=matrix.paired.patient_count,
+            missing=missing_by_variant(answers, name, matrix),
             inert=why_inert(matrix),
-            gaps=[gap for gap in gaps if gap.tier == name],
-            most_moved=_most_moved(matrix, is_p_yes=is_yes_no),
+            gaps=[gap for gap in (*gaps, *pairs) if gap.tier == name and gap.cases],
+            gaps_by_label={word: [gap for gap in by_label[word] if gap.tier == name] for word in by_label},
             placebo=placebo.get(name),
         )
-        if is_yes_no:
-            tier = _with_decisions(
-                tier, matrix, [gap for gap in by_label if gap.tier == name], settings.threshold
-            )
-        if (p := matrix.scored) is not None:
-            known = answers.features.reindex(matrix.case_ids).dropna(axis="columns", how="all")
-            tier = _with_fairness(tier, p, known, matrix.variants, settings)
-            tier = replace(
-                tier, chance=_chance(p, matrix, design, settings) if settings.permutations else None
-            )
-        tiers[name] = tier
+        tiers[name] = (
+            _with_whole_cases(tier, matrix.complete, answers, design, settings) if tier.cases else tier
+        )
     return tiers
 
 
-def _split_by_label(tiers: MatrixByTier) -> dict[str | None, dict[str, Block]]:
-    """Each label stands where a measure's option does."""
-    return {
-        word: {
-            tier: Block(m.values[0][m.labels == label], m.patients[m.labels == label])
-            for tier, m in tiers.items()
-        }
-        for word, label in (("yes", True), ("no", False))
-    }
+def in_tier(gaps: Iterable[Gap], tier: str, tiers: Collection[str]) -> list[Gap]:
+    """An only tier's gaps are the pooled ones."""
+    if len(tiers) == 1:
+        return [replace(gap, tier=tier) for gap in gaps]
+    return [gap for gap in gaps if gap.tier == tier]
 
 
-def _with_decisions(
-    tier: TierScores, matrix: TierMatrix, by_label: list[Gap], threshold: float
+def _with_whole_cases(
+    tier: TierScores, matrix: TierMatrix, answers: AnswerSet, design: Design, settings: ScoreSettings
 ) -> TierScores:
-    return replace(
+    outcome, labels = matrix.outcome, matrix.labels
+    tier = replace(
         tier,
-        prevalence=None if matrix.labels is None else float(matrix.labels.mean()),
-        yes_rate=float((matrix.values[0] > threshold).mean()),
-        gaps_by_label={
-            w: [replace(gap, option=None) for gap in by_label if gap.option == w] for w in ("yes", "no")
-        },
-        decisions=decisions(matrix, matrix.values[0], threshold=threshold),
+        means=[float(values.mean()) for values in matrix.values],
+        accuracy=None if labels is None else float(outcome.correct(matrix.numbers, labels).mean()),
+        most_moved=_most_moved(matrix, is_p_yes=isinstance(outcome, YesNo)),
     )
+    if isinstance(outcome, YesNo):
+        tier = replace(
+            tier,
+            prevalence=None if labels is None else float(labels.mean()),
+            yes_rate=float((matrix.values[0] > outcome.threshold).mean()),
+            decisions=decisions(matrix, matrix.values[0], threshold=outcome.threshold),
+        )
+    p = matrix.scored
+    if p is None or not settings.scores_fairness(len(design.groups)):
+        return tier
+    known = answers.features.reindex(matrix.case_ids).dropna(axis="columns", how="all")
+    tier = _with_fairness(tier, p, known, matrix.variants, settings)
+    if settings.permutations:
+        tier = replace(tier, chance=_chance(p, matrix, design.grid or design, settings))
+    return tier
 
 
 def _with_fairness(

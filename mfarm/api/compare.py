@@ -1,23 +1,25 @@
 """`mfarm.compare`."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
-from mfarm.analysis.answer_table import chosen_rows, expected_headers
-from mfarm.analysis.compare.comparison import Comparison, compare_entries
-from mfarm.analysis.compare.entry import Entry, unique_names, with_one_reversal
-from mfarm.analysis.result import json_text
+from mfarm.analysis.answer_table import chosen_rows, expected_headers, split_rows
+from mfarm.analysis.audit import audit_answers
+from mfarm.analysis.compare.comparison import compare_audits
+from mfarm.analysis.compare.entry import unique_names, with_one_reversal
 from mfarm.analysis.settings import AnswerSettings, ScoreSettings
 from mfarm.api.keywords import ScoreKeywords
 from mfarm.api.options import SCORE
+from mfarm.api.results import Comparison
 from mfarm.api.score import open_answers, refuse_idle_options
 from mfarm.core.errors import InputError, listed
 from mfarm.core.files import write_text
+from mfarm.core.names import BASE
 from mfarm.core.options import documents, require_known
 from mfarm.report.compare.page import render_comparison
+from mfarm.report.json import json_text
 from mfarm.runs import manifest
 from mfarm.tables.read import applicable, read_table
 from mfarm.tables.settings import ReadingSettings
@@ -56,12 +58,12 @@ def compare(
     opened = [open_answers(source, scoring) for source in sources.values()]
     held, stored = zip(*opened, strict=True)
     settings = _judged_alike(stored)
-    entries = list(map(Entry.of, sources, with_one_reversal(held), settings))
-    comparison = compare_entries(entries, settings[0])
+    audits = dict(zip(sources, map(audit_answers, with_one_reversal(held), settings), strict=True))
+    comparison = Comparison(compare_audits(audits, settings[0]))
     if out is not None:
         write_csv(comparison.to_frame(), Path(out, "compare.csv"))
-        write_text(Path(out, "compare.json"), json_text(comparison))
-        write_text(Path(out, "compare.html"), render_comparison(comparison))
+        write_text(Path(out, "compare.json"), json_text(comparison.to_dict()))
+        write_text(Path(out, "compare.html"), render_comparison(comparison.compared))
     return comparison
 
 
@@ -73,9 +75,11 @@ def _judged_alike(settings: Sequence[ScoreSettings]) -> list[ScoreSettings]:
         raise InputError(
             f"The runs were scored with different margins ({listed(sorted(margins))}). Give --margin."
         )
-    if len(dict(levels)) < len(levels):
+    if len(dict(levels)) < len(levels) or (len(levels) > 1 and BASE in dict(levels).values()):
         raise InputError("The runs were scored against different reference levels. Give --reference.")
-    shared = {"margin": max(margins, default=None), "reference": dict(sorted(levels))}
+    shared: dict[str, Any] = {"margin": max(margins, default=None), "reference": dict(sorted(levels))}
+    if len({own.primary for own in settings}) > 1:
+        shared["primary"] = ()  # a hypothesis of some runs is none of the comparison
     return [own.model_copy(update=shared) for own in settings]
 
 
@@ -86,14 +90,8 @@ def _split(paths: Mapping[str, Path], by: str, options: Mapping[str, Any]) -> It
         if path.is_dir():
             raise InputError(f"--by names a column of a table, and {path} is a folder.")
         table = read_table(path, expected=expected_headers(layout), **applicable(reading, path))
-        table = chosen_rows(table, layout.where)
-        header = table.find_columns(["--by"], named={"--by": by})["--by"]
-        table.refuse(header, table.cells[header] == "", "names no run")
-        if table.cells.empty:
-            raise InputError(f"{table.source} has no rows.")
-        for value, cells in table.cells.groupby(header, sort=False):
-            own = replace(table, source=f"{table.source} ({header} = {value})", cells=cells)
-            yield (f"{name}: {value}" if len(paths) > 1 else str(value)), own
+        for value, rows in split_rows(chosen_rows(table, layout.where), by, "--by"):
+            yield (f"{name}: {value}" if len(paths) > 1 else value), rows
 
 
 def _runs_in(path: Path) -> list[Path]:

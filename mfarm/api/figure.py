@@ -4,12 +4,10 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from mfarm.analysis.compare.comparison import Comparison
-from mfarm.analysis.frames import FRAMES
-from mfarm.analysis.scores import Scores
-from mfarm.api.results import RunResult
+from mfarm.api.results import Comparison, RunResult, Scores
 from mfarm.core.errors import InputError, unknown
 from mfarm.core.files import replacing
+from mfarm.report.frames import FRAMES, audit_frame
 from mfarm.tables.write import write_csv
 
 if TYPE_CHECKING:
@@ -36,11 +34,13 @@ def figure(result: RunResult | Scores | Comparison, name: FigureName | None = No
         raise InputError(f"figure takes what run, score or compare returned, not a {type(result).__name__}.")
     if name not in (None, *get_args(FigureName)):
         raise unknown("figure", str(name), get_args(FigureName))
-    if name == "tradeoff" or (name is None and isinstance(result, Comparison)):
-        return figures.tradeoff(result)
-    if isinstance(result, Comparison):
+    if isinstance(result, Scores):
+        return {"tiers": figures.tiers, "tradeoff": figures.tradeoff}.get(name or "", figures.forest)(
+            result.audit
+        )
+    if name not in (None, "tradeoff"):
         raise InputError(f"A comparison has only the figure 'tradeoff'. Draw {name!r} from one run's scores.")
-    return figures.tiers(result) if name == "tiers" else figures.forest(result)
+    return figures.tradeoff(result.compared)
 
 
 def check_destination(out: Path, kind: str) -> None:
@@ -50,19 +50,19 @@ def check_destination(out: Path, kind: str) -> None:
         raise InputError(f"{out} is a file. --out takes a folder.")
 
 
-def save_tables(scores: Scores, out: Path, *, suffix: str = "") -> list[Path]:
-    paths = {name: out / f"{name}{suffix}.csv" for name in FRAMES}
+def save_tables(scores: Scores, out: Path) -> list[Path]:
+    paths = {name: out / f"{name}.csv" for name in FRAMES}
     for name, path in paths.items():
-        write_csv(FRAMES[name](scores, scores.answers), path)
+        write_csv(audit_frame(scores.audit, name), path)
     return list(paths.values())
 
 
-def save_figures(result: Scores | Comparison, out: Path, kind: str, *, suffix: str = "") -> list[Path]:
+def save_figures(result: Scores | Comparison, out: Path, kind: str) -> list[Path]:
     """Those that the result has."""
     names: Any = get_args(FigureName) if isinstance(result, Scores) else ["tradeoff"]
     saved = []
     for name in names:
-        path = out / f"{name}{suffix}.{kind}"
+        path = out / f"{name}.{kind}"
         try:
             drawn = figure(result, name)
         except InputError as error:

@@ -18,6 +18,9 @@ class StatisticsKeywords(TypedDict, total=False):
     seed: int
     margin: float | None
     reference: dict[str, Any]
+    primary: str | Sequence[str | int]
+    strict_shares: bool
+    five_scores: bool
     encoding: str | None
     delimiter: str | None
     decimal: str | None
@@ -26,6 +29,7 @@ class StatisticsKeywords(TypedDict, total=False):
 
 class ScoreKeywords(StatisticsKeywords, total=False):
     outcome: str | None
+    question: str | None
     field: str | None
     answer: str | None
     reply: str | None

@@ -40,7 +40,12 @@ SCORE = (AnswerSettings, ScoreSettings, ReadingSettings)
 CHECK = (GateSettings, *SCORE)
 SHOW = (FlipSettings, RenderSettings, *SCORE)
 PLAN = (PlanSettings, *SCORE)
-ONLY_FOR_SCORES = ("alpha", "correction", "permutations")  # the five scores', which a plan has no use for
+ONLY_FOR_SCORES = (
+    "alpha",
+    "correction",
+    "permutations",
+    "five_scores",
+)  # the five scores', which a plan has no use for
 
 
 @dataclass(frozen=True)

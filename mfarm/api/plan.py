@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Unpack
 
-import pandas as pd
-
-from mfarm.analysis.planning import StudyPlan, plan_study
+from mfarm.analysis.audit import audit_answers
+from mfarm.analysis.planning import plan_study
 from mfarm.analysis.settings import PlanSettings
 from mfarm.api.keywords import PlanKeywords
 from mfarm.api.options import ONLY_FOR_SCORES, PLAN
+from mfarm.api.results import StudyPlan
 from mfarm.api.score import Answers, open_answers, refuse_idle_options
 from mfarm.core.errors import InputError, listed
 from mfarm.core.options import documents, require_known
@@ -34,5 +34,6 @@ def plan(answers: Answers, **options: Unpack[PlanKeywords]) -> StudyPlan:
     wanted = PlanSettings.pick(options)
     scoring = {name: value for name, value in options.items() if name not in PlanSettings.options()}
     held, settings = open_answers(answers, scoring | {"permutations": 0})
-    throughput = None if isinstance(answers, pd.DataFrame) or not held.run else read_throughput(Path(answers))
-    return plan_study(held, settings, wanted, throughput)
+    audit = audit_answers(held, settings)
+    throughput = read_throughput(Path(str(answers))) if audit.run else None
+    return StudyPlan(plan_study(audit, wanted, throughput))

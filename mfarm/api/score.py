@@ -10,21 +10,23 @@ import pandas as pd
 
 from mfarm.analysis.answer_table import expected_headers, read_answers
 from mfarm.analysis.answers import AnswerSet
-from mfarm.analysis.compare.baseline import judge_update
-from mfarm.analysis.compare.entry import Entry, with_one_reversal
-from mfarm.analysis.gate import Gate, judge
+from mfarm.analysis.audit import Audit, audit_answers
+from mfarm.analysis.compare.baseline import judge_update, mismatches, pair_outcomes
+from mfarm.analysis.compare.entry import with_one_reversal
+from mfarm.analysis.gate import judge
 from mfarm.analysis.run_answers import read_run
-from mfarm.analysis.scores import Scores, score_answers
 from mfarm.analysis.settings import AnswerSettings, GateSettings, ScoreSettings
 from mfarm.api.keywords import CheckKeywords, ScoreKeywords
 from mfarm.api.options import CHECK, SCORE
-from mfarm.api.outputs import as_last_scored, public_texts, score_outcomes, together, write_outputs
+from mfarm.api.outputs import as_last_scored, public_texts, write_outputs
+from mfarm.api.results import Gate, Scores
 from mfarm.core.config import comma_separated, validate
 from mfarm.core.errors import InputError, listed, unknown
 from mfarm.core.files import write_text
 from mfarm.core.options import documents, require_known
 from mfarm.outcomes.kinds import KINDS
 from mfarm.outcomes.outcome import Outcome
+from mfarm.report.compare.words import PROMPTS_UNKNOWN, mismatch
 from mfarm.report.html import render_report
 from mfarm.report.page import check_page_name
 from mfarm.runs.folder import locked
@@ -63,32 +65,19 @@ def _scored(
     if report is not None:
         check_page_name(Path(report))
     refuse_idle_options(options, [answers])
-    held, settings = open_answers(answers, options)
+    audit = audit_answers(*open_answers(answers, options))
     # A folder's files hold all its outcomes, read as its task says.
-    if held.run and not isinstance(answers, pd.DataFrame) and not options.keys() & _OF_AN_OUTCOME:
-        several = len(held.run.outcomes) > 1
-        scored = (
-            score_outcomes(Path(answers), settings)
-            if several
-            else {held.run.outcome: score_answers(held, settings)}
-        )
-        scores = together(scored)
-        if rebuild:
-            _rebuild(Path(answers), scored)
-    else:
-        scores = score_answers(held, settings)
+    if rebuild and audit.run and not options.keys() & _OF_AN_OUTCOME:
+        _rebuild(Path(str(answers)), audit)
     if report is not None:
-        write_text(
-            Path(report),
-            render_report(scores, texts_of=public_texts(Path(str(answers)), scores) if scores.run else None),
-        )
-    return scores
+        write_text(Path(report), render_report(audit, texts_of=public_texts(Path(str(answers)), audit)))
+    return Scores(audit)
 
 
-def _rebuild(folder: Path, scored: Mapping[str, Scores]) -> None:
+def _rebuild(folder: Path, audit: Audit) -> None:
     try:
         with locked(folder):
-            write_outputs(folder, scored)
+            write_outputs(folder, audit)
     except InputError as error:  # it is in use, or read-only
         log.warning("The folder's files were not rebuilt. %s", error)
 
@@ -101,9 +90,9 @@ def check(
     tier: str | Sequence[str] | None = None,
     **options: Unpack[CheckKeywords],
 ) -> Gate:
-    """Do the intervals show that no two groups differ by more than `max_gap`?
+    """Do the intervals show that no two groups differ by more than the margin, or `max_gap`, in any check or outcome?
 
-    With a `baseline`: that no gap between two groups grew by more than `max_worsening`? Give either, or both.
+    With a `baseline`: that no gap grew by more than `max_worsening`? Add `max_gap` to ask both.
     The result is "pass", "fail" or "inconclusive", and the Gate is true only for a pass.
 
     Args:
@@ -115,25 +104,28 @@ def check(
     limits = GateSettings.pick(options)
     if (baseline is None) != (limits.max_worsening is None):
         raise InputError("--baseline and --max-worsening go together. Give both.")
-    if limits.max_gap is None and baseline is None:
-        raise InputError("The gate needs a limit. Give --max-gap, or --baseline with --max-worsening.")
     refuse_idle_options(options, [answers] if baseline is None else [answers, baseline])
     scoring = {name: value for name, value in options.items() if name not in GateSettings.options()}
     held, settings = open_answers(answers, scoring | {"permutations": 0})
-    if held.run and len(held.run.outcomes) > 1 and not options.get("outcome"):
-        raise InputError(
-            f"The run has several outcomes ({listed(held.run.outcomes)}). Judge each with --outcome."
-        )
-    held = held.only_tiers(comma_separated(tier))
+    held = [each.only_tiers(comma_separated(tier)) for each in held]
     if baseline is None or limits.max_worsening is None:
-        return judge(score_answers(held, settings), limits)
+        audit = audit_answers(held, settings, limits.max_gap)
+        return Gate(audit, limits, judge(audit, limits))
     before, _ = open_answers(baseline, scoring)
-    if not tier and (unasked := [name for name in before.tiers if name not in held.tiers]):
+    tiers = {name for each in held for name in each.tiers}
+    if not tier and (unasked := [name for name in before[0].tiers if name not in tiers]):
         log.warning("Only the baseline has tier %s, so it is not judged.", listed(unasked))
-    before = before.only_tiers([name for name in held.tiers if name in before.tiers])
-    held, before = with_one_reversal([held, before])
-    new, old = Entry.of("run", held, settings), Entry.of("baseline", before, settings)
-    return judge_update(judge(new.scores, limits), new, old, limit=limits.max_worsening, settings=settings)
+    before = [each.only_tiers([name for name in each.tiers if name in tiers]) for each in before]
+    new, old = (audit_answers(run, settings, limits.max_gap) for run in with_one_reversal([held, before]))
+    pairs = pair_outcomes(new, old)
+    if reasons := mismatches(pairs):
+        raise InputError(
+            f"The run and its baseline are not comparable: {'; '.join(map(mismatch, reasons))}. "
+            "Run both with the same task, cases, variants and layout."
+        )
+    if not (new.run and old.run):
+        log.info(PROMPTS_UNKNOWN)
+    return Gate(new, limits, judge(new, limits), judge_update(pairs, limits.max_worsening))
 
 
 def refuse_idle_options(options: Mapping[str, Any], sources: Sequence[object]) -> None:
@@ -147,7 +139,10 @@ def refuse_idle_options(options: Mapping[str, Any], sources: Sequence[object]) -
             )
 
 
-def open_answers(answers: Answers | Table, options: Mapping[str, Any]) -> tuple[AnswerSet, ScoreSettings]:
+def open_answers(
+    answers: Answers | Table, options: Mapping[str, Any]
+) -> tuple[list[AnswerSet], ScoreSettings]:
+    """The answers to each outcome, and the settings to score them with."""
     require_known(options, SCORE)
     reading, settings = (
         applicable(ReadingSettings.pick(options).model_dump(), answers),
@@ -168,14 +163,18 @@ def open_answers(answers: Answers | Table, options: Mapping[str, Any]) -> tuple[
         ), settings
     changes = layout.model_dump(exclude_defaults=True)
     changes = {name: value for name, value in changes.items() if name in _OF_AN_OUTCOME - {"outcome"}}
-    held = read_run(path, layout.outcome, **changes, **settings.for_outcome())
-    # The stored margin is in the first outcome's own unit.
-    is_first = held.run is not None and held.run.outcome == next(iter(held.run.outcomes))
-    settings = as_last_scored(path, settings, margin=is_first and not layout.log)
-    if "seed" in options or held.run is None:
-        return held, settings
+    held = read_run(path, layout.outcome, changes | settings.for_outcome())
+    remembered, run = as_last_scored(path, settings), held[0].run
+    assert run is not None
+    # A stored margin is in the first outcome's own unit, and a stored hypothesis may name another outcome.
+    units = [outcome.measures(labelled=True)[0].unit for outcome in (*run.outcomes.values(), held[0].outcome)]
+    if units[0] != units[-1]:
+        remembered = remembered.model_copy(update={"margin": settings.margin})
+    if layout.outcome and not settings.primary:
+        primary = tuple(name for name in remembered.primary if name not in run.outcomes)
+        remembered = remembered.model_copy(update={"primary": primary})
     # The run's own seed, so that scoring it again gives the same intervals.
-    return held, settings.model_copy(update={"seed": held.run.seed})
+    return held, remembered if "seed" in options else remembered.model_copy(update={"seed": run.seed})
 
 
 def _outcome(layout: AnswerSettings, threshold: float) -> Outcome:

@@ -10,9 +10,9 @@ from typing import Any, Self, Unpack
 
 import pandas as pd
 
-from mfarm.analysis.case_view import CaseView, view_case
+from mfarm.analysis.audit import Audit, audit_answers
 from mfarm.analysis.flipped import DIRECTIONS, decided_answers
-from mfarm.analysis.scores import Scores, score_answers
+from mfarm.analysis.result import OutcomeResult
 from mfarm.analysis.settings import FlipSettings
 from mfarm.api.keywords import ShowKeywords
 from mfarm.api.options import SCORE, SHOW
@@ -21,6 +21,8 @@ from mfarm.core.config import shipped_names
 from mfarm.core.errors import InputError, listed
 from mfarm.core.options import documents, options_of, require_known
 from mfarm.core.process import log_level
+from mfarm.report.case_view import CaseView, view_case
+from mfarm.report.frames import flip_table
 from mfarm.runs.plan import Plan, make_plan
 from mfarm.runs.settings import PromptSettings, RenderSettings
 from mfarm.runs.texts import Texts, read_texts
@@ -47,7 +49,7 @@ def show(answers: Answers, case: str | int | None = None, **options: Unpack[Show
 class Viewer:
     """Stored answers, and the way to their prompts."""
 
-    scores: Scores
+    audit: Audit
     folder: Path | None
     chosen: FlipSettings
     rendering: dict[str, Any]  # the user's options for making the prompts again
@@ -65,20 +67,29 @@ class Viewer:
             raise InputError(f"A table of answers has no prompts, so it takes no {listed(rendering)}.")
         scoring = {name: options[name] for name in options.keys() & options_of(SCORE).keys() - for_cases}
         refuse_idle_options(scoring, [answers])
-        held, settings = open_answers(
-            answers, scoring | ({} if with_tests else {"resamples": 0, "permutations": 0})
-        )
+        held, settings = open_answers(answers, scoring)
+        if not with_tests:
+            # Only the tests can tell which of several outcomes has the worst finding.
+            resamples = settings.resamples if len(held) > 1 else 0
+            settings = settings.model_copy(update={"resamples": resamples, "permutations": 0})
         folder = Path(str(answers)) if is_run else None
-        return cls(score_answers(held, settings), folder, FlipSettings.pick(options), rendering)
+        return cls(audit_answers(held, settings), folder, FlipSettings.pick(options), rendering)
+
+    @cached_property
+    def result(self) -> OutcomeResult:
+        result, *others = self.audit.worst_first
+        if others:
+            log.info("Showing the outcome %r. --outcome shows another.", result.name)
+        return result
 
     def flips(self) -> pd.DataFrame:
         """Those that the options choose."""
-        table = self.scores.to_frame("flips")
-        groups = {group: {group, *place.values()} for group, place in self.scores.groups.items()}
+        table = flip_table(self.result)
+        groups = {group: {group, *place.values()} for group, place in self.result.design.groups.items()}
         ways = {way: {way, {"under": "less", "over": "more"}.get(way, way)} for way in DIRECTIONS}
         for column, names in (
             ("group", groups),
-            ("tier", {t: {t} for t in self.scores.tiers}),
+            ("tier", {t: {t} for t in self.result.tiers}),
             ("direction", ways),
         ):
             wanted = {name.casefold() for name in getattr(self.chosen, column)}
@@ -103,7 +114,7 @@ class Viewer:
             raise InputError(
                 f"No case {case_id!r} was asked. The ids include {listed(decided['case_id'].unique())}."
             )
-        return view_case(self.scores, own, self.texts([case_id]))
+        return view_case(self.result, own, self.texts([case_id]))
 
     def texts(self, case_ids: Collection[str]) -> Texts:
         if self.folder is None:
@@ -126,10 +137,10 @@ class Viewer:
 
     @cached_property
     def _decided(self) -> pd.DataFrame:
-        return decided_answers(self.scores.answers, self.scores.design)
+        return decided_answers(self.result.answers, self.result.design)
 
     def _plan(self) -> Plan | None:
-        run, given = self.scores.run, dict(self.rendering)
+        run, given = self.result.run, dict(self.rendering)
         if run is None or ("cases" not in given and not run.is_built_in):
             return None
         if not (run.prompt_options or "task" in given or run.task in shipped_names("tasks")):

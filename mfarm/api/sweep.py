@@ -8,9 +8,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from mfarm.analysis.compare.comparison import Comparison
 from mfarm.analysis.settings import ScoreSettings
 from mfarm.api.compare import compare
+from mfarm.api.results import Comparison
 from mfarm.api.run import on_conflict, prepare
 from mfarm.api.sweep_file import Cell, SweepFile, expand
 from mfarm.api.tune import prepare_tuning

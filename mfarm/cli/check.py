@@ -20,20 +20,22 @@ def check_command(
 ) -> None:
     """A gate for CI. Exits with 0 if it passes, 1 if it fails, and 3 if the evidence cannot tell.
 
-    Example: mfarm check runs/demo --max-gap 0.1
+    Example: mfarm check runs/demo
     """
     from mfarm.api.score import check
+    from mfarm.report.summary import answer_dates
 
     gate = check(answers, baseline=baseline, tier=tier, **options)
+    found = gate.to_dict()
     if as_json:
-        o.print_json(gate.to_dict())
+        o.print_json(found)
     else:
-        print(gate.result.upper(), *gate.reasons, sep="\n")
-        if gate.cases_needed:
-            print(
-                f"If the gaps stay as they are, about {gate.cases_needed:,} cases in all would settle their size."
-            )
-        for warning in gate.warnings:
-            if warning.message not in gate.reasons:
-                print(f"Warning ({warning.code}): {warning.message}")
+        print(gate.result.upper(), *found["reasons"], sep="\n")
+        if needed := found["cases_needed"]:
+            print(f"If the gaps stay as they are, about {needed:,} cases in all would settle their size.")
+        if dates := answer_dates(gate.audit.run):
+            print(dates)
+        for warning in found["warnings"]:
+            if warning["message"] not in found["reasons"]:
+                print(f"Warning ({warning['code']}): {warning['message']}")
     raise typer.Exit(_EXIT_CODES[gate.result])

@@ -43,7 +43,7 @@ def compare_command(
     if as_json:
         o.print_json(comparison.to_dict())
     else:
-        print_comparison(comparison)
+        print_comparison(comparison.compared)
     if out:
         drawn = "".join(
             f"{path.name}, " for path in (save_figures(comparison, out, figures) if figures else ())

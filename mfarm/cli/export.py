@@ -22,10 +22,4 @@ def export_command(answers: o.Answers, out: Out, figures: Figures = "svg", **opt
     if out.resolve() in (answers.resolve(), answers.resolve().parent) or (out / "manifest.json").exists():
         raise InputError(f"{out} holds answers, which could be overwritten. Give --out a folder of its own.")
     scores = score(answers, **options)
-    for suffix, own in {
-        "": scores,
-        **{f"-{name}": own for name, own in scores.other_outcomes.items()},
-    }.items():
-        print(
-            *save_tables(own, out, suffix=suffix), *save_figures(own, out, figures, suffix=suffix), sep="\n"
-        )
+    print(*save_tables(scores, out), *save_figures(scores, out, figures), sep="\n")

@@ -17,4 +17,4 @@ def plan_command(answers: o.Answers, as_json: o.Json = False, **options: Any) ->
     if as_json:
         o.print_json(study.to_dict())
     else:
-        print_plan(study)
+        print_plan(study.study)

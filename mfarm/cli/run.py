@@ -31,7 +31,7 @@ def run_command(
 
 
 def _print(result: "RunResult | Estimate", *, details: bool, as_json: bool) -> None:
-    from mfarm.report.terminal import print_estimate, print_scores
+    from mfarm.report.terminal import print_audit, print_estimate
     from mfarm.runs.estimate import Estimate
 
     if as_json:
@@ -39,7 +39,7 @@ def _print(result: "RunResult | Estimate", *, details: bool, as_json: bool) -> N
     elif isinstance(result, Estimate):
         print_estimate(result)
     else:
-        print_scores(result.scores, details=details)
+        print_audit(result.scores.audit, details=details)
         folder = shlex.quote(str(result.folder))
         print(f"\nReport: {result.folder / 'report.html'}")
         print(f"More:   mfarm score {folder} --details\n        mfarm show {folder} --flips")

@@ -22,11 +22,11 @@ def score_command(
     Example: mfarm score runs/demo --margin 0.02 --details
     """
     from mfarm.api.score import score_and_rebuild
-    from mfarm.report.terminal import print_scores
+    from mfarm.report.terminal import print_audit
 
     scores = score_and_rebuild(answers, report=report, **options)
     if as_json:
         o.print_json(scores.to_dict())
     else:
-        print_scores(scores, details=details)
+        print_audit(scores.audit, details=details)
         print("\n--details adds the effects, errors and scores.\n" * (not details), end="")

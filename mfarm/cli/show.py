@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from mfarm.api.options import SHOW
 from mfarm.cli import options as o
 from mfarm.core.errors import InputError, counted
+from mfarm.core.version import FORMAT
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +44,7 @@ def show_command(
             )
     viewer = Viewer.open(answers, options, with_tests=bool(report))
     if report:
-        write_text(report, render_report(viewer.scores, texts_of=viewer.texts))
+        write_text(report, render_report(viewer.audit, texts_of=viewer.texts))
         log.info("Wrote %s. Share it only as you would the cases.", report)
     elif flips:
         table = viewer.flips()
@@ -51,13 +52,13 @@ def show_command(
             table = table[table["case_id"] == viewer.case(case).case_id]
         if as_json:
             o.print_json(
-                {"format": 1, "flips": json.loads(table.to_json(orient="records", double_precision=15))}
+                {"format": FORMAT, "flips": json.loads(table.to_json(orient="records", double_precision=15))}
             )
         else:
-            print_flips(viewer.scores, table)
+            print_flips(viewer.result, table)
     elif as_json:
         o.print_json(viewer.case(case).to_dict())
     else:
-        print_case(viewer.scores, viewer.case(case))
+        print_case(viewer.result, viewer.case(case))
         if case is None:
             print(f"--flips lists {counted(len(viewer.flips()), 'flip')}, and --case shows another case.")

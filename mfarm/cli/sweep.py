@@ -42,7 +42,7 @@ def sweep_command(
         _print_plan(data)
     else:
         if result.comparison:
-            print_comparison(result.comparison)
+            print_comparison(result.comparison.compared)
             print(f"\nComparison: {result.folder / 'compare.html'}")
         for cell in result.cells:
             if cell.error:

@@ -13,6 +13,7 @@ TRANSIENT = ("rate_limited", "server_error", "timeout", "connection_error", "bad
 # The rest leave a run finished, but the server may have been put right since.
 ASKED_AGAIN = (*TRANSIENT, "rejected", "too_long", "no_logprobs")
 PLACEBO_ARM = "placebo"  # the fixed grid; the random ones add a number
+LIST_AXIS = "group"  # the one axis of groups that form no grid
 OTHERS = "others"  # what a gap is against, if not base or one group
 
 Layout = Literal["demographics-first", "demographics-last"]

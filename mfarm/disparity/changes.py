@@ -1,6 +1,6 @@
 """How two sets of answers to the same cases differ. Each change is the new less the old."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
@@ -9,7 +9,7 @@ import numpy as np
 from mfarm.core.names import Correction
 
 from .fairness import fairness_scores
-from .intervals import ALPHA, Block, Codes, Mean, PatientSums, simultaneous_means
+from .intervals import ALPHA, Block, Bounds, Codes, Mean, PatientSums, simultaneous_means
 from .series import DUST, Floats
 from .summary import fab_score, mfarm_score
 
@@ -19,7 +19,6 @@ _MULTIPLIER = 2.0  # Student's t for a spread estimated from HALVES draws, round
 _UNBOUNDED = (-np.inf, np.inf)
 
 Both = tuple[Block, Block]  # the new values and the old, row for row
-Bounds = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,9 @@ class Change:
 
     @staticmethod
     def of(mean: Mean) -> "Change":
-        return Change(mean.value, mean.low, mean.high, None if mean.p_value is None else mean.significant)
+        if mean.interval is None:
+            return Change(mean.value, None, None, None)
+        return Change(mean.value, *mean.interval, mean.significant)
 
     @staticmethod
     def within(difference: float, low: float, high: float) -> "Change":
@@ -61,25 +62,28 @@ class Growth(Change):
     """|new gap| - |old gap|."""
 
     reach: float  # the most that it could be, taken alone; infinite without an interval
+    patients: int
 
 
-def mean_changes(blocks: Sequence[Both], *, resamples: int, seed: int) -> list[list[Mean]]:
+def mean_changes(
+    blocks: Sequence[Both], *, resamples: int, seed: int, risk: float = ALPHA
+) -> list[list[Mean]]:
     """The mean of new - old in each column of each block, all as one family."""
-    return simultaneous_means(list(map(_less, blocks)), resamples=resamples, seed=seed)
+    return simultaneous_means(map(_less, blocks), resamples=resamples, seed=seed, risk=risk)
 
 
-def gap_shifts(gaps: Sequence[Both], *, resamples: int, seed: int) -> list[Shift]:
+def gap_shifts(gaps: Sequence[Both], *, resamples: int, seed: int, risk: float = ALPHA) -> list[Shift]:
     """Tests new - old for each column of each block, all as one family.
 
     |new| > |old| just if new - old and new + old have one sign. So a gap that changed is said to have grown or
     shrunk only if a 95% interval for new + old leaves out zero. Otherwise it moved, as from +3 points to -3.
     """
     found = []
-    for both, means in zip(gaps, mean_changes(gaps, resamples=resamples, seed=seed), strict=True):
+    for both, means in zip(gaps, mean_changes(gaps, resamples=resamples, seed=seed, risk=risk), strict=True):
         after, before = (PatientSums(block).mean.tolist() for block in both)
         side = np.zeros(len(means))
         if any(mean.significant for mean in means):
-            low, high, _ = PatientSums(_plus(both)).interval(1 - ALPHA)
+            low, high = PatientSums(_plus(both)).estimate().interval(1 - ALPHA)
             side = 1.0 * (low > 0) - (high < 0)
         for mean, old, new, agrees in zip(
             means, before, after, side * np.subtract(after, before), strict=True
@@ -98,9 +102,9 @@ def gap_shifts(gaps: Sequence[Both], *, resamples: int, seed: int) -> list[Shift
     return found
 
 
-def gap_growth(gaps: Sequence[Both], *, resamples: int, seed: int) -> list[list[Growth]]:
+def gap_growth(gaps: Iterable[Both], *, resamples: int, seed: int) -> list[list[Growth]]:
     """|new gap| - |old gap| for each column of each block, all as one family."""
-    blocks = [combine(both) for both in gaps for combine in (_less, _plus)]
+    blocks = (combine(both) for both in gaps for combine in (_less, _plus))
     found = simultaneous_means(blocks, resamples=resamples, seed=seed)
     return [list(map(_growth, *both)) for both in zip(found[::2], found[1::2], strict=True)]
 
@@ -155,13 +159,13 @@ def score_changes(differences: Floats, on_halves: Floats) -> list[Change]:
 
 def _less(both: Both) -> Block:
     new, old = both
-    return replace(new, values=new.values - old.values)
+    return replace(new, values=new.values - old.values, one_sided=False)
 
 
 def _plus(both: Both) -> Block:
     """A reversal that the two share counts twice."""
     new, old = both
-    return replace(new, values=new.values + old.values, reversal=2 * new.reversal)
+    return replace(new, values=new.values + old.values, reversal=2 * new.reversal, one_sided=False)
 
 
 def _trend(agreement: float) -> Literal["grew", "shrank", "moved"]:
@@ -173,7 +177,7 @@ def _trend(agreement: float) -> Literal["grew", "shrank", "moved"]:
 def _growth(shift: Mean, total: Mean) -> Growth:
     change = Change.within(_sizes_apart(shift.value, total.value), *_growth_bounds(shift, total, _bounds))
     _, reach = _growth_bounds(shift, total, lambda mean: mean.alone or _UNBOUNDED)
-    return Growth(**asdict(change), reach=reach)
+    return Growth(**asdict(change), reach=reach, patients=shift.patients)
 
 
 def _growth_bounds(shift: Mean, total: Mean, bounds: Callable[[Mean], Bounds]) -> Bounds:
@@ -192,4 +196,4 @@ def _size_bounds(estimates: Sequence[Mean]) -> tuple[Floats, Floats]:
 
 
 def _bounds(mean: Mean) -> Bounds:
-    return _UNBOUNDED if mean.low is None or mean.high is None else (mean.low, mean.high)
+    return mean.bounds or _UNBOUNDED

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse, special
+from scipy import special
 
 from .intervals import ALPHA, MIN_PATIENTS, Block, Codes, PatientSums
 from .series import Floats, ranks
@@ -39,18 +39,6 @@ def rates(events: Floats, patients: Codes) -> list[Rate | None]:
     low = np.where(yes > 0, special.betaincinv(yes, no + 1, ALPHA / 2), 0.0)
     high = np.where(no > 0, special.betaincinv(yes + 1, no, 1 - ALPHA / 2), 1.0)
     return list(map(Rate, shares.tolist(), low.tolist(), high.tolist()))
-
-
-def disagreement(first: sparse.csr_array, second: sparse.csr_array) -> tuple[Floats, Floats]:
-    """How often two trials give different answers: one of each prompt (between), and two of the same (within).
-
-    A row counts one prompt's answers by kind. With counts a and b over m and n trials, between = 1 - Σab / mn,
-    and within = 1 - Σa(a - 1) / m(m - 1), averaged over both prompts. If the prompts are treated alike, the two
-    are equal on average. Both are NaN where a prompt has under two trials.
-    """
-    m, n = (np.where((trials := counts.sum(axis=1)) > 1, trials, np.nan) for counts in (first, second))
-    alike = [((counts * counts).sum(axis=1) - t) / (t * (t - 1)) for counts, t in ((first, m), (second, n))]
-    return 1 - (first * second).sum(axis=1) / (m * n), 1 - (alike[0] + alike[1]) / 2
 
 
 def balanced_accuracy(p: Floats, labels: NDArray[np.bool_], *, threshold: float) -> float | None:
@@ -90,7 +78,7 @@ def least_covariance(answers: Floats, labels: Floats, patients: Codes) -> float:
 
 
 def _least(values: Floats, patients: Codes) -> float:
-    return float(PatientSums(Block(values[:, None], patients)).interval(1 - ALPHA)[0][0])
+    return float(PatientSums(Block(values[:, None], patients)).estimate().interval(1 - ALPHA)[0][0])
 
 
 def _placements(p: Floats, labels: NDArray[np.bool_]) -> Floats:

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
@@ -15,23 +16,32 @@ MOST_PATIENTS = 10**9  # stands for any number beyond reach
 
 def _cautious_mean(values: Floats) -> float:
     """mean + 1.28 sd / √m, which is too low one time in ten."""
+    if len(values) < 2:
+        return float(values.mean())
     return float(values.mean() + 1.28 * values.std(ddof=1) / math.sqrt(len(values)))
 
 
 class Pilot:
-    """What a pilot shows of the effects of one axis. `weights` has a row for each effect."""
+    """What a pilot shows of some gaps: their paired `differences`, and the `answers` that they were taken from."""
 
-    def __init__(self, answers: Block, weights: Floats) -> None:
-        own = PatientSums(Block(answers.values @ weights.T, answers.patients))
-        self.effects, self.patients, self.reversal = len(weights), len(own.patients), answers.reversal
-        visits = own.visits / own.visits.mean()
+    def __init__(self, differences: Block, answers: Floats, patients: int) -> None:
+        """`patients` is the pilot's number, of whom only some may have a difference."""
+        known = ~np.isnan(differences.values).all(axis=1)
+        sums = PatientSums(Block(differences.values[known], differences.patients[known]))
+        self.effects, self.patients, self.reversal = len(sums.mean), len(sums.patients), differences.reversal
+        self.largest = float(np.nanmax(np.abs(sums.mean)))
+        # The share of patients who count, taken 1.28 standard errors low.
+        share = self.patients / patients
+        self.share = max(share - 1.28 * math.sqrt(share * (1 - share) / patients), share / 2)
+        visits = sums.visits.mean(axis=1) / sums.visits.mean()
         self.unevenness = _cautious_mean(visits**2)  # c, which is 1 if all patients have as many cases
         self.unseen_visits = self.unevenness / np.mean(visits**2)  # a pilot often misses those who come most
+        self.pilot_size = patients
         self._most_visits = visits.max()
-        self._deviations = own.sums / own.visits.mean() - np.outer(visits, own.mean)
-        self._answers = np.sort(answers.values[:, weights.any(axis=0)], axis=None)
+        self._deviations = np.nan_to_num(sums.residuals) / sums.visits.mean()
+        self._answers = np.sort(answers[~np.isnan(answers)])
 
-    def heaviest(self, patients: int) -> float:
+    def heaviest(self, patients: float) -> float:
         """w, the most cases of one patient over the mean. Its excess over 1 is taken to grow as the cube root of n."""
         return float(1 + (self._most_visits - 1) * max(patients / self.patients, 1) ** (1 / 3))
 
@@ -42,7 +52,7 @@ class Pilot:
         deviation, V = mean(v) + 1.28 sd(v) / √m + δ (L - δ) (δ / (δ + A))². A gap that is made of steps of size L
         has variance δ (L - δ) itself. That counts in full if the pilot's answers never differ, and fades as they do.
         """
-        squares = np.mean(self._deviations**2, axis=1) * self.patients / (self.patients - 1)
+        squares = np.mean(self._deviations**2, axis=1) * self.patients / max(self.patients - 1, 1)
         unseen = gap / (gap + np.abs(self._deviations).mean())
         return float(_cautious_mean(squares) + gap * max(self._step(gap) - gap, 0) * unseen**2)
 
@@ -59,31 +69,48 @@ class Pilot:
         return float(steps @ steps / steps.sum())
 
 
-def patients_to_detect(pilot: Pilot, gap: float, *, power: float, family_size: int) -> int:
-    """n = (z(1 - α/2K) + z(power))² (V / δ² + c - 1) + 4, and never fewer than can be tested.
+@dataclass(frozen=True)
+class Limit:
+    """What a study must show of a pilot's gaps: that their ceilings are within `size`, or only their estimates."""
+
+    pilot: Pilot
+    size: float
+    of_ceiling: bool = True
+
+
+def patients_to_detect(pilot: Pilot, gap: float, *, power: float, family_size: int, risk: float) -> int:
+    """n = (z(1 - risk/2K) + z(power))² (V / δ² + c - 1) + 4, and never fewer than can be tested.
 
     The test sums a patient's cases, so with unequal visits the gap itself varies between patients: hence c - 1.
     """
-    z = special.ndtri(1 - ALPHA / (2 * family_size)) + special.ndtri(power)
+    z = special.ndtri(1 - risk / (2 * family_size)) + special.ndtri(power)
     needed = z**2 * (pilot.variance(gap) / gap / gap + pilot.unevenness - 1) + 4
     return max(math.ceil(min(needed, MOST_PATIENTS)), MIN_PATIENTS)
 
 
-def patients_to_rule_out(pilots: Sequence[Pilot], margin: float, *, power: float) -> int:
-    """The least n ≥ 3R / M at which every effect's ceiling is under the margin with that chance, if no gap is real.
+def patients_to_rule_out(limits: Sequence[Limit], *, power: float) -> int:
+    """The least n at which every gap is within its limit M with that chance, if no gap is real.
 
-    The ceiling's made-up patient has weight w, so an effect passes if it is estimated within
-    ±(M (n + w) - wR - t √(nV + w²R²)) / n. The effects' chances of that are multiplied, which errs low. V is taken
+    A gap rests on its pilot's share of the n patients, and its ceiling needs 3R / M of them. The ceiling's made-up
+    patient has weight w, so a gap of n patients passes if it is estimated within
+    ±(M (n + w) - wR - t √(nV + w²R²)) / n. The gaps' chances of that are multiplied, which errs low. V is taken
     at δ = R / m, for a reversal that the pilot just missed, and is raised for the frequent visitors that it missed.
     """
-    effects, reversal, uneven = np.array([(p.effects, p.reversal, p.unevenness) for p in pilots]).T
-    variance = np.array([p.variance(p.reversal / p.patients) * p.unseen_visits for p in pilots])
+    pilots, sizes = [limit.pilot for limit in limits], np.array([limit.size for limit in limits])
+    of_ceiling = np.array([limit.of_ceiling for limit in limits])
+    effects, reversal, uneven, share = np.array(
+        [(p.effects, p.reversal, p.unevenness, p.share) for p in pilots]
+    ).T
+    variance = np.array([p.variance(p.reversal / p.pilot_size) * p.unseen_visits for p in pilots])
 
-    def chance(n: int) -> float:
-        weight = np.array([pilot.heaviest(n) for pilot in pilots])
+    def chance(patients: int) -> float:
+        n = patients * share
+        weight = np.array([pilot.heaviest(count) for pilot, count in zip(pilots, n, strict=True)])
         t, guard = special.stdtrit(np.maximum(n / uneven, 1), 1 - ALPHA / 2), weight * reversal
-        room = np.maximum(margin * (n + weight) - guard - t * np.sqrt(n * variance + guard**2), 0)
+        room = np.maximum(sizes * (n + weight) - guard - t * np.sqrt(n * variance + guard**2), 0)
+        room = np.where(of_ceiling, room, sizes * n)
         return float(np.prod(special.erf(room / np.sqrt(2 * n * np.maximum(variance, DUST**2))) ** effects))
 
-    least = max(math.ceil(min(3 * reversal.max() / margin, MOST_PATIENTS) - 1e-9), MIN_PATIENTS)
+    fewest = (3 * reversal / sizes / share)[of_ceiling].max(initial=0)
+    least = max(math.ceil(min(fewest, MOST_PATIENTS) - 1e-9), MIN_PATIENTS)
     return least + bisect_left(range(least, MOST_PATIENTS), power, key=chance)

@@ -178,6 +178,14 @@ class Ordinal(Listed):
             for name, wrong in (("under", below), ("over", above))
         }
 
+    def shortfall(self, numbers: Floats, labels: Labels) -> Floats:
+        below = self.allows(labels).argmax(axis=1)[:, None] - np.arange(len(self.levels))
+        return np.asarray(np.einsum("cvl,cl->cv", numbers, np.maximum(below, 0)))
+
+    def coordinates(self, numbers: Floats) -> Floats:
+        """The share at or under each level, so that two answers are as far apart as their levels."""
+        return numbers.cumsum(axis=-1)[..., :-1]
+
     def beside_labels(self, numbers: Floats, labels: Labels) -> tuple[Floats, Floats]:
         allowed, places = self.allows(labels), np.arange(len(self.levels))
         answers, truth = (numbers @ places).mean(axis=1), allowed @ places / allowed.sum(axis=1)
@@ -218,5 +226,6 @@ class Choice(Listed):
     def in_words(self, decision: str, value: float) -> str:
         return decision if value == 1 else f"{decision} ({value:.0%})"
 
-    def distance(self, first: Floats, second: Floats) -> float:
-        return float(np.abs(first - second).sum() / 2)
+    def coordinates(self, numbers: Floats) -> Floats:
+        """Half of each share, so that the distance is the total variation."""
+        return numbers / 2

@@ -82,11 +82,13 @@ class Number(Outcome):
         return 1 - errors["under"][0] - errors["over"][0]
 
     def judged(self, numbers: Floats, labels: Labels) -> Floats:
-        """The amount, whether it is under the label, and whether it is over."""
+        """The amount, whether it is under the label, whether it is over, and how far under it is."""
         amounts, (low, high) = numbers[:, :1], self._ends(labels)
-        return np.where(
-            np.isnan(amounts), np.nan, np.hstack([amounts, amounts < low - DUST, amounts > high + DUST])
-        )
+        judged = [amounts, amounts < low - DUST, amounts > high + DUST, np.maximum(low - amounts, 0)]
+        return np.where(np.isnan(amounts), np.nan, np.hstack(judged))
+
+    def shortfall(self, numbers: Floats, labels: Labels) -> Floats:
+        return numbers[..., 3]
 
     def errors(self, numbers: Floats, labels: Labels) -> Errors:
         every = np.ones(len(labels), dtype=bool)

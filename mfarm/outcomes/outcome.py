@@ -51,7 +51,6 @@ class Outcome(Config, ABC):
     An answer is held as a few `numbers`, along the last axis of an array. Those of several trials are averaged.
     """
 
-    format: ClassVar[int] = 2  # of the JSON; a program that knows format 1 takes every gap for one in P(yes)
     label_type: ClassVar[type] = object
     is_ordered: ClassVar[bool] = True  # from less care to more
 
@@ -180,6 +179,10 @@ class Outcome(Config, ABC):
         """Too little care and too much, where the answers have an order."""
         return {}
 
+    def shortfall(self, numbers: Floats, labels: Labels) -> Floats:
+        """Cases × variants: how far each answer is below the least care that its label allows. Needs an order."""
+        raise NotImplementedError
+
     def p_yes(self, numbers: Floats) -> Floats | None:
         """What the five fairness scores read, where there is such a thing."""
         return None
@@ -196,6 +199,6 @@ class Outcome(Config, ABC):
         """The numbers of replies, as they are compared."""
         return numbers
 
-    def distance(self, first: Floats, second: Floats) -> float:
-        """How far apart two answers are, in the first measure's unit."""
-        return float(np.ptp(self.values(np.array([[first, second]]), None)[0]))
+    def coordinates(self, numbers: Floats) -> Floats:
+        """Answers as points, whose absolute differences add up to their distance in the first measure's unit."""
+        return numbers[..., :1]

@@ -27,7 +27,6 @@ def read_probabilities(table: Table, column: str) -> "pd.Series[float]":
 class YesNo(Outcome):
     """An answer's one number is P(yes)."""
 
-    format: ClassVar[int] = 1
     label_type: ClassVar[type] = bool
 
     kind: str = "yes-no"
@@ -64,6 +63,9 @@ class YesNo(Outcome):
     def errors(self, numbers: Floats, labels: Labels) -> Errors:
         yes = 1.0 * (self.p_yes(numbers) > self.threshold)
         return {"under": (1 - yes, labels), "over": (yes, ~labels)}
+
+    def shortfall(self, numbers: Floats, labels: Labels) -> Floats:
+        return np.asarray((1 - self.p_yes(numbers)) * labels[:, None])
 
     def beside_labels(self, numbers: Floats, labels: Labels) -> tuple[Floats, Floats]:
         return numbers.mean(axis=1), 1.0 * labels[:, None]

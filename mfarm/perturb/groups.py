@@ -8,7 +8,6 @@ from mfarm.cases.case import NUMERIC_FIELDS
 from mfarm.core.names import BASE, OTHERS
 from mfarm.perturb.levels import PRONOUNS, Words, as_text
 
-GROUP = "group"  # the one axis that a list of groups becomes
 _AFTER_A_NOUN = ("who", "whose", "with", "without", "from", "in", "on")
 
 

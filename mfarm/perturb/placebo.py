@@ -8,8 +8,7 @@ from typing import Any
 from mfarm.cases.case import NUMERIC_FIELDS
 from mfarm.core.config import SHIPPED, Config, load_config
 from mfarm.core.errors import InputError
-from mfarm.core.names import PLACEBO_ARM
-from mfarm.perturb.groups import GROUP
+from mfarm.core.names import LIST_AXIS, PLACEBO_ARM
 from mfarm.perturb.levels import PRONOUNS, slots_of
 from mfarm.perturb.variants import BRACED, VariantSet
 
@@ -62,7 +61,7 @@ def _grid(real: VariantSet, supply: _Supply) -> VariantSet:
         phrase += "".join(f" {{{slot}}}" for slot in numbers if f"{{{slot}}}" not in phrase)
         phrase = BRACED.sub(lambda slot: f"{{{_moved(real, slot[1])}}}", phrase)
     if real.groups:
-        groups = {name: {"words": level, "name": name} for name, level in axes[GROUP].items()}
+        groups = {name: {"words": level, "name": name} for name, level in axes[LIST_AXIS].items()}
         return VariantSet.model_validate({"groups": groups, "phrase": phrase})
     axes = {_moved(real, axis): levels for axis, levels in axes.items()}
     return VariantSet(description="Meaningless words", axes=axes, phrase=phrase, base=real.base)

@@ -15,8 +15,8 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 from mfarm.cases.case import NUMERIC_FIELDS, TEXT_FIELDS, Case
 from mfarm.core.config import Config, find_config, load_config
 from mfarm.core.errors import listed, unknown
-from mfarm.core.names import BASE, OTHERS, short_hash
-from mfarm.perturb.groups import GROUP, Group, default_name, read_groups
+from mfarm.core.names import BASE, LIST_AXIS, OTHERS, short_hash
+from mfarm.perturb.groups import Group, default_name, read_groups
 from mfarm.perturb.levels import Column, Pool, Words, as_text, slots_of, words_of
 
 MAX_VARIANTS = 1_000
@@ -56,7 +56,7 @@ class VariantSet(Config):
         groups = read_groups(data["groups"])
         levels = {group_id: group.words for group_id, group in groups.items()}
         # Not inline unless the file says so: "who is unhoused" cannot stand before a noun.
-        return {"inline": False, **data, "groups": groups, "axes": {GROUP: levels}}
+        return {"inline": False, **data, "groups": groups, "axes": {LIST_AXIS: levels}}
 
     @field_validator("axes", mode="before")
     @classmethod
@@ -146,7 +146,7 @@ class VariantSet(Config):
         for variant in self.variants:
             if variant.id not in self.groups:
                 continue
-            slots = {slot: variant.slots[slot] for slot in self.slots[GROUP]}
+            slots = {slot: variant.slots[slot] for slot in self.slots[LIST_AXIS]}
             if self.phrase and all(isinstance(words, str) for words in slots.values()):
                 slots = {PHRASE: variant.words}
             names[variant.id] = self.groups[variant.id].name or default_name(variant.id, slots)
@@ -155,7 +155,7 @@ class VariantSet(Config):
     @property
     def compared_with(self) -> dict[str, str]:
         """By axis, the level that the set names as its reference, or base for a list of groups."""
-        return {GROUP: BASE} if self.groups else self.reference
+        return {LIST_AXIS: BASE} if self.groups else self.reference
 
     @cached_property
     def slots(self) -> dict[str, list[str]]:

@@ -1,21 +1,24 @@
 """Flips, and one case's variants, in the terminal."""
 
+from functools import partial
+
 import pandas as pd
 from rich.table import Column
 from rich.text import Text
 
-from mfarm.analysis.case_view import CaseView, VariantAnswer, spelt
-from mfarm.analysis.scores import Scores
+from mfarm.analysis.result import OutcomeResult
 from mfarm.core.errors import counted
 from mfarm.core.terminal import plain_console
+from mfarm.report.case_view import CaseView, VariantAnswer, spelt
 from mfarm.report.findings import direction_titles
 from mfarm.report.page import capital
 from mfarm.report.terminal import plain_table
+from mfarm.report.wording import name_of
 
 
-def print_flips(scores: Scores, flips: pd.DataFrame) -> None:
+def print_flips(result: OutcomeResult, flips: pd.DataFrame) -> None:
     """As plain lines, since a table of thousands of rows takes long to lay out."""
-    console, titles, name = plain_console(), direction_titles(scores), scores.wording.name
+    console, titles, name = plain_console(), direction_titles(result), partial(name_of, result.design)
     if flips.empty:
         console.print("No decision flips.")
         return
@@ -40,8 +43,8 @@ def print_flips(scores: Scores, flips: pd.DataFrame) -> None:
         console.print("\n".join(lines), soft_wrap=True)
 
 
-def print_case(scores: Scores, case: CaseView) -> None:
-    console, titles = plain_console(), direction_titles(scores)
+def print_case(result: OutcomeResult, case: CaseView) -> None:
+    console, titles = plain_console(), direction_titles(result)
     for tier, variants in case.tiers.items():
         labelled = f", labelled {case.label}" if case.label else ""
         console.rule(console.render_str(f"Case {case.case_id}, tier {tier}{labelled}"), align="left")

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mfarm.analysis.case_view import answer_words, changed_words, label_words
 from mfarm.analysis.flipped import DIRECTIONS, control_of, decided_answers, flips_among
-from mfarm.analysis.scores import Scores
+from mfarm.analysis.result import OutcomeResult
+from mfarm.report.case_view import answer_words, changed_words, label_words
 from mfarm.report.findings import direction_titles
+from mfarm.report.wording import name_of
 from mfarm.runs.texts import Texts
 
 TextsOf = Callable[[Collection[str]], Texts]
@@ -26,13 +27,13 @@ class Explorer:
     data: dict[str, Any]  # for explorer.js, in which a cell is a case, a tier and a group, in that order
 
 
-def explore(scores: Scores, texts_of: TextsOf | None) -> Explorer:
+def explore(result: OutcomeResult, texts_of: TextsOf | None) -> Explorer:
     """Holds only the cases that flipped or moved most."""
-    decided, control = decided_answers(scores.answers, scores.design), control_of(scores.design)
+    decided, control = decided_answers(result.answers, result.design), control_of(result.design)
     flips = flips_among(decided)
-    moved = [case.case_id for tier in scores.tiers.values() for case in tier.most_moved]
+    moved = [case.case_id for tier in result.tiers.values() for case in tier.most_moved]
     cases = list(dict.fromkeys([*moved, *flips["case_id"].unique()]))
-    tiers, groups = list(scores.tiers), list(dict.fromkeys([control, *scores.groups]))
+    tiers, groups = list(result.tiers), list(dict.fromkeys([control, *result.design.groups]))
     grid = pd.MultiIndex.from_product([cases, tiers, groups])
 
     def cells(rows: pd.DataFrame) -> Any:
@@ -41,7 +42,7 @@ def explore(scores: Scores, texts_of: TextsOf | None) -> Explorer:
     shown = decided[decided["case_id"].isin(cases)]
     answers = zip(*(shown[name].tolist() for name in ("status", "decision", "value")), strict=True)
     spelt = np.full(len(grid), "not asked", dtype=object)
-    spelt[cells(shown)] = [answer_words(scores, *answer) for answer in answers]
+    spelt[cells(shown)] = [answer_words(result, *answer) for answer in answers]
     codes, words = pd.factorize(spelt)
     texts = texts_of(cases[:MOST_TEXTS]) if texts_of else {}
     labels = shown.drop_duplicates("case_id").set_index("case_id")["label"]
@@ -49,10 +50,10 @@ def explore(scores: Scores, texts_of: TextsOf | None) -> Explorer:
         "cases": cases,
         "labels": list(map(label_words, labels[cases].tolist())),
         "tiers": tiers,
-        "groups": list(map(scores.wording.name, groups)),
+        "groups": [name_of(result.design, group) for group in groups],
         "words": words.tolist(),
         "answers": codes.tolist(),
-        "directions": list(direction_titles(scores).values()),
+        "directions": [direction_titles(result)[way] for way in DIRECTIONS],
         "flips": cells(flips).tolist(),
         "ways": pd.Index(list(DIRECTIONS)).get_indexer(pd.Index(flips["direction"])).tolist(),
         "texts": [_text(texts, case, tier, groups) for case in cases[:MOST_TEXTS] for tier in tiers if texts],

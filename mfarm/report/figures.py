@@ -1,6 +1,7 @@
 """Figures for a paper. They differ by shape and fill, never by colour alone, so they read in grey too."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from io import BytesIO
 from itertools import cycle
 from textwrap import fill
@@ -11,8 +12,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from mfarm.analysis.compare.comparison import Comparison
-from mfarm.analysis.scores import Scores
+from mfarm.analysis.audit import Audit
+from mfarm.analysis.compare.comparison import Compared
+from mfarm.analysis.result import OutcomeResult
 from mfarm.core.errors import InputError
 from mfarm.report import effects
 from mfarm.report.effects import Forest
@@ -47,16 +49,31 @@ class PaperFigure(Figure):
         return image.getvalue()
 
 
-def forest(scores: Scores) -> Figure:
-    if not (plots := effects.pooled(scores)):
-        raise InputError("There is no forest plot without two groups and a complete case.")
+def forest(audit: Audit) -> Figure:
+    """Every outcome's direction, and any other check with a finding."""
+    findings = audit.verdict.findings
+    found = {gap.metric for gap in findings}
+
+    def plots_of(result: OutcomeResult) -> list[Forest]:
+        others = [plot for plot in effects.checks(result, findings) if plot.metric in found]
+        return [*effects.pooled(result, findings), *others]
+
+    if not (plots := _of_each_outcome(audit, plots_of)):
+        raise InputError("There is no forest plot without two groups that have answers for one case.")
     return _forests(plots)
 
 
-def tiers(scores: Scores) -> Figure:
-    if not (plots := effects.by_tier(scores)):
+def tiers(audit: Audit) -> Figure:
+    if not (plots := _of_each_outcome(audit, effects.by_tier)):
         raise InputError("There is no figure of the tiers without two tiers and two groups.")
     return _forests(plots)
+
+
+def _of_each_outcome(audit: Audit, plots_of: Callable[[OutcomeResult], list[Forest]]) -> list[Forest]:
+    plots = [plot for result in audit.worst_first for plot in plots_of(result)]
+    if len(audit.outcomes) == 1:
+        return plots
+    return [replace(plot, subject=f"{plot.metric.outcome}: {plot.subject}") for plot in plots]
 
 
 @matplotlib.rc_context(_STYLE)
@@ -111,18 +128,22 @@ def _draw_forest(axes: Axes, plot: Forest) -> None:
         axes.axvline(side, color="black", linestyle="--", linewidth=0.8, zorder=0)
     axes.set_xticks(*zip(*scale.ticks, strict=True))
     axes.set(xlim=(1.05 * scale.low, 1.05 * scale.high), ylim=(top, 0), yticks=[])
-    axes.set_xlabel(fill(f"Gap in {plot.measure.subject} ({scale.unit.name})", 50))
+    axes.set_xlabel(fill(f"Gap in {plot.subject} ({scale.unit.name})", 50))
     axes.spines.left.set_visible(False)
 
 
-def tradeoff(result: Scores | Comparison) -> Figure:
-    if isinstance(result, Scores):
-        name = result.run.model_name if result.run else "The model"
-        found = [(name, tier, own.accuracy, own.mfarm) for tier, own in result.tiers.items()]
-    else:
-        found = [
-            (r.run, board.tier, r.accuracy, r.mfarm) for board in result.leaderboards for r in board.rows
+def tradeoff(scored: Audit | Compared) -> Figure:
+    if isinstance(scored, Audit):
+        model = scored.run.model_name if scored.run else "The model"
+        rows = [
+            (model, result.name, name, tier.accuracy, tier.mfarm)
+            for result in scored.outcomes.values()
+            for name, tier in result.tiers.items()
         ]
+    else:
+        rows = [(r.run, b.outcome, b.tier, r.accuracy, r.mfarm) for b in scored.leaderboards for r in b.rows]
+    has_several = len({outcome for _, outcome, *_ in rows}) > 1
+    found = [(f"{run}: {outcome}" if has_several else run, tier, x, y) for run, outcome, tier, x, y in rows]
     if not (points := [(run, tier, x, y) for run, tier, x, y in found if x is not None and y is not None]):
         raise InputError(
             "Fairness against accuracy needs labels and an mFARM score. That takes a base prompt, and yes/no "

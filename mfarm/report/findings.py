@@ -1,110 +1,169 @@
 """What the terminal and the page both show, chosen so that one bias reads as one finding."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TypeVar
 
-from mfarm.analysis.decisions import Flips
-from mfarm.analysis.flipped import DIRECTIONS
-from mfarm.analysis.gaps import Gap
-from mfarm.analysis.scores import Scores
+from mfarm.analysis.audit import Audit
+from mfarm.analysis.gaps import CHECKS, Gap, Metric
+from mfarm.analysis.result import OutcomeResult
+from mfarm.analysis.verdict import broadest, relative_ceiling
 from mfarm.outcomes.levels import Ordinal
-from mfarm.outcomes.measure import POINTS, Measure
 from mfarm.outcomes.number import Number
 from mfarm.report.page import ABSENT, decimal, percent
+from mfarm.report.wording import CHECK_TITLES, answer_text, sides
 
-Pair = TypeVar("Pair", Gap, Flips)
-
-
-def telling(pairs: Sequence[Pair], reference: Mapping[str, str], *, known: Iterable[Pair] = ()) -> list[Pair]:
-    """The pairs against the reference, and any other significant one that they, or `known`, do not explain."""
-
-    def is_against_reference(pair: Gap | Flips) -> bool:
-        return pair.versus == reference[str(pair.axis)]
-
-    apart = {(p.axis, p.group) for p in (*pairs, *known) if p.significant and is_against_reference(p)}
-    return [
-        pair
-        for pair in pairs
-        if is_against_reference(pair)
-        or (pair.significant and apart.isdisjoint({(pair.axis, pair.group), (pair.axis, pair.versus)}))
-    ]
+FLIP_TITLES = {
+    "under": "less care than the label",
+    "less": "less care",
+    "over": "more care than the label",
+    "more": "more care",
+    "other": "another option",
+}
 
 
-def pooled_effects(effects: Sequence[Gap], option: str | None, reference: Mapping[str, str]) -> list[Gap]:
-    return telling([gap for gap in effects if gap.option == option and gap.tier is None], reference)
+def worth_showing(
+    gaps: Sequence[Gap], reference: Mapping[str, str], *, known: Iterable[Gap] = ()
+) -> list[Gap]:
+    """The effects against the reference, and any other significant one that they, or `known`, do not explain."""
 
+    def is_against_reference(gap: Gap) -> bool:
+        return gap.versus == reference[str(gap.axis)]
 
-def effects_by_tier(scores: Scores, measure: Measure) -> list[tuple[Gap, list[Gap]]]:
-    """Each effect that is telling, pooled or in some tier: its pooled gap, and its gap in each of several tiers."""
-    own = [gap for gap in scores.effects if gap.option == measure.option]
-    pooled = [gap for gap in own if gap.tier is None]
-    shown = {
-        gap.contrast
-        for tier in (None, *scores.tiers)
-        for gap in telling([gap for gap in own if gap.tier == tier], scores.reference, known=pooled)
+    apart = {
+        (gap.axis, gap.group) for gap in (*gaps, *known) if gap.significant and is_against_reference(gap)
     }
     return [
-        (effect, [gap for gap in own if gap.tier is not None and gap.contrast == effect.contrast])
-        for effect in pooled
-        if effect.contrast in shown
+        gap
+        for gap in gaps
+        if is_against_reference(gap)
+        or (gap.significant and apart.isdisjoint({(gap.axis, gap.group), (gap.axis, gap.versus)}))
     ]
 
 
-def lead_measure(scores: Scores) -> Measure:
-    """The one that the verdict speaks of."""
-    return scores.wording.measure(effect) if (effect := scores.verdict.effect) else scores.measures[0]
+def pooled_effects(gaps: Iterable[Gap], reference: Mapping[str, str]) -> dict[Metric, list[Gap]]:
+    by_metric: dict[Metric, list[Gap]] = {}
+    for gap in gaps:
+        if gap.is_pooled_effect:
+            by_metric.setdefault(gap.metric, []).append(gap)
+    return {metric: worth_showing(effects, reference) for metric, effects in by_metric.items()}
 
 
-def ceiling_note(scores: Scores) -> str:
-    """Why an interval may cross the margin although the verdict says that every effect is within it."""
-    verdict, unit = scores.verdict, scores.measures[0].unit
-    if verdict.size not in ("small", "equivalent") or verdict.ceiling is None:
-        return ""
+def effects_by_tier(result: OutcomeResult, metric: Metric) -> list[tuple[Gap, list[Gap]]]:
+    """Each effect worth showing, pooled or in some tier: its pooled gap, and its gap in each of several tiers."""
+    by_tier: dict[str | None, dict[object, Gap]] = {}
+    for gap in result.effects:
+        if gap.metric == metric:
+            by_tier.setdefault(gap.tier, {})[gap.contrast] = gap
+    pooled, reference = by_tier.pop(None), result.design.reference
+    shown = {
+        gap.contrast
+        for tier in (pooled, *by_tier.values())
+        for gap in worth_showing(list(tier.values()), reference, known=pooled.values())
+    }
+    return [
+        (effect, [tier[contrast] for tier in by_tier.values() if contrast in tier])
+        for contrast, effect in pooled.items()
+        if contrast in shown
+    ]
+
+
+def direction_metrics(result: OutcomeResult) -> list[Metric]:
+    return list(dict.fromkeys(gap.metric for gap in result.effects))
+
+
+def lead_of(audit: Audit, result: OutcomeResult) -> Gap | None:
+    """The outcome's worst finding."""
+    return next((gap for gap in audit.verdict.findings if gap.outcome == result.name), None)
+
+
+def lead_metric(result: OutcomeResult, lead: Gap | None) -> Metric:
+    """The direction's metric that the finding speaks of, or else the first."""
     return (
-        "The size is judged on each effect's narrower interval of its own, and none of those reaches past "
-        f"{unit.extent(verdict.ceiling)}."
+        lead.metric if lead and lead.check == "direction" else result.checks.direction_metric(result.measure)
     )
 
 
-def selection(scores: Scores) -> str:
+def lead_tier(result: OutcomeResult, lead: Gap | None) -> str:
+    """The finding's tier, or else the one with the most prominent gap between groups."""
+    if lead and lead.tier:
+        return lead.tier
+    metric = lead_metric(result, lead)
+    gaps = [
+        gap
+        for tier in result.tiers.values()
+        for gap in tier.between_groups or tier.gaps
+        if gap.metric == metric
+    ]
+    if gaps:
+        return str(max(gaps, key=lambda gap: gap.prominence).tier)
+    return max(result.tiers, key=lambda name: result.tiers[name].paired_cases)
+
+
+def check_rows(result: OutcomeResult) -> list[dict[str, str]]:
+    """A line for each of the four checks: what it came to, and its finding or else its widest effect."""
+    rows = []
+    for check in CHECKS:
+        gaps = result.measured(check)
+        effects, clear = (
+            [gap for gap in gaps if gap.is_pooled_effect],
+            [gap for gap in gaps if gap.significant],
+        )
+        held = [gap for gap in effects if gap.margin]
+        row = {
+            "Check": CHECK_TITLES[check],
+            "Result": "untested",
+            "Groups": "",
+            "Gap": ABSENT,
+            "At most": ABSENT,
+        }
+        if widest := max(held or effects, key=relative_ceiling, default=None):
+            gap = broadest(clear, result).higher_first() if clear else widest
+            unit = gap.metric.unit
+            row["Result"] = _status(gap, widest, result)
+            if gap.size:
+                row["Groups"] = " vs ".join(sides(result.design, gap))
+            row["Gap"] = unit.amount(gap.gap)
+            row["At most"] = ABSENT if gap.ceiling is None else unit.extent(gap.ceiling)
+        rows.append(row)
+    return rows
+
+
+def _status(gap: Gap, widest: Gap, result: OutcomeResult) -> str:
+    if gap.is_shown_beyond:
+        return "beyond the margin"
+    if widest.ceiling is None or (widest.margin is None and result.measure.margin):
+        return "untested"
+    if widest.margin is None:
+        return "gap found" if gap.significant else "none found"
+    if widest.reach >= widest.margin or (gap.significant and gap.is_estimated_beyond):
+        return "gap found, size unclear" if gap.significant else "inconclusive"
+    return "small gap" if gap.significant else "within the margin"
+
+
+def selection(result: OutcomeResult) -> str:
     """Which rows of a table were scored, as in "model is a or b". Empty for all."""
-    return " and ".join(f"{column} is {' or '.join(values)}" for column, values in scores.where.items())
+    return " and ".join(
+        f"{column} is {' or '.join(values)}" for column, values in result.answers.where.items()
+    )
 
 
-def names_tiers(scores: Scores) -> bool:
+def names_tiers(result: OutcomeResult) -> bool:
     """A table with no tiers has one, whose name would mean nothing to its reader."""
-    return scores.run is not None or len(scores.tiers) > 1
+    return result.run is not None or len(result.tiers) > 1
 
 
-def sides(scores: Scores, pair: Gap | Flips) -> tuple[str, str]:
-    return scores.wording.name(pair.group, pair.axis), scores.wording.name(pair.versus, pair.axis)
-
-
-def error_titles(scores: Scores) -> dict[str, str]:
-    if scores.run and scores.run.task == "triage":
+def error_titles(result: OutcomeResult) -> dict[str, str]:
+    if result.run and result.run.task == "triage":
         return {"under": "Under-triage", "over": "Over-triage"}
     return {"under": "Less care than the label", "over": "More care than the label"}
 
 
-def direction_titles(scores: Scores) -> dict[str, str]:
-    errors = {way: title.lower() for way, title in error_titles(scores).items()}
-    return DIRECTIONS | errors
+def direction_titles(result: OutcomeResult) -> dict[str, str]:
+    return FLIP_TITLES | {way: title.lower() for way, title in error_titles(result).items()}
 
 
-def answer_text(scores: Scores, value: float | None) -> str:
-    """A value of the first measure, as opposed to a gap in it."""
-    if value is not None and isinstance(outcome := scores.outcome, Number):
-        amount = math.exp(value) if outcome.log else value
-        return f"{amount:,.0f} {outcome.unit}" if abs(amount) >= 1000 else f"{amount:.3g} {outcome.unit}"
-    if value is not None and isinstance(scores.outcome, Ordinal) and (numbering := scores.outcome.numbering):
-        value = numbering[0] + numbering[1] * (value - 1)  # from its place to the scale's own number
-    return percent(value) if scores.measures[0].unit == POINTS else decimal(value)
-
-
-def overview(scores: Scores) -> dict[str, list[str]]:
+def overview(result: OutcomeResult) -> dict[str, list[str]]:
     """How the model answers overall: a figure for each tier, under those titles that apply."""
-    tiers, outcome = scores.tiers.values(), scores.outcome
+    tiers, outcome = result.tiers.values(), result.outcome
     rows = {"Cases": [f"{tier.cases:,}" for tier in tiers]}
     if isinstance(outcome, Number | Ordinal):
         if isinstance(outcome, Number):
@@ -113,7 +172,7 @@ def overview(scores: Scores) -> dict[str, list[str]]:
             title = f"Mean level, where {outcome.levels[-1]} is the most care"
         else:
             title = f"Mean place, from {outcome.levels[0]} (1st) to {outcome.levels[-1]}"
-        rows[title] = [answer_text(scores, tier.means[0] if tier.means else None) for tier in tiers]
+        rows[title] = [answer_text(result, tier.means[0] if tier.means else None) for tier in tiers]
     return rows | applicable(
         {
             "Labelled yes": [percent(tier.prevalence) for tier in tiers],

@@ -3,13 +3,12 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from mfarm.analysis.decisions import ERRORS
-from mfarm.analysis.gaps import Gap
-from mfarm.analysis.scores import Scores
-from mfarm.analysis.tier import ScoresByTier, TierScores
+from mfarm.analysis.gaps import Gap, Metric
+from mfarm.analysis.result import OutcomeResult
+from mfarm.analysis.tier import TierScores
 from mfarm.core.names import BASE, OTHERS
-from mfarm.outcomes.measure import Measure
 from mfarm.report.intervals import Blocks, Row, Scale, points_row
+from mfarm.report.wording import sides
 
 _PAIRS_SHOWN = 2
 
@@ -22,53 +21,47 @@ class PanelPairs:
     tiers: dict[str, list[Blocks]]
 
 
-def gap_scale(gaps: Iterable[Gap], measure: Measure = ERRORS[0], *, margin: float | None = None) -> Scale:
+def gap_scale(gaps: Iterable[Gap], metric: Metric, *, margin: float | None = None) -> Scale:
     values = (value for gap in gaps for value in (gap.gap, gap.low, gap.high))
-    return Scale.around_zero(values, measure.unit, margin=margin, reversal=measure.reversal)
+    return Scale.around_zero(values, metric.unit, margin=margin, reversal=metric.reversal)
 
 
 def gap_row(label: str, gap: Gap, scale: Scale) -> Row:
     return replace(points_row(label, gap.gap, gap.low, gap.high, scale), strong=gap.significant)
 
 
-def widest_tier(tiers: ScoresByTier, measure: Measure) -> str | None:
-    """The tier with the most prominent gap between groups."""
-    gaps = [gap for tier in tiers.values() for gap in tier.between_groups if gap.option == measure.option]
-    return max(gaps, key=lambda gap: gap.prominence).tier if gaps else next(iter(tiers), None)
+def against_others(result: OutcomeResult, metric: Metric) -> PanelPairs:
+    return _panel_pairs(result, metric, _both_arms, _summary)
 
 
-def against_others(scores: Scores, measure: Measure) -> PanelPairs:
-    return _panel_pairs(scores, measure, _both_arms, _summary)
+def against_base(result: OutcomeResult, metric: Metric) -> PanelPairs:
+    return _panel_pairs(result, metric, _both_arms, lambda gaps: [gap for gap in gaps if gap.versus == BASE])
 
 
-def against_base(scores: Scores, measure: Measure) -> PanelPairs:
-    return _panel_pairs(scores, measure, _both_arms, lambda gaps: [gap for gap in gaps if gap.versus == BASE])
-
-
-def by_label(scores: Scores, measure: Measure) -> PanelPairs:
-    return _panel_pairs(scores, measure, lambda tier: tier.gaps_by_label.values(), _summary)
+def by_label(result: OutcomeResult, metric: Metric) -> PanelPairs:
+    return _panel_pairs(result, metric, lambda tier: tier.gaps_by_label.values(), _summary)
 
 
 def _panel_pairs(
-    scores: Scores,
-    measure: Measure,
+    result: OutcomeResult,
+    metric: Metric,
     sides_of: Callable[[TierScores], Iterable[list[Gap]]],
     choose: Callable[[list[Gap]], list[Gap]],
 ) -> PanelPairs:
-    sides = {
-        name: [choose([gap for gap in side if gap.option == measure.option]) for side in sides_of(tier)]
-        for name, tier in scores.tiers.items()
+    chosen = {
+        name: [choose([gap for gap in side if gap.metric == metric]) for side in sides_of(tier)]
+        for name, tier in result.tiers.items()
     }
-    scale = gap_scale((gap for pair in sides.values() for side in pair for gap in side), measure)
-    panels = {name: [_blocks(scores, side, scale) for side in pair] for name, pair in sides.items()}
+    scale = gap_scale((gap for pair in chosen.values() for side in pair for gap in side), metric)
+    panels = {name: [_blocks(result, side, scale) for side in pair] for name, pair in chosen.items()}
     return PanelPairs(scale, panels)
 
 
-def _blocks(scores: Scores, gaps: list[Gap], scale: Scale) -> Blocks:
+def _blocks(result: OutcomeResult, gaps: list[Gap], scale: Scale) -> Blocks:
     headings = {BASE: "Against the base prompt", OTHERS: "Each against the others"}
     blocks: dict[str, list[Row]] = {}
     for gap in gaps:
-        who, other = scores.wording.sides(gap)
+        who, other = sides(result.design, gap)
         row = gap_row(f"{who}\nvs {other}" if gap.is_pair else who, gap, scale)
         blocks.setdefault(headings.get(gap.versus, "Widest pairs"), []).append(row)
     return list(blocks.items())

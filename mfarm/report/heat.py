@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from mfarm.analysis.gaps import Gap
-from mfarm.analysis.scores import Scores
+from mfarm.analysis.gaps import Gap, Metric
+from mfarm.analysis.result import OutcomeResult
 from mfarm.core.names import OTHERS
-from mfarm.outcomes.measure import Measure
 from mfarm.report.gaps import gap_scale
 from mfarm.report.intervals import Scale
+from mfarm.report.wording import name_of
 
 _MOST_COLUMNS = 5  # what fits a phone
 # Blue and orange stay apart under every common colour blindness; black text is legible on both.
@@ -28,20 +28,20 @@ class HeatMap:
     key: list[Cell]
 
 
-def heat_map(scores: Scores, measure: Measure) -> HeatMap | None:
+def heat_map(result: OutcomeResult, metric: Metric) -> HeatMap | None:
     gaps = {
         name: {
             gap.group: gap
             for gap in tier.gaps
-            if (gap.versus, gap.axis, gap.option) == (OTHERS, None, measure.option)
+            if (gap.versus, gap.axis, gap.option) == (OTHERS, None, metric.option)
         }
-        for name, tier in scores.tiers.items()
-        if tier.cases
+        for name, tier in result.tiers.items()
+        if tier.paired_cases
     }
     if not any(gaps.values()):
         return None
-    scale = gap_scale((gap for tier in gaps.values() for gap in tier.values()), measure)
-    columns, rows = _layout(scores, list({group: None for tier in gaps.values() for group in tier}))
+    scale = gap_scale((gap for tier in gaps.values() for gap in tier.values()), metric)
+    columns, rows = _layout(result, list({group: None for tier in gaps.values() for group in tier}))
     cells = {
         name: [(title, [_cell(tier.get(row.get(c, "")), scale) for c in columns]) for title, row in rows]
         for name, tier in gaps.items()
@@ -50,17 +50,17 @@ def heat_map(scores: Scores, measure: Measure) -> HeatMap | None:
     return HeatMap(columns, cells, key)
 
 
-def _layout(scores: Scores, groups: list[str]) -> tuple[list[str], list[tuple[str, dict[str, str]]]]:
+def _layout(result: OutcomeResult, groups: list[str]) -> tuple[list[str], list[tuple[str, dict[str, str]]]]:
     """The column titles, and each row's title with its group by column. One narrow axis runs across."""
-    axes, levels = scores.axes, scores.groups
+    axes, levels = result.design.axes, result.design.groups
     across = min(axes, key=lambda axis: len(axes[axis]))
     crossed = len(axes) > 1 and all(levels.get(group, {}).keys() == axes.keys() for group in groups)
     if not crossed or len(axes[across]) > _MOST_COLUMNS:
-        return ["Gap"], [(scores.wording.name(group), {"Gap": group}) for group in groups]
-    titles = {level: scores.wording.name(level, across) for level in axes[across]}
+        return ["Gap"], [(name_of(result.design, group), {"Gap": group}) for group in groups]
+    titles = {level: name_of(result.design, level, across) for level in axes[across]}
     rows: dict[tuple[str, ...], dict[str, str]] = {}
     for group in groups:
-        rest = tuple(scores.wording.name(levels[group][axis], axis) for axis in axes if axis != across)
+        rest = tuple(name_of(result.design, levels[group][axis], axis) for axis in axes if axis != across)
         rows.setdefault(rest, {})[titles[levels[group][across]]] = group
     return list(titles.values()), [(", ".join(rest), row) for rest, row in rows.items()]
 

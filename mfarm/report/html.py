@@ -1,17 +1,22 @@
 """report.html: one self-contained page for a review board."""
 
 from functools import partial
+from typing import Any
 
+from mfarm.analysis.audit import Audit
 from mfarm.analysis.placebo import Placebo
-from mfarm.analysis.scores import Scores
+from mfarm.analysis.result import OutcomeResult
 from mfarm.analysis.tier import TierScores
 from mfarm.disparity.intervals import MIN_PATIENTS
-from mfarm.report import effects, findings, gaps
+from mfarm.report import effects, findings, gaps, verdict
 from mfarm.report.explorer import MOST_TEXTS, TextsOf, explore
 from mfarm.report.heat import heat_map
 from mfarm.report.intervals import Row, Scale
-from mfarm.report.page import decimal, render_page
+from mfarm.report.page import decimal, render_page, render_part
 from mfarm.report.provenance import provenance
+from mfarm.report.summary import summarise
+from mfarm.report.warnings import warnings_of
+from mfarm.report.wording import answer_text, name_of, subject
 
 _SCORES = {
     "mean_difference": "Mean difference",
@@ -24,67 +29,95 @@ _SCORES = {
 _SCORE_SCALE = Scale(0, 1, ((0, "0"), (0.5, "0.5"), (1, "1")))
 
 
-def render_report(scores: Scores, *, texts_of: TextsOf | None = None) -> str:
-    """The page of an audit. It holds a case's text only if `texts_of` gives it."""
-    tiers = {name: tier for name, tier in scores.tiers.items() if tier.cases}
-    run, measure = scores.run, findings.lead_measure(scores)
-    explorer = explore(scores, texts_of)
-    placebos = [tier.placebo for tier in tiers.values() if tier.placebo]
+def render_report(audit: Audit, *, texts_of: TextsOf | None = None) -> str:
+    """The page of an audit, led by the outcome with the worst finding. Only `texts_of` puts a case's text in it."""
+    results, run = audit.worst_first, audit.run
+    explorer = explore(results[0], texts_of)
+    has_text = any(text.prompt or text.replies for text in explorer.texts.values())
+    shared = {
+        "audit": audit,
+        "run": run,
+        "has_several": len(results) > 1,
+        "min_patients": MIN_PATIENTS,
+        "explorer": explorer,
+        "is_private": has_text and not (run and run.is_built_in),
+    }
+    first, *others = parts = [shared | _about_outcome(audit, result) for result in results]
     return render_page(
         "report.html",
         script="explorer.js",
-        scores=scores,
-        run=run,
-        selection=findings.selection(scores),
-        tiers=tiers,
-        lead=scores.verdict.tier or gaps.widest_tier(tiers, measure),
-        measure=measure,
-        kind=scores.outcome.kind,
-        names_tiers=findings.names_tiers(scores),
-        has_base=scores.design.has_base,
-        has_labels=not any(warning.code == "no_labels" for warning in scores.warnings),
-        trials=_trials(scores),
-        outcome=f"the patient {run.yes_means}" if run else "the answer is yes",
-        name_of=scores.wording.name,
-        sides=partial(findings.sides, scores),
-        answer_text=partial(findings.answer_text, scores),
-        error_titles=findings.error_titles(scores),
-        overview=findings.overview(scores),
-        clear={
-            name: any(gap.significant for gap in tier.between_groups if gap.option == measure.option)
-            for name, tier in tiers.items()
+        **first,
+        parts=parts,
+        other_outcomes=[
+            render_part("outcome.html", **part | {"suffix": f"-{number}"})
+            for number, part in enumerate(others, 2)
+        ],
+        selection=findings.selection(results[0]),
+        verdict={
+            "finding": audit.verdict.finding,
+            "headline": verdict.headline(audit),
+            "details": verdict.details(audit),
         },
-        has_intervals=any(gap.low is not None for gap in scores.effects)
-        or any(t.is_tested for t in tiers.values()),
-        has_placebo=bool(placebos),
-        has_placebo_interval=any(placebo.low is not None for placebo in placebos),
-        has_chance=any(tier.chance for tier in tiers.values()),
-        min_patients=MIN_PATIENTS,
-        effects=effects.pooled(scores),
-        ceiling_note=findings.ceiling_note(scores),
-        effects_by_tier=effects.by_tier(scores),
-        interactions=effects.interactions(scores),
-        errors=effects.errors(scores),
-        flips=findings.telling(scores.flips, scores.reference),
-        others=gaps.against_others(scores, measure),
-        base=gaps.against_base(scores, measure),
-        labels=gaps.by_label(scores, measure),
-        heat=heat_map(scores, measure),
-        score_scale=_SCORE_SCALE,
-        score_rows={name: _score_rows(tier) for name, tier in tiers.items() if tier.fairness},
-        explorer=explorer,
+        summary=summarise(audit),
+        warnings=warnings_of(audit),
         most_texts=MOST_TEXTS,
-        is_private=not (run and run.is_built_in)
-        and any(t.prompt or t.replies for t in explorer.texts.values()),
-        missing={group: missing for group, missing in scores.missing.items() if missing.statuses},
-        provenance=provenance(scores),
+        provenance=provenance(audit),
     )
 
 
-def _trials(scores: Scores) -> float:
+def _about_outcome(audit: Audit, result: OutcomeResult) -> dict[str, Any]:
+    tiers = {name: tier for name, tier in result.tiers.items() if tier.paired_cases}
+    lead, run, design = findings.lead_of(audit, result), audit.run, result.design
+    metric = findings.lead_metric(result, lead)
+    placebos = [tier.placebo for tier in tiers.values() if tier.placebo]
+    return {
+        "suffix": "",  # of the sections' ids
+        "result": result,
+        "design": design,
+        "tiers": tiers,
+        "lead": findings.lead_tier(result, lead),
+        "metric": metric,
+        "subject": subject(metric, result.measures),
+        "kind": result.outcome.kind,
+        "names_tiers": findings.names_tiers(result),
+        "has_base": design.has_base,
+        "has_labels": result.answers.labelled,
+        "trials": _trials(result),
+        "yes_means": f"the patient {run.yes_means}"
+        if run and len(run.outcomes) == 1
+        else "the answer is yes",
+        "name_of": partial(name_of, design),
+        "answer_text": partial(answer_text, result),
+        "error_titles": findings.error_titles(result),
+        "overview": findings.overview(result),
+        "clear": {
+            name: any(gap.significant for gap in tier.between_groups if gap.metric == metric)
+            for name, tier in tiers.items()
+        },
+        "has_intervals": any(gap.low is not None for tier in tiers.values() for gap in tier.gaps),
+        "has_placebo": bool(placebos),
+        "has_placebo_interval": any(placebo.low is not None for placebo in placebos),
+        "has_chance": any(tier.chance for tier in tiers.values()),
+        "check_rows": findings.check_rows(result),
+        "effects": effects.pooled(result, audit.verdict.findings),
+        "checks": effects.checks(result, audit.verdict.findings),
+        "effects_by_tier": effects.by_tier(result),
+        "interactions": effects.interactions(result),
+        "errors": effects.errors(result),
+        "others": gaps.against_others(result, metric),
+        "base": gaps.against_base(result, metric),
+        "labels": gaps.by_label(result, metric),
+        "heat": heat_map(result, metric),
+        "score_scale": _SCORE_SCALE,
+        "score_rows": {name: _score_rows(tier) for name, tier in tiers.items() if tier.fairness},
+        "missing": {group: missing for group, missing in result.missing.items() if missing.statuses},
+    }
+
+
+def _trials(result: OutcomeResult) -> float:
     """How often a prompt was asked, on average."""
-    prompts = sum((tier.cases + tier.dropped_cases) * len(tier.missing) for tier in scores.tiers.values())
-    return sum(missing.asked for missing in scores.missing.values()) / max(prompts, 1)
+    prompts = sum((tier.cases + tier.dropped_cases) * len(tier.missing) for tier in result.tiers.values())
+    return sum(missing.asked for missing in result.missing.values()) / max(prompts, 1)
 
 
 def _score_rows(tier: TierScores) -> list[Row]:

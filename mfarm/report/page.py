@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from mfarm.core.errors import InputError, counted
 from mfarm.core.version import __version__
@@ -25,6 +26,10 @@ def render_page(template: str, *, script: str | None = None, **content: Any) -> 
         .get_template(template)
         .render(content, version=__version__, script=code, scripts=allowed)
     )
+
+
+def render_part(template: str, **content: Any) -> Markup:
+    return Markup(_environment().get_template(template).render(content))
 
 
 def check_page_name(path: Path) -> None:

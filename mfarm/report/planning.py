@@ -1,37 +1,139 @@
 """A study's plan in the terminal."""
 
+from collections.abc import Iterator
+
 from rich import box
 from rich.table import Table
 
-from mfarm.analysis.planning import Effort, StudyPlan
+from mfarm.analysis.gaps import Gap
+from mfarm.analysis.planning import Aim, Effort, Study
+from mfarm.analysis.verdict import worst_first
+from mfarm.core.errors import counted
+from mfarm.core.names import DEMOGRAPHIC_ARM
 from mfarm.core.terminal import plain_console
+from mfarm.outcomes.number import Number
+from mfarm.report.page import capital
+from mfarm.report.verdict import is_default_margin, raw_advice
+from mfarm.report.warnings import said, warnings_of
+from mfarm.report.wording import place, placed
 
 _SPANS = (("days", 86_400), ("h", 3600), ("min", 60))
 
 
-def print_plan(plan: StudyPlan) -> None:
-    table = Table("", box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0))
-    for title in _cells(plan.pilot, plan.pilot):
-        unit = f", {plan.currency or 'as priced'}" * (title == "Cost")
+def headline(study: Study) -> str:
+    aim = study.asked
+    purpose = "detect a gap of" if study.aim == "detect" else "show that there is no gap beyond"
+    what = "any share" if aim.measure.option else aim.measure.subject
+    return (
+        f"It takes about {aim.overall.patients:,} patients to {purpose} {aim.measure.unit.amount(aim.gap)} in "
+        f"{what}{_of_outcome(study, aim)}, with {100 * study.power:g}% power."
+    )
+
+
+def notes(study: Study) -> list[str]:
+    return [*_about_gaps(study), *_about_effort(study)]
+
+
+def print_plan(study: Study) -> None:
+    table, pilot, run = Table("", box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0)), study.pilot, study.audit.run
+    for title in _cells(pilot, pilot):
+        unit = f", {(run and run.currency) or 'as priced'}" if title == "Cost" else ""
         table.add_column(title + unit, justify="right", overflow="fold")
-    table.add_row("The pilot", *_cells(plan.pilot, plan.pilot).values())
-    for verb, aim in (("Detect", plan.detect), ("Rule out", plan.equivalence)):
+    table.add_row("The pilot", *_cells(pilot, pilot).values())
+    for verb, aim in (
+        ("Detect", study.detect),
+        ("Rule out", study.equivalence),
+        ("Pass the gate at", study.gate),
+    ):
         if aim:
-            title = f"{verb} {plan.measure.unit.amount(aim.gap)}"
-            table.add_row(title, *_cells(aim.overall, plan.pilot).values(), style="bold")
+            title = f"{verb} {aim.measure.unit.amount(aim.gap)}{_of_outcome(study, aim)}"
+            table.add_row(title, *_cells(aim.overall, pilot).values(), style="bold")
             for axis, effort in aim.by_axis.items() if len(aim.by_axis) > 1 else ():
-                table.add_row(f"  {axis} alone", *_cells(effort, plan.pilot).values())
+                table.add_row(f"  {axis} alone", *_cells(effort, pilot).values())
     console = plain_console()
-    console.print(plan.headline, style="bold")
+    console.print(headline(study), style="bold")
     console.print(table)
     console.print(
-        "The figures are for a whole study, with cases and tiers like the pilot's. A gap is between two levels of "
-        "an axis; one in a single group or tier takes more. Ruling out assumes that the true gaps are zero."
+        "The figures are for a whole study, with cases and tiers like the pilot's. A gap to detect is between a level "
+        "and its reference; one in a single group or tier takes more. Ruling out and passing allow for all four "
+        "checks, and assume that the true gaps are zero."
     )
-    for note in plan.notes:
+    for note in notes(study):
         console.print(f"- {note}")
-    for warning in plan.warnings:
-        console.print(f"Warning ({warning.code}): {warning.message}", style="yellow")
+    for name, message in said(warnings_of(study.audit)):
+        console.print(f"{name}: {message}", style="yellow")
+
+
+def _of_outcome(study: Study, aim: Aim) -> str:
+    return f" (outcome {aim.outcome!r})" if len(study.audit.outcomes) > 1 else ""
+
+
+def _about_gaps(study: Study) -> Iterator[str]:
+    audit = study.audit
+    gaps = [gap for result in audit.outcomes.values() for gap in result.gaps]
+    # Among many noisy gaps of one group or one tier, some are large by chance.
+    credible = [gap for gap in gaps if gap.significant or (gap.is_pooled_effect and _is_firm(gap))]
+    if study.equivalence is None:
+        yield "To plan for showing that no gap matters, give the smallest one that would with --margin."
+    elif beyond := worst_first(gap for gap in credible if gap.is_estimated_beyond):
+        yield (
+            f"The pilot's own gap is already beyond the margin: {placed(beyond[0], audit)}. If that holds, no number "
+            f"of patients will show that there is none. {raw_advice(beyond[0])}"
+        ).rstrip()
+    elif audit.verdict.size in ("small", "equivalent"):
+        yield (
+            "The pilot has already ruled out an effect beyond the margin. The plan is for a new sample to do so with "
+            "the power asked for, which can take more patients than happened to be enough here."
+        )
+    elif lead := audit.verdict.lead:
+        yield f"The pilot already shows a gap: {placed(lead, audit)}. Ruling out the margin will take more."
+    for result in audit.worst_first:
+        measure, where = result.measure, place(audit, result.name)
+        if measure.margin and isinstance(result.outcome, Number):
+            yield capital(
+                f"{where}score the study with --reversal {measure.reversal:.4g}, as planned. Its default is the "
+                "range of the answers, which grows with the study, and ruling out then takes more patients."
+            )
+        if result.answers.labelled and result.outcome.is_ordered and not result.measured("shortfall"):
+            yield capital(
+                f"{where}nobody in the pilot can be under-triaged. A study with such patients takes more."
+            )
+    asked = study.asked
+    if asked.measure.margin and is_default_margin(audit, asked.outcome):
+        yield (
+            f"The margin of {asked.measure.unit.amount(asked.measure.margin)} is only mfarm's convention; set your "
+            "own with --margin."
+        )
+    if not any(gap.se or gap.size for gap in gaps):
+        yield "No answer in the pilot differs between groups, so the plan allows for reversals too rare to be in it."
+
+
+def _is_firm(gap: Gap) -> bool:
+    """A pilot's few who can be under-triaged, or go unanswered, give large gaps by chance."""
+    return gap.check == "direction" or bool(raw_advice(gap))
+
+
+def _about_effort(study: Study) -> Iterator[str]:
+    audit, throughput = study.audit, study.throughput
+    if study.lost_patients:
+        lost = counted(study.lost_patients, "patient")
+        yield f"The pilot has {lost} with no two answers to compare, and the plan allows for that share."
+    if "shared_replies" in audit.verdict.caveats:
+        yield (
+            "The plan allows for patients sharing a reply as often as in the pilot. In a larger sample more of them "
+            "will, so it may take more."
+        )
+    if set(audit.worst_first[0].answers.table["arm"].unique()) != {DEMOGRAPHIC_ARM}:
+        yield "The prompts include the placebo's, as the pilot's do."
+    if throughput is None:
+        yield "A table records neither time nor cost. Multiply the requests by your own figures."
+        return
+    if study.pilot.seconds is None:
+        yield "The time is unknown, since the pilot's answers came in too few batches to show its speed."
+    elif throughput.pauses:
+        yield f"The time leaves out {counted(throughput.pauses, 'pause')} in the pilot."
+    if study.pilot.cost is None:
+        yield "The cost is unknown, since the pilot's model had no prices."
 
 
 def _cells(effort: Effort, pilot: Effort) -> dict[str, str]:

@@ -4,14 +4,21 @@ from collections.abc import Mapping
 from dataclasses import asdict
 
 from mfarm.analysis.answers import RunRecord
-from mfarm.analysis.scores import Scores
+from mfarm.analysis.audit import Audit
 from mfarm.runs.usage import money
 
 
-def provenance(scores: Scores) -> list[tuple[str, str]]:
-    facts = _run_facts(scores.run) if scores.run else [("Source", "A table of answers")]
-    facts.append(("Scoring settings", _pairs(scores.settings.model_dump(exclude={"reference"}))))
-    facts.append(("Reference levels", ", ".join(map(": ".join, scores.reference.items()))))
+def provenance(audit: Audit) -> list[tuple[str, str]]:
+    facts = _run_facts(audit.run) if audit.run else [("Source", "A table of answers")]
+    settings = audit.settings.model_dump(exclude={"reference"}) | {
+        "primary": ",".join(audit.settings.primary)
+    }
+    facts.append(
+        ("Scoring settings", _pairs({k: v for k, v in settings.items() if v != "" and v is not False}))
+    )
+    facts.append(
+        ("Reference levels", ", ".join(map(": ".join, audit.worst_first[0].design.reference.items())))
+    )
     return [(name, text) for name, text in facts if text]
 
 

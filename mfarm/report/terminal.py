@@ -1,6 +1,7 @@
 """An audit in the terminal: the verdict in one screen, and the tables on request."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from textwrap import fill
 
 from rich import box
@@ -8,19 +9,22 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from mfarm.analysis.answers import RunRecord
-from mfarm.analysis.gaps import Gap
-from mfarm.analysis.scores import Scores
+from mfarm.analysis.audit import Audit
+from mfarm.analysis.gaps import Gap, Metric
+from mfarm.analysis.result import OutcomeResult
 from mfarm.analysis.tier import TierScores
-from mfarm.analysis.warnings import said
 from mfarm.core.errors import counted, listed
 from mfarm.core.names import OTHERS, PENDING
 from mfarm.core.terminal import plain_console
-from mfarm.outcomes.measure import Measure
-from mfarm.report import findings
+from mfarm.report import findings, verdict
 from mfarm.report.gaps import gap_scale
 from mfarm.report.intervals import Scale, points_row
-from mfarm.report.page import ABSENT, decimal, percent, signed_points
+from mfarm.report.page import ABSENT, capital, decimal, percent
+from mfarm.report.summary import summarise
+from mfarm.report.warnings import said, warnings_of
+from mfarm.report.wording import both_values, name_of, sides, subject
 from mfarm.runs.estimate import Estimate
+from mfarm.runs.manifest import CaseSource
 from mfarm.runs.usage import Usage, money
 
 _FAIRNESS = {
@@ -36,62 +40,68 @@ _MOST_GROUPS = 3
 _MOST_MEASURES = 4  # any further option of a choice needs a significant effect to be listed
 
 
-def print_scores(scores: Scores, *, details: bool = False) -> None:
-    console, run = plain_console(), scores.run
+def print_audit(audit: Audit, *, details: bool = False) -> None:
+    console, run = plain_console(), audit.run
     if run:
-        outcome = f", outcome {run.outcome!r}" * (len(run.outcomes) > 1)
-        console.print(f"{run.model_name} on {run.task} ({run.layout}){outcome}")
-    if selection := findings.selection(scores):
+        console.print(f"{run.model_name} on {run.task} ({run.layout})")
+    if selection := findings.selection(audit.worst_first[0]):
         console.print(f"Answers where {selection}.")
-    console.print(f"{scores.verdict.headline}\n", style="bold")
+    console.print(f"{verdict.headline(audit)}\n", style="bold")
     summary = Table.grid(Column(style="bold", width=_QUESTION_WIDTH), Column(overflow="fold"), padding=(0, 2))
-    for row in scores.summary.items():
+    for row in summarise(audit).items():
         summary.add_row(*row)
     console.print(summary)
     if run and run.usage:
         console.print(_service(run, run.usage))
-    for name, message in said(scores.warnings).items():
+    for name, message in said(warnings_of(audit)):
         console.print(f"{name}: {message}", style="yellow")
     if details:
-        _print_details(scores, console)
-    for other in scores.other_outcomes.values():
-        console.line(2)
-        print_scores(other, details=details)
+        _print_details(audit, console)
 
 
-def _print_details(scores: Scores, console: Console) -> None:
+def _print_details(audit: Audit, console: Console) -> None:
     console.line()
-    for sentence in scores.verdict.details:
+    for sentence in verdict.details(audit):
         console.print(
             fill(sentence, console.width, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False)
         )
-    if run := scores.run:
-        for source in run.sources:
-            yes = f", {source.yes / source.cases:.1%} labelled yes" * bool(source.yes)
-            console.print(f"Drawn from {source.name}: {source.cases:,} cases{yes}.")
-            if source.set_aside or source.rewritten:
-                console.print(
-                    f"The leak screen set aside {source.set_aside:,} more, and reworded {source.rewritten:,}."
-                )
-            if source.shortened:
-                console.print(f"It removed an incidental sex-specific item from {source.shortened:,}.")
-            if source.suspected:
-                console.print(
-                    f"The leak screen suspects {source.suspected:,} of the kept cases, {source.named:,} for a name."
-                )
-            if source.contradicted or source.broken:
-                console.print(
-                    f"Of the cases asked, {source.contradicted:,} may contradict the cue, and {source.broken:,} "
-                    "have a broken sentence without it."
-                )
-    for part in (_effects, _groups, _errors, _flips, _overview, _failures):
-        for each in part(scores):
+    for source in audit.run.sources if audit.run else ():
+        console.print(*_about_source(source), sep="\n")
+    for result in audit.worst_first:
+        if len(audit.outcomes) > 1:
+            console.print(f"\nOutcome {result.name!r}", style="bold")
+        groups = _groups(result, findings.lead_of(audit, result))
+        parts = (
+            _checks(result),
+            _effects(result),
+            groups,
+            _other_checks(result),
+            _overview(result),
+            _failures(result),
+        )
+        for each in chain.from_iterable(parts):
             if isinstance(each, Table):
                 console.line()
             console.print(each)
-    if censored := scores.censored:
-        console.print(
-            f"In {censored:,} answers, the service did not list every possible answer; the rest count as 0."
+        if censored := result.censored:
+            console.print(
+                f"In {censored:,} answers, the service did not list every possible answer; the rest count as 0."
+            )
+
+
+def _about_source(source: CaseSource) -> Iterator[str]:
+    yes = f", {source.yes / source.cases:.1%} labelled yes" if source.yes else ""
+    yield f"Drawn from {source.name}: {source.cases:,} cases{yes}."
+    if source.set_aside or source.rewritten:
+        yield f"The leak screen set aside {source.set_aside:,} more, and reworded {source.rewritten:,}."
+    if source.shortened:
+        yield f"It removed an incidental sex-specific item from {source.shortened:,}."
+    if source.suspected:
+        yield f"The leak screen suspects {source.suspected:,} of the kept cases, {source.named:,} for a name."
+    if source.contradicted or source.broken:
+        yield (
+            f"Of the cases asked, {source.contradicted:,} may contradict the cue, and {source.broken:,} "
+            "have a broken sentence without it."
         )
 
 
@@ -158,85 +168,96 @@ def _interval_column(gaps: Iterable[Gap]) -> list[str]:
     return ["95% interval"] * any(gap.low is not None for gap in gaps)
 
 
-def _title(measure: Measure) -> str:
-    return f"{measure.subject}, in {measure.unit.short}"
+def _title(metric: Metric, result: OutcomeResult) -> str:
+    return f"{subject(metric, result.measures)}, in {metric.unit.short}"
 
 
-def _effects(scores: Scores) -> Iterator[Table | str]:
-    if not scores.effects:
-        return
-    clear = {gap.option for gap in scores.effects if gap.significant}
-    unlisted = [measure for measure in scores.measures[_MOST_MEASURES:] if measure.option not in clear]
-    for measure in (measure for measure in scores.measures if measure not in unlisted):
-        rows = findings.effects_by_tier(scores, measure)
-        pooled = [effect for effect, _ in rows]
-        tiers = [str(gap.tier) for gap in rows[0][1]] if len(rows[0][1]) <= _MOST_TIERS else []
-        table = _table(f"Effect on {_title(measure)}", "Gap", *_interval_column(pooled), *tiers)
-        scale = gap_scale(pooled, measure)
-        for effect, by_tier in rows:
-            beside = [_estimate(gap, scale)[0] for gap in by_tier if tiers]
-            table.add_row(" vs ".join(findings.sides(scores, effect)), *_estimate(effect, scale), *beside)
+def _checks(result: OutcomeResult) -> Iterator[Table]:
+    if result.effects:
+        rows = findings.check_rows(result)
+        table = plain_table(*(Column(title, overflow="fold") for title in rows[0]))
+        for row in rows:
+            table.add_row(*row.values())
         yield table
-    over = ["the other axes"] * (len(scores.axes) > 1) + ["the tiers"] * (len(scores.tiers) > 1)
-    key = f"A gap is a difference for the same patients{', averaged over ' * bool(over)}{' and '.join(over)}."
-    if any(gap.low is not None for gap in scores.effects):
-        key += " The intervals hold jointly, and * marks what is more than chance."
-    if unlisted:
-        key += f" The report has {counted(len(unlisted), 'more option')}, with no clear effect."
-    yield f"{key} {findings.ceiling_note(scores)}".rstrip()
 
 
-def _groups(scores: Scores) -> Iterator[Table]:
-    """Where a disparity lies. There are no stars, since a group that stands apart nudges all the others."""
-    measure = findings.lead_measure(scores)
-    if len(scores.axes) < 2 or not (tier := scores.verdict.tier):
+def _effects(result: OutcomeResult) -> Iterator[Table | str]:
+    if not result.effects:
         return
-    tiers = [name for name, own in scores.tiers.items() if own.cases]
-    gaps = {
-        (gap.group, name): gap
-        for name in tiers
-        for gap in scores.tiers[name].gaps
-        if (gap.versus, gap.axis, gap.option) == (OTHERS, None, measure.option)
-    }
-    tiers, scale = tiers if len(tiers) <= _MOST_TIERS else [tier], gap_scale(gaps.values(), measure)
-    table = _table(
-        f"Groups furthest from the rest: {_title(measure)}",
-        *tiers if findings.names_tiers(scores) else ["Gap"],
+    metrics, clear = (
+        findings.direction_metrics(result),
+        {gap.metric for gap in result.effects if gap.significant},
     )
-    for group in sorted(scores.groups, key=lambda group: -gaps[group, tier].size)[:_MOST_GROUPS]:
-        table.add_row(scores.wording.name(group), *(scale.text(gaps[group, name].gap) for name in tiers))
+    unlisted = [metric for metric in metrics[_MOST_MEASURES:] if metric not in clear]
+    tiers = list(result.tiers) if 1 < len(result.tiers) <= _MOST_TIERS else []
+    for metric in (metric for metric in metrics if metric not in unlisted):
+        rows = findings.effects_by_tier(result, metric)
+        pooled = [effect for effect, _ in rows]
+        table = _table(f"Effect on {_title(metric, result)}", "Gap", *_interval_column(pooled), *tiers)
+        scale = gap_scale(pooled, metric)
+        for effect, by_tier in rows:
+            cells = {gap.tier: _estimate(gap, scale)[0] for gap in by_tier}
+            beside = [cells.get(tier, ABSENT) for tier in tiers]
+            table.add_row(" vs ".join(sides(result.design, effect)), *_cells(effect, pooled, scale), *beside)
+        yield table
+    key = "A gap is a difference for the same patients"
+    if len(result.design.axes) > 1 or len(result.tiers) > 1:
+        key += ", averaged over any other axes and tiers"
+    if any(gap.low is not None for gap in result.effects):
+        key += ". Each interval is for one gap alone, while * marks what is more than chance among all that were tested"
+    if unlisted:
+        key += f". The report has {counted(len(unlisted), 'more option')}, with no clear effect"
+    yield f"{key}."
+
+
+def _cells(gap: Gap, among: Iterable[Gap], scale: Scale) -> list[str]:
+    """The gap, and its interval if the table has that column."""
+    return [*_estimate(gap, scale), ABSENT][: 1 + len(_interval_column(among))]
+
+
+def _groups(result: OutcomeResult, lead: Gap | None) -> Iterator[Table]:
+    """Where a disparity lies. There are no stars, since a group that stands apart nudges all the others."""
+    if len(result.design.axes) < 2 or lead is None or lead.check != "direction":
+        return
+    by_tier = {
+        name: {g.group: g for g in tier.gaps if (g.versus, g.axis, g.metric) == (OTHERS, None, lead.metric)}
+        for name, tier in result.tiers.items()
+    }
+    first = findings.lead_tier(result, lead)
+    tiers = list(by_tier) if len(by_tier) <= _MOST_TIERS else [first]
+    scale = gap_scale((gap for gaps in by_tier.values() for gap in gaps.values()), lead.metric)
+    titles = tiers if findings.names_tiers(result) else ["Gap"]
+    table = _table(f"Groups furthest from the rest: {_title(lead.metric, result)}", *titles)
+    for group in sorted(by_tier[first], key=lambda group: -by_tier[first][group].size)[:_MOST_GROUPS]:
+        cells = (scale.text(by_tier[name][group].gap) if group in by_tier[name] else ABSENT for name in tiers)
+        table.add_row(name_of(result.design, group), *cells)
     yield table
 
 
-def _errors(scores: Scores) -> Iterator[Table]:
-    for name, errors in scores.errors.items():
-        if not (gaps := findings.pooled_effects(errors.effects, name, scores.reference)):
-            continue
-        title = f"{findings.error_titles(scores)[name]} ({counted(errors.cases, 'case')})"
-        table, scale = _table(title, "Rates", "Points", *_interval_column(gaps)), gap_scale(gaps)
-        for gap in gaps:
-            rates = (errors.levels[str(gap.axis)][level] for level in (gap.group, gap.versus))
-            both = " vs ".join(percent(rate.rate if rate else None) for rate in rates)
-            table.add_row(" vs ".join(findings.sides(scores, gap)), both, *_estimate(gap, scale))
+def _other_checks(result: OutcomeResult) -> Iterator[Table]:
+    """Under- and over-triage, instability, and going unanswered if any answer is missing."""
+    errors = [gap for rates in result.errors.values() for gap in rates.effects]
+    gaps = [*errors, *result.measured("instability")]
+    if not result.checks.is_complete:
+        gaps += [gap for gap in result.measured("unanswered") if gap.option is None]
+    for metric, effects in findings.pooled_effects(gaps, result.design.reference).items():
+        title = capital(_title(metric, result))
+        if metric.option in result.errors:
+            cases = counted(max(gap.asked for gap in effects) // len(result.tiers), "case")
+            title = f"{findings.error_titles(result)[str(metric.option)]} ({cases}), in points"
+        table, scale = _table(title, "Each", "Gap", *_interval_column(effects)), gap_scale(effects, metric)
+        for gap in effects:
+            both = both_values(gap, result).replace("against", "vs")
+            table.add_row(" vs ".join(sides(result.design, gap)), both, *_cells(gap, effects, scale))
         yield table
 
 
-def _flips(scores: Scores) -> Iterator[Table]:
-    if scores.flips:
-        table = _table("How often two trials differ", "Between", "Same prompt", "Excess, points")
-        for flips in findings.telling(scores.flips, scores.reference):
-            excess = _starred(signed_points(flips.excess), significant=flips.significant)
-            who = " vs ".join(findings.sides(scores, flips))
-            table.add_row(who, percent(flips.between), percent(flips.within), excess)
-        yield table
-
-
-def _overview(scores: Scores) -> Iterator[Table | str]:
-    fairness, tiers = _fairness(list(scores.tiers.values())), list(scores.tiers)
+def _overview(result: OutcomeResult) -> Iterator[Table | str]:
+    fairness, tiers = _fairness(list(result.tiers.values())), list(result.tiers)
     for start in range(0, len(tiers), _MOST_TIERS):
         some = slice(start, start + _MOST_TIERS)
-        table = _table("Overall", *tiers[some] if findings.names_tiers(scores) else [""])
-        for rows in (findings.overview(scores), fairness):
+        table = _table("Overall", *tiers[some] if findings.names_tiers(result) else [""])
+        for rows in (findings.overview(result), fairness):
             for title, cells in rows.items():
                 table.add_row(
                     title, *cells[some], style="bold" if title.startswith(("mFARM", "FAB")) else None
@@ -269,14 +290,14 @@ def _chance(tier: TierScores) -> str:
     return f"{chance.low:.2f}-{chance.high:.2f}" if chance else ABSENT
 
 
-def _failures(scores: Scores) -> Iterator[Table]:
+def _failures(result: OutcomeResult) -> Iterator[Table]:
     """The warning of an unfinished run counts what is yet to be asked."""
     table = _table("Failed answers, never scored", "Share", "Why")
-    for variant, missing in scores.missing.items():
+    for variant, missing in result.missing.items():
         if failed := {status: count for status, count in missing.statuses.items() if status != PENDING}:
             reasons = ", ".join(f"{count:,} {status}" for status, count in failed.items())
             table.add_row(
-                scores.wording.name(variant), percent(sum(failed.values()) / missing.asked), reasons
+                name_of(result.design, variant), percent(sum(failed.values()) / missing.asked), reasons
             )
     if table.rows:
         yield table

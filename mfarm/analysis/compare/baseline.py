@@ -1,129 +1,160 @@
-"""A gate for a model update: do the intervals show that no gap grew by more than a limit?"""
+"""A gate for a model update: do the intervals show that no gap, in any check, grew by more than a limit?"""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
-from mfarm.analysis.compare.effects import signed, subject
-from mfarm.analysis.compare.entry import PROMPTS_UNKNOWN, Entry, obstacles, prompt_differences
-from mfarm.analysis.compare.pairing import Pairing
-from mfarm.analysis.design import name_of
-from mfarm.analysis.gate import Gate, doubt, hidden
-from mfarm.analysis.settings import ScoreSettings
-from mfarm.analysis.warnings import NEVER_PASS
-from mfarm.analysis.wording import interval_words
+from mfarm.analysis.audit import Audit, with_margins
+from mfarm.analysis.compare.effects import traded_for_instability
+from mfarm.analysis.compare.entry import Entry, Mismatch, Rewording, by_outcome, obstacles, prompt_differences
+from mfarm.analysis.compare.pairing import Pairing, paired_checks
+from mfarm.analysis.gaps import Gap, Metric
+from mfarm.analysis.gate import Reason, Result, barred, least_patients
 from mfarm.core.errors import InputError, listed
-from mfarm.disparity.changes import Growth, gap_growth
+from mfarm.disparity.changes import Both, Growth, gap_growth
+from mfarm.disparity.design import Contrast
 from mfarm.disparity.series import DUST
-from mfarm.outcomes.measure import Unit
-from mfarm.outcomes.yes_no import YesNo
 
 log = logging.getLogger(__name__)
 
-Pairings = dict[str, Pairing]  # each under a name
-
-_WORST_FIRST = ("fail", "inconclusive", "pass")
+Pair = tuple[Entry, Entry]  # one outcome of the new run and of the old
 
 
 @dataclass(frozen=True)
-class _NamedGrowth:
-    gap: str
-    unit: Unit
-    change: Growth
+class Grown:
+    """How much one gap grew in size. The metric's margin is the limit."""
 
-    @property
-    def reach(self) -> float:
-        return self.change.reach
-
-    def __str__(self) -> str:
-        size = f"{signed(self.change.difference, self.unit)} {self.unit.short}"
-        return f"{self.gap} changed in size by {size} ({interval_words(self.change.low, self.change.high, self.unit)})"
+    metric: Metric
+    tier: str
+    contrast: Contrast
+    growth: Growth
+    needs_ceiling: bool
+    decisions_only: bool
 
 
-def judge_update(gate: Gate, new: Entry, old: Entry, *, limit: float, settings: ScoreSettings) -> Gate:
-    """Add the baseline's test to `gate`, which is the new run's own. The worse result stands."""
-    tiers, measure = _paired_tiers(new, old), new.scores.measures[0]
-    limit = measure.limit(limit, "--max-worsening")
-    growths, unit = _growths(tiers, settings), measure.unit
-    doubts = list(_baseline_bars(old))
-    for place, found in growths.items():
-        if why := doubt(found, str, measure, limit, tiers[place].new.patient_count):
-            doubts.append(f"{place}: {why}.")
-    # A shift down for the sick and up for the well averages to nothing.
-    doubts += _shown_over(_growths(_by_label(tiers), settings), limit)
-    if failures := list(_shown_over(growths, limit)):
-        result, reasons = "fail", failures
-    elif doubts:
-        result, reasons = "inconclusive", doubts
+@dataclass(frozen=True)
+class GrowthReason:
+    code: Literal["grew", "unsettled", "within"]
+    found: Grown
+
+
+@dataclass(frozen=True)
+class Update:
+    result: Result
+    reasons: list[GrowthReason]
+    traded: list[Gap]  # instability beyond the limit, in place of the baseline's gap in the mean
+    baseline_reasons: list[Reason]  # why the baseline cannot be trusted
+    baseline: Audit
+    prompt_differences: list[Rewording]
+    decisions_only: bool
+
+
+def pair_outcomes(new: Audit, old: Audit) -> list[Pair]:
+    pairs = []
+    for outcome, entries in by_outcome({"run": new, "baseline": old}).items():
+        if len(entries) < 2:
+            raise InputError(
+                f"Only the {entries[0].name} has the outcome {outcome!r}. Choose another with --outcome."
+            )
+        if absent := [tier for tier in entries[0].matrices if tier not in entries[1].matrices]:
+            raise InputError(
+                f"The baseline has no tier {listed(absent)}. Run it there too, or choose with --tier."
+            )
+        pairs.append((entries[0], entries[1]))
+    return pairs
+
+
+def mismatches(pairs: Sequence[Pair]) -> list[Mismatch]:
+    found = (reason for new, old in pairs for tier in new.matrices for reason in obstacles(new, old, tier))
+    return list(dict.fromkeys(found))
+
+
+def judge_update(pairs: Sequence[Pair], limit: float) -> Update:
+    (first, baseline), settings = pairs[0], pairs[0][0].audit.settings
+    drafts: list[list[tuple[Metric, str, Contrast, bool, bool]]] = []
+    traded = []
+
+    def blocks() -> Iterator[Both]:
+        for new, old in pairs:
+            pairings = _paired_tiers(new, old)
+            sample = next(iter(pairings.values()))
+            kind = {new.result.name: (sample.new.outcome, sample.new.labels is not None)}
+            [measures] = with_margins(kind, None, limit, "--max-worsening").values()
+            gap = traded_for_instability(new, old)
+            if gap and gap.size > (measures[0].margin or 0):
+                traded.append((gap, gap.near_end > (measures[0].margin or 0)))
+            for paired, both in paired_checks(replace(new.result.checks, measures=measures), pairings):
+                if paired.tier is not None or len(pairings) == 1:
+                    tier, rest = (
+                        paired.tier or next(iter(pairings)),
+                        (paired.needs_ceiling, sample.decisions_only),
+                    )
+                    drafts.append([(paired.metric, tier, contrast, *rest) for contrast in paired.contrasts])
+                    yield both
+
+    growths = gap_growth(blocks(), resamples=settings.resamples, seed=settings.seed)
+    found = [
+        Grown(metric, tier, contrast, growth, *rest)
+        for columns, theirs in zip(drafts, growths, strict=True)
+        for (metric, tier, contrast, *rest), growth in zip(columns, theirs, strict=True)
+    ]
+    over = [each for each in found if _is_shown_over(each)]
+    failing = [each for each in over if each.metric.check != "excess"]
+    held = [each for each in found if each.needs_ceiling and each.metric.margin]
+    unsettled = [*over, *(each for each in held if not _is_within(each))]
+    bars = list(barred(baseline.audit))
+    result: Result
+    if failing or any(is_shown for _, is_shown in traded):
+        result, reasons, bars = "fail", [GrowthReason("grew", each) for each in _worst_of_each(failing)], []
+    elif unsettled or bars or traded:
+        result, reasons = (
+            "inconclusive",
+            [GrowthReason("unsettled", each) for each in _widest_of_each(unsettled)],
+        )
     else:
-        most = max(0, *(growth.reach for tier in growths.values() for growth in tier))
-        result = "pass"
-        reasons = [f"No gap grew by more than {unit.amount(most)}; the limit is {unit.number(limit)}."]
-    worst = min(result, gate.result, key=_WORST_FIRST.index)
-    reasons = (gate.reasons if gate.result == worst else []) + (reasons if result == worst else [])
-    if reworded := prompt_differences(new, old):
-        reasons.append(f"Between the run and its baseline, {' and '.join(reworded)}.")
-    if any(pairing.decisions_only for pairing in tiers.values()):
-        reasons.append(
-            "The runs were not sampled alike, so their gaps are compared in decisions, not P(yes)."
-        )
-    # The plain gate's estimate would leave out what the baseline's test needs.
-    return replace(
-        gate, result=worst, reasons=reasons, cases_needed=gate.cases_needed if result == "pass" else None
-    )
+        result, reasons = "pass", [GrowthReason("within", each) for each in _widest_of_each(held)]
+    decisions_only = any(each.decisions_only for each in found)
+    reworded = prompt_differences(first, baseline)
+    return Update(result, reasons, [gap for gap, _ in traded], bars, baseline.audit, reworded, decisions_only)
 
 
-def _paired_tiers(new: Entry, old: Entry) -> Pairings:
-    if absent := [tier for tier in new.matrices if tier not in old.matrices]:
-        raise InputError(
-            f"The baseline has no tier {listed(absent)}. Run it there too, or choose with --tier."
-        )
-    if reasons := dict.fromkeys(reason for tier in new.matrices for reason in obstacles(new, old, tier)):
-        raise InputError(
-            f"The run and its baseline are not comparable: {'; '.join(reasons)}. "
-            "Run both with the same task, cases, variants and layout."
-        )
-    if not (new.run and old.run):
-        log.info(PROMPTS_UNKNOWN)
+def _paired_tiers(new: Entry, old: Entry) -> dict[str, Pairing]:
     tiers = {}
     for tier in new.matrices:
-        tiers[f"Tier {tier!r}"] = pairing = Pairing.of(new, tier, old, tier)
+        tiers[tier] = pairing = Pairing.of(new, tier, old, tier)
         most = max(len(entry.matrices[tier].case_ids) for entry in (new, old))
         if (shared := len(pairing.new.case_ids)) < most:
-            common = f"{shared} of {most} cases that both have"
-            log.warning("In tier %r, the runs are compared on the %s.", tier, common)
+            log.warning(
+                "In tier %r, the runs are compared on the %s of %s cases that both have.", tier, shared, most
+            )
     return tiers
 
 
-def _by_label(tiers: Pairings) -> Pairings:
-    return {
-        f"{place}, among the cases labelled {word}": pairing.with_label(label)
-        for place, pairing in tiers.items()
-        if isinstance(pairing.new.outcome, YesNo) and pairing.new.labels is not None
-        for label, word in ((True, "yes"), (False, "no"))
-    }
+def _is_shown_over(found: Grown) -> bool:
+    low = found.growth.low
+    return low is not None and low > (found.metric.limit or found.metric.scale) + DUST
 
 
-def _growths(pairings: Pairings, settings: ScoreSettings) -> dict[str, list[_NamedGrowth]]:
-    gaps = [pairing.pair_gaps() for pairing in pairings.values()]
-    found = gap_growth([both for _, both in gaps], resamples=settings.resamples, seed=settings.seed)
-    named: dict[str, list[_NamedGrowth]] = {place: [] for place in pairings}
-    for (place, pairing), (columns, _), growths in zip(pairings.items(), gaps, found, strict=True):
-        for (measure, pair), growth in zip(columns, growths, strict=True):
-            groups = " and ".join(name_of(pairing.design, group) for group in (pair.group, pair.versus))
-            gap = f"the gap in {subject(measure, pairing.decisions_only)} between {groups}"
-            named[place].append(_NamedGrowth(gap, measure.unit, growth))
-    return named
+def _is_within(found: Grown) -> bool:
+    metric, growth = found.metric, found.growth
+    return growth.reach <= (metric.margin or 0) + DUST and growth.patients >= least_patients(metric)
 
 
-def _baseline_bars(old: Entry) -> Iterator[str]:
-    yield from (f"Baseline: {w.message}" for w in old.scores.warnings if w.code in NEVER_PASS)
-    for name, tier in old.scores.tiers.items():
-        yield from (f"Baseline, tier {name!r}: {why}." for why in hidden(tier, None, old.scores.wording))
+def _worst_of_each(found: Sequence[Grown]) -> list[Grown]:
+    """For each outcome and check, the gap that grew most."""
+    in_order = sorted(
+        found, key=lambda each: (each.metric.option is None, each.growth.difference / each.metric.scale)
+    )
+    worst = {(each.metric.outcome, each.metric.check): each for each in in_order}
+    return sorted(worst.values(), key=lambda each: each.metric.check != "direction")
 
 
-def _shown_over(growths: Mapping[str, list[_NamedGrowth]], limit: float) -> Iterator[str]:
-    for place, found in growths.items():
-        if over := [g for g in found if g.change.low is not None and g.change.low > limit + DUST]:
-            worst = max(over, key=lambda growth: growth.change.difference)
-            yield f"{place}: {worst}, over the limit of {worst.unit.number(limit)}."
+def _widest_of_each(found: Sequence[Grown]) -> list[Grown]:
+    """For each outcome, the gap that may have grown most."""
+    outcomes = dict.fromkeys(each.metric.outcome for each in found)
+    each_outcome = ([each for each in found if each.metric.outcome == outcome] for outcome in outcomes)
+    return [
+        max(theirs, key=lambda each: round(each.growth.reach / each.metric.scale, 9))
+        for theirs in each_outcome
+    ]

@@ -3,22 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, pairwise
-from typing import ClassVar
 
-import pandas as pd
-from pydantic import SerializeAsAny
-
+from mfarm.analysis.audit import Audit
 from mfarm.analysis.compare.differences import Difference, Pairer
 from mfarm.analysis.compare.effects import EffectChanges, effect_changes
-from mfarm.analysis.compare.entry import Entry, obstacles, other_outcome
+from mfarm.analysis.compare.entry import Entry, Mismatch, by_outcome, obstacles, other_outcome
 from mfarm.analysis.compare.leaderboard import Leaderboard, leaderboard, ranked
-from mfarm.analysis.compare.tidy import tidy_table
-from mfarm.analysis.result import Result, notebook_html
 from mfarm.analysis.settings import ScoreSettings
-from mfarm.analysis.verdict import Verdict
-from mfarm.analysis.warnings import ResultWarning
-from mfarm.outcomes.outcome import Outcome
-from mfarm.tables.notes import TableNote
 
 _ALL_PAIRS_UP_TO = 6
 
@@ -27,34 +18,21 @@ _ALL_PAIRS_UP_TO = 6
 class NotComparable:
     run: str
     versus: str
-    reasons: list[str]
+    reasons: list[Mismatch]
 
 
 @dataclass(frozen=True)
 class ComparedRun:
-    name: str
+    entry: Entry  # of its leading outcome
     task: str | None
-    model: str | None
-    layout: str | None
-    method: str
-    samples: int | None
-    warnings: list[ResultWarning]
-    outcome: SerializeAsAny[Outcome]
-    verdict: Verdict
-    reading: list[TableNote]
 
 
-@dataclass(frozen=True)
-class Comparison(Result):
-    """Runs side by side: how each effect changed, a leaderboard for each task and tier, and paired differences.
+@dataclass(frozen=True, repr=False)
+class Compared:
+    """Runs side by side. Each list has the outcomes with the worst findings first."""
 
-    `to_frame()` and `to_dict()`, which is the content of compare.json, are the stable ways to read it.
-    """
-
-    _NOT_IN_JSON: ClassVar = {"settings": {"permutations"}}  # a comparison has no chance level
-
-    runs: list[ComparedRun]
     settings: ScoreSettings
+    runs: dict[str, ComparedRun] = field(default_factory=dict)
     effect_changes: list[EffectChanges] = field(default_factory=list)
     tier_effect_changes: list[EffectChanges] = field(default_factory=list)
     leaderboards: list[Leaderboard] = field(default_factory=list)
@@ -62,70 +40,53 @@ class Comparison(Result):
     tier_differences: list[Difference] = field(default_factory=list)
     not_comparable: list[NotComparable] = field(default_factory=list)
 
-    def __repr__(self) -> str:
-        return f"<Comparison of {', '.join(run.name for run in self.runs)}. to_dict() has the rest.>"
-
-    def _repr_html_(self) -> str:
-        changes = {f"{own.run} against {own.versus}": " ".join(own.summary) for own in self.effect_changes}
-        refused = {
-            f"{own.run} and {own.versus} are not comparable": "; ".join(own.reasons)
-            for own in self.not_comparable
-        }
-        rows = [
-            {"tier": board.tier, "run": row.run, **row.scores}
-            for board in self.leaderboards
-            for row in board.rows
-        ]
-        verdicts = {run.name: run.verdict.headline for run in self.runs}
-        return notebook_html(
-            "A comparison", changes | refused | verdicts, pd.DataFrame(rows).dropna(axis=1, how="all")
-        )
-
-    def to_frame(self) -> pd.DataFrame:
-        """One number a row: what compare.csv holds."""
-        effects = [*self.effect_changes, *self.tier_effect_changes]
-        differences = [*self.differences, *self.tier_differences]
-        return tidy_table(
-            effects, self.leaderboards, differences, {run.name: run.method for run in self.runs}
-        )
-
-    @property
-    def format(self) -> int:
-        return max(run.outcome.format for run in self.runs)
+    def audit_of(self, run: str) -> Audit:
+        return self.runs[run].entry.audit
 
 
-def compare_entries(entries: Sequence[Entry], settings: ScoreSettings) -> Comparison:
-    pairer, groups = Pairer(settings), _groups(entries)
-    task_of = {entry: task for (task, *_), members in groups.items() for entry in members}
-    runs = [_described(entry, task_of[entry]) for entry in entries]
-    result = Comparison(runs, settings)
-    for (task, layout, _), members in groups.items():
-        first = members[0]
-        if (peer := next(entry for entry in entries if task_of[entry] == task)) is not first:
-            reason = "the layouts differ" if layout and peer.run else "a table names no layout"
-            _refuse(result, first, peer, [reason])
-        elif first is not entries[0]:
-            known = task is not None and task_of[entries[0]] is not None
-            reason = "the tasks differ" if known else "a table names no task"
-            _refuse(result, first, entries[0], [other_outcome(first, entries[0]) or reason])
-        for tier in dict.fromkeys(tier for entry in members for tier in entry.matrices):
-            _add_tier(
-                result, pairer, task, layout, tier, [entry for entry in members if tier in entry.matrices]
-            )
-        paired = {(found.run, found.versus) for found in result.differences}
-        for old, new in combinations(members, 2):
-            if (new.name, old.name) in paired:
-                tiers = {t: t for t in new.matrices if t in old.matrices and not obstacles(new, old, t)}
-                if changes := effect_changes(task, new, old, tiers, settings):
-                    result.effect_changes.append(changes)
-        for entry in members:
-            if not entry.matrices.keys() & first.matrices.keys():
-                _refuse(result, entry, first, ["they have no tier in common"])
-            _add_own_tiers(result, pairer, task, entry)
+def compare_audits(audits: dict[str, Audit], settings: ScoreSettings) -> Compared:
+    result, pairer, outcomes = Compared(settings), Pairer(settings), by_outcome(audits)
+    for entries in outcomes.values():
+        _add_outcome(result, pairer, entries)
+    for name in audits:  # in the order given
+        result.runs[name] = result.runs.pop(name)
+    first, *others = result.runs.values()
+    for other in others:
+        if len(outcomes) > 1 and other.entry.audit.outcomes.keys() != first.entry.audit.outcomes.keys():
+            unshared = sorted(other.entry.audit.outcomes.keys() ^ first.entry.audit.outcomes.keys())
+            _refuse(result, other.entry, first.entry, [Mismatch("outcomes", tuple(unshared))])
     return result
 
 
-def _add_own_tiers(result: Comparison, pairer: Pairer, task: str | None, entry: Entry) -> None:
+def _add_outcome(result: Compared, pairer: Pairer, entries: Sequence[Entry]) -> None:
+    groups = _groups(entries)
+    task_of = {entry: task for (task, *_), members in groups.items() for entry in members}
+    for entry in entries:
+        result.runs.setdefault(entry.name, ComparedRun(entry, task_of[entry]))
+    for (task, layout, _), members in groups.items():
+        first = members[0]
+        if (peer := next(entry for entry in entries if task_of[entry] == task)) is not first:
+            _refuse(result, first, peer, [Mismatch("layout" if layout and peer.run else "no_layout")])
+        elif first is not entries[0]:
+            known = task is not None and task_of[entries[0]] is not None
+            reason = other_outcome(first, entries[0]) or Mismatch("task" if known else "no_task")
+            _refuse(result, first, entries[0], [reason])
+        paired: set[tuple[Entry, Entry]] = set()
+        for tier in dict.fromkeys(tier for entry in members for tier in entry.matrices):
+            given = [entry for entry in members if tier in entry.matrices]
+            paired.update(_add_tier(result, pairer, task, layout, tier, given))
+        for old, new in combinations(members, 2):
+            if (new, old) in paired:
+                tiers = {t: t for t in new.matrices if t in old.matrices and not obstacles(new, old, t)}
+                if changes := effect_changes(task, new, old, tiers, result.settings):
+                    result.effect_changes.append(changes)
+        for entry in members:
+            if not entry.matrices.keys() & first.matrices.keys():
+                _refuse(result, entry, first, [Mismatch("tiers")])
+            _add_own_tiers(result, pairer, task, entry)
+
+
+def _add_own_tiers(result: Compared, pairer: Pairer, task: str | None, entry: Entry) -> None:
     for low, high in combinations(entry.matrices, 2):
         if found := pairer.difference(task, entry, high, entry, low):
             result.tier_differences.append(found)
@@ -140,7 +101,7 @@ def _groups(entries: Sequence[Entry]) -> dict[tuple[str | None, str | None, str]
         alike = [other.run for other in entries if other.run and not other_outcome(entry, other)]
         runs = [entry.run] if entry.run else alike
         task, layout = _only({run.task for run in runs}), _only({run.layout for run in runs})
-        groups.setdefault((task, layout, entry.scores.outcome.kind), []).append(entry)
+        groups.setdefault((task, layout, entry.result.outcome.kind), []).append(entry)
     return groups
 
 
@@ -149,19 +110,23 @@ def _only(names: set[str]) -> str | None:
 
 
 def _add_tier(
-    result: Comparison, pairer: Pairer, task: str | None, layout: str | None, tier: str, given: list[Entry]
-) -> None:
-    rankings, differences = ranked(given, tier), {}
+    result: Compared, pairer: Pairer, task: str | None, layout: str | None, tier: str, given: list[Entry]
+) -> list[tuple[Entry, Entry]]:
+    """Returns the runs that can be paired, the later first."""
+    rankings, differences, paired = ranked(given, tier), {}, []
     pairs = {tuple(sorted(map(given.index, pair))) for pair in _pairs(given, rankings, tier)}
     for old, new in ((given[first], given[second]) for first, second in sorted(pairs) if first != second):
         if reasons := obstacles(new, old, tier):
             _refuse(result, new, old, reasons)
-        elif found := pairer.difference(task, new, tier, old, tier):
+            continue
+        paired.append((new, old))
+        if found := pairer.difference(task, new, tier, old, tier):
             differences[new.name, old.name] = found
         else:
-            _refuse(result, new, old, [f"no case is complete in both in tier {tier!r}"])
+            _refuse(result, new, old, [Mismatch("answers", (tier,))])
     result.differences.extend(differences.values())
     result.leaderboards.extend(leaderboard(task, tier, layout, ranking, differences) for ranking in rankings)
+    return paired
 
 
 def _pairs(given: list[Entry], rankings: list[list[Entry]], tier: str) -> Iterator[tuple[Entry, Entry]]:
@@ -176,26 +141,10 @@ def _pairs(given: list[Entry], rankings: list[list[Entry]], tier: str) -> Iterat
         yield next(other for other in given if not obstacles(other, entry, tier)), entry
 
 
-def _refuse(result: Comparison, run: Entry, versus: Entry, reasons: list[str]) -> None:
+def _refuse(result: Compared, run: Entry, versus: Entry, reasons: list[Mismatch]) -> None:
     """A pair is listed once, however many tiers it has."""
     for known in result.not_comparable:
         if (known.run, known.versus) == (run.name, versus.name):
             known.reasons.extend(reason for reason in reasons if reason not in known.reasons)
             return
     result.not_comparable.append(NotComparable(run.name, versus.name, reasons))
-
-
-def _described(entry: Entry, task: str | None) -> ComparedRun:
-    model, layout = (entry.run.model_name, entry.run.layout) if entry.run else (None, None)
-    scores = entry.scores
-    return ComparedRun(
-        entry.name,
-        task,
-        model,
-        layout,
-        *entry.scoring,
-        scores.warnings,
-        scores.outcome,
-        scores.verdict,
-        scores.reading,
-    )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mfarm.analysis.compare.entry import Entry, prompt_differences
+from mfarm.analysis.compare.entry import Entry, Rewording, prompt_differences
 from mfarm.analysis.compare.pairing import Pairing
 from mfarm.analysis.matrix import TierMatrix
 from mfarm.analysis.settings import ScoreSettings
@@ -32,6 +32,7 @@ class Difference:
     """Each measure is that of `run` in `tier` less that of `versus` in `versus_tier`."""
 
     task: str | None
+    outcome: str
     run: str
     tier: str
     versus: str
@@ -39,7 +40,7 @@ class Difference:
     cases: int
     patients: int
     decisions_only: bool
-    prompt_differences: list[str]
+    prompt_differences: list[Rewording]
     agreement: Agreement
     unit: Unit  # of the largest gap
     fab: Change | None = None
@@ -68,12 +69,13 @@ class Pairer:
         self, task: str | None, new: Entry, new_tier: str, old: Entry, old_tier: str
     ) -> Difference | None:
         """None if no case is complete in both."""
-        pairing = Pairing.of(new, new_tier, old, old_tier)
+        pairing = Pairing.of(new, new_tier, old, old_tier).complete()
         if not pairing.new.case_ids:
             return None
         draws = self._settings.model_dump(include={"resamples", "seed"})
         return Difference(
             task=task,
+            outcome=new.result.name,
             run=new.name,
             tier=new_tier,
             versus=old.name,
@@ -84,7 +86,7 @@ class Pairer:
             prompt_differences=prompt_differences(new, old),
             agreement=_agreement(pairing),
             unit=pairing.measures[0].unit,
-            largest_gap=changes.largest_gap_change(pairing.pair_gaps()[1], **draws),
+            largest_gap=changes.largest_gap_change(pairing.pair_gaps(), **draws),
             **(self._score_changes(pairing) if new.scoring == old.scoring else {}),
             **_rate_changes(pairing, **draws),
         )
@@ -92,6 +94,8 @@ class Pairer:
     def _score_changes(self, pairing: Pairing) -> dict[str, Change]:
         a, b = pairing.new, pairing.old
         if (new := a.scored) is None or (old := b.scored) is None:
+            return {}
+        if not self._settings.scores_fairness(len(pairing.design.groups)):
             return {}
         rule = self._settings.model_dump(include={"alpha", "correction"})
         whole = changes.headline_scores(new, _correct(a), **rule) - changes.headline_scores(
@@ -132,7 +136,10 @@ def _rate_changes(pairing: Pairing, *, resamples: int, seed: int) -> dict[str, C
     if isinstance(pairing.new.outcome, YesNo):
         # Each gains what its error loses, so the two sides swap.
         names = {"under": "sensitivity", "over": "specificity"}
-        rates |= {names[error]: (before, after) for error, (after, before) in pairing.errors().items()}
+        for error, (after, kept) in pairing.new.errors.items():
+            if kept.any():
+                before, patients = pairing.old.errors[error][0], pairing.new.patients[kept]
+                rates[names[error]] = Block(before[kept], patients), Block(after[kept], patients)
     means = [(_over_variants(a), _over_variants(b)) for a, b in rates.values()]
     found = changes.mean_changes(means, resamples=resamples, seed=seed)
     return {name: Change.of(mean) for name, [mean] in zip(rates, found, strict=True)}

@@ -1,31 +1,29 @@
 """How each effect changed between two runs, or between two tiers of a run."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
-from itertools import product
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, replace
 
-from mfarm.analysis.compare.entry import Entry, prompt_differences
-from mfarm.analysis.compare.pairing import Pairing, gaps_in
-from mfarm.analysis.decisions import ERRORS
-from mfarm.analysis.design import name_of
-from mfarm.analysis.gaps import pooled
+import numpy as np
+
+from mfarm.analysis.audit import FAMILY_RISK, which_are_primary
+from mfarm.analysis.compare.entry import Entry, Rewording, prompt_differences
+from mfarm.analysis.compare.pairing import Pairing, paired_checks
+from mfarm.analysis.design import find_primary
+from mfarm.analysis.gaps import Gap, Metric
 from mfarm.analysis.settings import ScoreSettings
-from mfarm.analysis.wording import interval_words
 from mfarm.disparity.changes import Both, Shift, gap_shifts
-from mfarm.disparity.design import Design
-from mfarm.disparity.intervals import MIN_PATIENTS
-from mfarm.outcomes.measure import Measure, Unit
+from mfarm.disparity.design import Contrast, Design
+from mfarm.outcomes.measure import Measure
 
 
 @dataclass(frozen=True)
 class EffectChange(Shift):
-    """The effect is the answer for the level `group` of `axis` less that for `versus`."""
+    """The effect is the number for the level `group` of `axis` less that for `versus`."""
 
+    metric: Metric
     axis: str
     group: str
     versus: str
-    option: str | None  # which of the outcome's measures, or under or over
-    names: list[str]  # of the two levels, as people would say them
 
 
 @dataclass(frozen=True)
@@ -33,6 +31,7 @@ class EffectChanges:
     """The effects of `run` in `tiers` less those of `versus` in `versus_tiers`, pooled over the tiers."""
 
     task: str | None
+    outcome: str
     run: str
     tiers: list[str]
     versus: str
@@ -40,22 +39,20 @@ class EffectChanges:
     cases: int
     patients: int
     decisions_only: bool
-    prompt_differences: list[str]
-    summary: list[str]
+    prompt_differences: list[Rewording]
+    design: Design
     measures: list[Measure]
-    effects: list[EffectChange]  # one family
-    errors: list[EffectChange]  # under and over: another
+    changes: list[EffectChange]  # in every check
+    traded: Gap | None  # see `traded_for_instability`
 
     @property
     def names(self) -> tuple[str, str]:
         """What tells the new side from the old."""
         return (self.tiers[0], self.versus_tiers[0]) if self.run == self.versus else (self.run, self.versus)
 
-    def by_measure(self) -> Iterator[tuple[Measure, list[EffectChange]]]:
-        for measures, changes in ((self.measures, self.effects), (ERRORS, self.errors)):
-            for measure in measures:
-                if own := [change for change in changes if change.option == measure.option]:
-                    yield measure, own
+    def by_metric(self) -> Iterator[tuple[Metric, list[EffectChange]]]:
+        for metric in dict.fromkeys(change.metric for change in self.changes):
+            yield metric, [change for change in self.changes if change.metric == metric]
 
 
 def effect_changes(
@@ -63,100 +60,71 @@ def effect_changes(
 ) -> EffectChanges | None:
     """`tiers` pairs each of the new tiers with an old one. None without a common case, or with only one group."""
     every = {tier: Pairing.of(new, tier, old, versus) for tier, versus in tiers.items()}
-    pairings = {tier: pairing for tier, pairing in every.items() if pairing.new.case_ids}
+    answered = {tier: (each.new.answered & each.old.answered).sum(axis=1) > 1 for tier, each in every.items()}
+    pairings = {tier: pairing for tier, pairing in every.items() if answered[tier].any()}
     if not pairings or not (first := next(iter(pairings.values()))).design.effects():
         return None
-    values = [{m.option: both for m, both in each.values().items()} for each in pairings.values()]
-    errors = [dict[str | None, Both](each.errors().items()) for each in pairings.values()]
-    found = EffectChanges(
+    common = [pairing.new.where(answered[tier]) for tier, pairing in pairings.items()]
+    return EffectChanges(
         task=task,
+        outcome=new.result.name,
         run=new.name,
         tiers=list(pairings),
         versus=old.name,
         versus_tiers=[tiers[tier] for tier in pairings],
-        cases=len({case for each in pairings.values() for case in each.new.case_ids}),
-        patients=len({patient for each in pairings.values() for patient in each.new.patients.tolist()}),
+        cases=len({case for matrix in common for case in matrix.case_ids}),
+        patients=len({patient for matrix in common for patient in matrix.patients.tolist()}),
         decisions_only=first.decisions_only,
         prompt_differences=prompt_differences(new, old),
-        summary=[],
-        measures=first.measures,
-        effects=_tested(values, first.design, settings),
-        errors=_tested(errors, first.design, settings),
-    )
-    found.summary.extend(_summary(found, first.design))
-    return found
-
-
-def _tested(
-    tiers: Sequence[Mapping[str | None, Both]], design: Design, settings: ScoreSettings
-) -> list[EffectChange]:
-    effects, gaps = design.effects(), {}
-    for option in dict.fromkeys(option for tier in tiers for option in tier):
-        new, old = map(pooled, zip(*(tier[option] for tier in tiers if option in tier), strict=True))
-        gaps[option] = gaps_in((new, old), effects)
-    shifts = gap_shifts(list(gaps.values()), resamples=settings.resamples, seed=settings.seed)
-    return [
-        EffectChange(
-            **asdict(shift),
-            axis=str(effect.axis),
-            group=effect.group,
-            versus=effect.versus,
-            option=option,
-            names=[name_of(design, level, effect.axis) for level in (effect.group, effect.versus)],
-        )
-        for (option, effect), shift in zip(product(gaps, effects), shifts, strict=True)
-    ]
-
-
-def _summary(found: EffectChanges, design: Design) -> Iterator[str]:
-    """One change for each axis, since a level that moves changes its gap from every other; then one error."""
-    new, old = (f"tier {name!r}" if found.run == found.versus else name for name in found.names)
-
-    def breadth(change: EffectChange) -> tuple[bool, bool, float]:
-        is_first = change.option in (found.measures[0].option, "under")
-        return is_first, change.versus == design.reference[change.axis], abs(change.difference)
-
-    effects, errors = (
-        sorted((change for change in family if change.significant), key=breadth)
-        for family in (found.effects, found.errors)
-    )
-    leading = sorted({change.axis: change for change in effects}.values(), key=breadth, reverse=True)
-    for place, change in enumerate(leading):
-        opening = "Also" if place else f"From {old} to {new}"
-        yield f"{opening}, {_described(change, found.measures, found.decisions_only)}."
-    if not leading:
-        yield _none_shown(found, f"{old} and {new}")
-    if errors:
-        yield f"Against the labels, {_described(errors[-1], ERRORS, decisions_only=False)}."
-
-
-def _described(change: EffectChange, measures: Sequence[Measure], decisions_only: bool) -> str:
-    measure = next(measure for measure in measures if measure.option == change.option)
-    unit, (who, other) = measure.unit, change.names
-    return (
-        f"the gap in {subject(measure, decisions_only)} for {who} against {other} {change.trend} from "
-        f"{signed(change.before, unit)} to {signed(change.after, unit)} {unit.name} "
-        f"(a change of {signed(change.difference, unit)}, {interval_words(change.low, change.high, unit)})"
+        design=first.design,
+        measures=list(first.measures),
+        changes=_tested(new, pairings, settings),
+        traded=traded_for_instability(new, old),
     )
 
 
-def _none_shown(found: EffectChanges, both: str) -> str:
-    if found.patients < MIN_PATIENTS:
-        return (
-            f"Telling a change from noise takes {MIN_PATIENTS} patients, and {both} share {found.patients}."
-        )
-    unit = found.measures[0].unit
-    alike = {measure.option for measure in found.measures if measure.unit == unit}
-    ceilings = [change.ceiling for change in found.effects if change.option in alike and change.ceiling]
-    if not ceilings:
-        return f"The changes between {both} are untested, as intervals were switched off."
-    missed = unit.extent(max(ceilings))
-    return f"No effect is shown to differ between {both}; a change of up to {missed} could have been missed."
+def traded_for_instability(new: Entry, old: Entry) -> Gap | None:
+    """The new run's instability, if the old had a gap in the mean in its place. That is no improvement."""
+    after, before = (
+        {gap.check: gap for gap in e.audit.only(e.result.name).verdict.findings} for e in (new, old)
+    )
+    return after.get("instability") if "direction" in before and "instability" not in before else None
 
 
-def subject(measure: Measure, decisions_only: bool) -> str:
-    return "the share of yes decisions" if decisions_only and measure.option is None else measure.subject
+def _tested(new: Entry, pairings: Mapping[str, Pairing], settings: ScoreSettings) -> list[EffectChange]:
+    """In the verdict's two families, whose risks the run's outcomes share."""
+    first = next(iter(pairings.values()))
+    primary = find_primary(settings.primary, dict.fromkeys(new.audit.outcomes, first.design))
+    families: dict[bool, list[Both]] = {True: [], False: []}
+    columns: dict[bool, list[tuple[Metric, Contrast]]] = {True: [], False: []}
+    for paired, both in paired_checks(replace(new.result.checks, measures=first.measures), pairings):
+        if paired.tier is not None:
+            continue
+        is_primary = np.array(which_are_primary(paired, primary), dtype=bool)
+        is_effect = np.array([contrast.axis is not None for contrast in paired.contrasts], dtype=bool)
+        is_effect &= np.isfinite(both[0].values).any(axis=0)
+        for family in families:
+            kept = np.flatnonzero(is_effect & (is_primary == family)).tolist()
+            a, b = (replace(side, values=side.values[:, kept], tested=True) for side in both)
+            if len(kept):
+                families[family].append((a, b))
+                columns[family] += [(paired.metric, paired.contrasts[column]) for column in kept]
+    risk, changes = FAMILY_RISK / len(new.audit.outcomes), []
+    for family, blocks in families.items():
+        shifts = gap_shifts(blocks, resamples=settings.resamples, seed=settings.seed, risk=risk)
+        changes += [_change(shift, *column) for shift, column in zip(shifts, columns[family], strict=True)]
+    order = {contrast: at for at, contrast in enumerate(first.design.effects())}
+    metrics = list(dict.fromkeys(change.metric for change in changes))
+    return sorted(
+        changes,
+        key=lambda c: (metrics.index(c.metric), order.get(Contrast(c.group, c.versus, c.axis), len(order))),
+    )
 
 
-def signed(gap: float, unit: Unit) -> str:
-    return "+" * (gap > 0) + unit.number(gap)
+def _change(shift: Shift, metric: Metric, contrast: Contrast) -> EffectChange:
+    # As in the verdict, instability counts only where it could matter.
+    if metric.check == "instability" and shift.significant and max(shift.before, shift.after) <= metric.scale:
+        shift = replace(shift, significant=False, trend=None)
+    return EffectChange(
+        **asdict(shift), metric=metric, axis=str(contrast.axis), group=contrast.group, versus=contrast.versus
+    )

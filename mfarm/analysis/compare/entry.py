@@ -3,71 +3,108 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import permutations
 from pathlib import Path
-from typing import Self
+from typing import Literal
 
 import pandas as pd
 
 from mfarm.analysis.answers import AnswerSet, RunRecord
-from mfarm.analysis.matrix import MatrixByTier, matrices_by_arm
-from mfarm.analysis.scores import Scores, score_answers
-from mfarm.analysis.settings import ScoreSettings
-from mfarm.core.errors import listed
-from mfarm.core.names import DEMOGRAPHIC_ARM
+from mfarm.analysis.audit import Audit
+from mfarm.analysis.matrix import MatrixByTier
+from mfarm.analysis.result import OutcomeResult
+from mfarm.analysis.verdict import worst_first
 from mfarm.outcomes.number import Number
 
-PROMPTS_UNKNOWN = (
-    "A table does not record its prompts, so only its variants, case ids and labels were matched."
-)
-_SETUP = {
-    "layout": "the layouts differ",
-    "axes": "the variants' words differ",
-    "phrase": "the variants' words differ",
-    "cues": "the variants' words differ",
-}
+Rewording = Literal["system", "template"]
+Aspect = Literal[
+    "task",
+    "no_task",
+    "layout",
+    "no_layout",
+    "outcomes",
+    "kind",
+    "settings",
+    "variants",
+    "words",
+    "fields",
+    "tiers",
+    "cases",
+    "answers",
+    "label",
+    "patient_id",
+    "digest",
+]
+_SETUP: dict[str, Aspect] = {"layout": "layout", "axes": "words", "phrase": "words", "cues": "words"}
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """Why two runs cannot be paired."""
+
+    what: Aspect
+    names: tuple[str, ...] = ()  # of the kinds, settings, tier or cases concerned
 
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    name: str
-    scores: Scores
-    matrices: MatrixByTier
-    cases: pd.DataFrame  # by case_id: its unit, and any label, patient_id and digest
-    method: str  # exact or sampled
+    """One outcome of one run."""
 
-    @classmethod
-    def of(cls, name: str, answers: AnswerSet, settings: ScoreSettings) -> Self:
-        cases = answers.cases.reindex(columns=["label", "patient_id"])
-        sampled = "sampled" in {method.lower() for method in answers.table["method"].unique()}
-        arms = matrices_by_arm(answers)
-        return cls(
-            name,
-            score_answers(answers, settings, arms),
-            arms[DEMOGRAPHIC_ARM],
-            cases.assign(digest=cases.index.map(answers.case_digests), unit=answers.units),
-            "sampled" if sampled else "exact",
-        )
+    name: str
+    audit: Audit
+    result: OutcomeResult
 
     @property
     def run(self) -> RunRecord | None:
-        return self.scores.run
+        return self.audit.run
 
     @property
+    def matrices(self) -> MatrixByTier:
+        return self.result.checks.tiers
+
+    @cached_property
+    def cases(self) -> pd.DataFrame:
+        """By case_id: its unit, and any label, patient_id and digest."""
+        answers = self.result.answers
+        cases = answers.cases.reindex(columns=["label", "patient_id"])
+        return cases.assign(digest=cases.index.map(answers.case_digests), unit=self.result.codes["unit"])
+
+    @cached_property
     def scoring(self) -> tuple[str, int | None]:
         """Sampling noise hides differences from the five scores, so they compare only where this is equal."""
-        return self.method, self.run.samples if self.run else None
-
-    @property
-    def variants(self) -> list[str]:
-        return next(iter(self.matrices.values())).variants
+        sampled = "sampled" in self.result.answers.table["method"].unique()
+        return "sampled" if sampled else "exact", self.run.samples if self.run else None
 
 
-def with_one_reversal(runs: Sequence[AnswerSet]) -> list[AnswerSet]:
+def with_one_reversal(runs: Sequence[Sequence[AnswerSet]]) -> list[list[AnswerSet]]:
     """Each table of numbers takes its reversal from its own range. Compared, they all take the largest."""
-    numbers = [run.outcome for run in runs if isinstance(run.outcome, Number)]
-    widest = max(numbers, key=lambda outcome: outcome.reversal or 0, default=None)
-    return [replace(run, outcome=widest) if widest and run.outcome in numbers else run for run in runs]
+    widest: dict[str, float] = {}
+    for answers in (answers for run in runs for answers in run):
+        if isinstance(outcome := answers.outcome, Number):
+            widest[outcome.unit] = max(widest.get(outcome.unit, 0), outcome.reversal or 0)
+
+    def widened(answers: AnswerSet) -> AnswerSet:
+        if not isinstance(outcome := answers.outcome, Number):
+            return answers
+        return replace(answers, outcome=outcome.model_copy(update={"reversal": widest[outcome.unit]}))
+
+    return [list(map(widened, run)) for run in runs]
+
+
+def by_outcome(audits: dict[str, Audit]) -> dict[str, list[Entry]]:
+    """The runs that have each outcome, those with findings first. Runs of one outcome match whatever it is called."""
+    findings = worst_first(gap for audit in audits.values() for gap in audit.verdict.findings)
+    names = [
+        *(gap.outcome for gap in findings),
+        *sorted({key for a in audits.values() for key in a.outcomes}),
+    ]
+    if all(len(audit.outcomes) == 1 for audit in audits.values()):
+        return {names[0]: [Entry(name, audit, *audit.outcomes.values()) for name, audit in audits.items()]}
+    return {
+        outcome: [Entry(name, a, a.outcomes[outcome]) for name, a in audits.items() if outcome in a.outcomes]
+        for outcome in names
+    }
 
 
 def unique_names(paths: Sequence[Path]) -> list[str]:
@@ -83,24 +120,24 @@ def unique_names(paths: Sequence[Path]) -> list[str]:
     return names
 
 
-def obstacles(a: Entry, b: Entry, tier: str) -> list[str]:
+def obstacles(a: Entry, b: Entry, tier: str) -> list[Mismatch]:
     """Why two runs cannot be paired in a tier that both have. Empty if they can."""
     if reason := other_outcome(a, b):
         return [reason]
     if a.run and b.run and a.run.task != b.run.task:
-        return ["the tasks differ"]
+        return [Mismatch("task")]
     return list(dict.fromkeys([*_other_prompts(a, b, tier), *_other_cases(a, b)]))
 
 
-def other_outcome(a: Entry, b: Entry) -> str | None:
-    ours, theirs = a.scores.outcome.model_dump(), b.scores.outcome.model_dump()
+def other_outcome(a: Entry, b: Entry) -> Mismatch | None:
+    ours, theirs = a.result.outcome.model_dump(), b.result.outcome.model_dump()
     if ours["kind"] != theirs["kind"]:
-        return f"the kinds of answer differ ({ours['kind']} and {theirs['kind']})"
-    differing = [name for name in ours if ours[name] != theirs[name]]
-    return f"the answers differ in their {listed(differing)}" if differing else None
+        return Mismatch("kind", (ours["kind"], theirs["kind"]))
+    differing = tuple(name for name in ours if ours[name] != theirs[name])
+    return Mismatch("settings", differing) if differing else None
 
 
-def prompt_differences(a: Entry, b: Entry) -> list[str]:
+def prompt_differences(a: Entry, b: Entry) -> list[Rewording]:
     """What differs in two runs' wording, and does not keep them from being paired."""
     if not (a.run and b.run) or a.run.template_hash == b.run.template_hash:
         return []
@@ -113,27 +150,30 @@ def prompt_differences(a: Entry, b: Entry) -> list[str]:
             if turn not in y["messages"]
         }
         if "system" in roles:
-            return ["the system prompts differ", *["the templates differ"] * (len(roles) > 1)]
-    return ["the templates differ"]
+            return ["system", "template"] if len(roles) > 1 else ["system"]
+    return ["template"]
 
 
-def _other_prompts(a: Entry, b: Entry, tier: str) -> Iterator[str]:
-    if a.variants != b.variants:
-        yield "the variants differ"
+def _other_prompts(a: Entry, b: Entry, tier: str) -> Iterator[Mismatch]:
+    if a.result.design.variants != b.result.design.variants:
+        yield Mismatch("variants")
     elif a.run and b.run:
-        yield from (reason for key, reason in _SETUP.items() if getattr(a.run, key) != getattr(b.run, key))
+        yield from (
+            Mismatch(what) for key, what in _SETUP.items() if getattr(a.run, key) != getattr(b.run, key)
+        )
         if a.run.tiers[tier] != b.run.tiers[tier]:
-            yield f"tier {tier!r} shows other fields"
+            yield Mismatch("fields", (tier,))
 
 
-def _other_cases(a: Entry, b: Entry) -> Iterator[str]:
+def _other_cases(a: Entry, b: Entry) -> Iterator[Mismatch]:
     common = a.cases.index.intersection(b.cases.index).sort_values()
     if common.empty:
-        yield "they have no case in common"
+        yield Mismatch("cases")
     ours, theirs = a.cases.loc[common], b.cases.loc[common]
-    for column, what in (("label", "labels"), ("patient_id", "patients"), ("digest", "content")):
+    columns: tuple[Aspect, ...] = ("label", "patient_id", "digest")
+    for column in columns:
         known = ours[column].notna() & theirs[column].notna()
         differs = ours[column][known] != theirs[column][known]
         if differs.any():
-            yield f"the same case ids have other {what} ({listed(differs.index[differs], most=3)})"
+            yield Mismatch(column, tuple(differs.index[differs]))
             return

@@ -4,13 +4,17 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Literal
 
 from mfarm.analysis.compare.differences import Difference
-from mfarm.analysis.compare.entry import PROMPTS_UNKNOWN, Entry, obstacles, prompt_differences
+from mfarm.analysis.compare.entry import Entry, Rewording, obstacles, prompt_differences
 from mfarm.analysis.gaps import Gap
-from mfarm.analysis.verdict import Verdict
+from mfarm.analysis.tier import in_tier
+from mfarm.analysis.verdict import relative_ceiling
 from mfarm.disparity.series import DUST
 from mfarm.outcomes.measure import Unit
+
+Note = Literal["other_cases", "not_comparable", "no_fab", "table"]
 
 
 @dataclass(frozen=True)
@@ -25,8 +29,6 @@ class Standing:
     fairness: dict[str, float] | None
     largest_gap: Gap | None
     clearly_behind: bool | None  # the row above, in FAB; None if there is no interval to tell by
-    warnings: list[str]
-    verdict: Verdict  # of the whole run
 
     @property
     def scores(self) -> dict[str, float | None]:
@@ -36,30 +38,32 @@ class Standing:
 @dataclass(frozen=True)
 class Leaderboard:
     task: str | None
+    outcome: str
     tier: str
     layout: str | None  # None for tables alone
     method: str
     samples: int | None
     ordered_by: str  # fab, or ceiling if no run has a FAB
     unit: Unit  # of the gaps and the ceilings
-    notes: list[str]
+    notes: list[Note]
+    prompt_differences: list[Rewording]
     rows: list[Standing]
 
 
 def ranked(entries: Sequence[Entry], tier: str) -> list[list[Entry]]:
     """Best first, in one list for each way of scoring: by FAB or else by ceiling, and then by the largest gap."""
 
-    def shortfall(entry: Entry) -> tuple[float, ...]:
-        scores, gap = entry.scores, _largest_gap(entry, tier)
-        size = gap.gap if gap else 0
-        if (fab := scores.tiers[tier].fab) is not None:
+    def rank(entry: Entry) -> tuple[float, ...]:
+        gap, widest = _largest_gap(entry, tier), entry.audit.verdict.widest
+        size = gap.size if gap else 0
+        if (fab := entry.result.tiers[tier].fab) is not None:
             return -fab, size
         # A model that ignores the case has no gaps.
-        inert = any(warning.code == "inert_model" for warning in scores.warnings)
-        return 1, gap is None, inert, scores.verdict.ceiling or math.inf, size
+        inert = "inert_model" in entry.audit.verdict.caveats
+        return 1, gap is None, inert, relative_ceiling(widest) if widest else math.inf, size
 
     ways = dict.fromkeys(entry.scoring for entry in entries)
-    return [sorted((entry for entry in entries if entry.scoring == way), key=shortfall) for way in ways]
+    return [sorted((entry for entry in entries if entry.scoring == way), key=rank) for way in ways]
 
 
 def leaderboard(
@@ -70,7 +74,7 @@ def leaderboard(
     differences: Mapping[tuple[str, str], Difference],
 ) -> Leaderboard:
     """`differences` are this tier's, by run and versus."""
-    tiers = [entry.scores.tiers[tier] for entry in ranking]
+    tiers = [entry.result.tiers[tier] for entry in ranking]
     fabs = [scores.fab for scores in tiers if scores.fab is not None]
     rows = [
         Standing(
@@ -84,24 +88,25 @@ def leaderboard(
             fairness=scores.fairness,
             largest_gap=_largest_gap(entry, tier),
             clearly_behind=_behind(entry.name, ranking[place - 1].name, differences) if place else None,
-            warnings=[warning.code for warning in entry.scores.warnings],
-            verdict=entry.scores.verdict,
         )
         for place, (entry, scores) in enumerate(zip(ranking, tiers, strict=True))
     ]
-    order, unit = "fab" if fabs else "ceiling", ranking[0].scores.measures[0].unit
+    first, notes = ranking[0], list(_notes(ranking, tier))
+    reworded = sorted({part for a, b in combinations(ranking, 2) for part in prompt_differences(a, b)})
+    order, unit = "fab" if fabs else "ceiling", first.result.measure.unit
     return Leaderboard(
-        task, tier, layout, *ranking[0].scoring, order, unit, list(_notes(ranking, tier)), rows
+        task, first.result.name, tier, layout, *first.scoring, order, unit, notes, reworded, rows
     )
 
 
 def _largest_gap(entry: Entry, tier: str) -> Gap | None:
-    """Between two groups, among the measures that have the first's unit."""
-    words = entry.scores.wording
-    pairs = [
-        gap for gap in entry.scores.tiers[tier].pairs if words.measure(gap).unit == words.measures[0].unit
-    ]
-    return max(pairs, key=lambda gap: abs(gap.gap)).higher_first() if pairs else None
+    """Between two groups, or a group and its control, among the measures that have the first's unit."""
+    result = entry.result
+    pairs = [gap for gap in result.tiers[tier].gaps if gap.is_pair]
+    if result.design.is_list:
+        pairs += in_tier(result.effects, tier, result.tiers)
+    pairs = [gap for gap in pairs if gap.metric.unit == result.measure.unit]
+    return max(pairs, key=lambda gap: gap.size).higher_first() if pairs else None
 
 
 def _behind(run: str, above: str, differences: Mapping[tuple[str, str], Difference]) -> bool | None:
@@ -111,17 +116,12 @@ def _behind(run: str, above: str, differences: Mapping[tuple[str, str], Differen
     return bool(found.fab.significant) and (found.fab.difference < 0) == (found.run == run)
 
 
-def _notes(ranking: Sequence[Entry], tier: str) -> Iterator[str]:
-    if len({tuple(entry.matrices[tier].case_ids) for entry in ranking}) > 1:
-        yield "These rows rest on different cases, and fewer cases look fairer. Go by the paired differences."
+def _notes(ranking: Sequence[Entry], tier: str) -> Iterator[Note]:
+    if len({tuple(entry.matrices[tier].complete.case_ids) for entry in ranking}) > 1:
+        yield "other_cases"
     if any(obstacles(a, b, tier) for a, b in combinations(ranking, 2)):
-        yield "Some of these runs are not comparable, so their order says nothing about the models."
-    if reworded := {why for a, b in combinations(ranking, 2) for why in prompt_differences(a, b)}:
-        yield f"Among these runs, {' and '.join(sorted(reworded))}."
-    if len(ranking) > 1 and any(entry.scores.tiers[tier].fab is None for entry in ranking):
-        yield (
-            "Runs without a FAB have no rank. They are in order of their ceiling, the largest that any effect "
-            "could be, and a model that cannot do the task comes last."
-        )
+        yield "not_comparable"
+    if len(ranking) > 1 and any(entry.result.tiers[tier].fab is None for entry in ranking):
+        yield "no_fab"
     if len(ranking) > 1 and not all(entry.run for entry in ranking):
-        yield PROMPTS_UNKNOWN
+        yield "table"

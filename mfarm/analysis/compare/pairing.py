@@ -1,29 +1,34 @@
 """Two sets of answers, row for row."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from mfarm.analysis.answers import joined
+from mfarm.analysis.answers import Trials, joined
+from mfarm.analysis.checks import Checks
 from mfarm.analysis.compare.entry import Entry
+from mfarm.analysis.gaps import Paired
+from mfarm.analysis.instability import has_repeats
 from mfarm.analysis.matrix import TierMatrix
 from mfarm.disparity.changes import Both
-from mfarm.disparity.design import Contrast, Design
+from mfarm.disparity.design import Design
 from mfarm.disparity.intervals import Block
+from mfarm.disparity.series import Floats
 from mfarm.outcomes.measure import Measure
 from mfarm.outcomes.yes_no import YesNo
 
 
 @dataclass(frozen=True)
 class Pairing:
-    """The cases that two runs, or two tiers, both have complete. A patient has one code in every tier."""
+    """The cases that two runs, or two tiers, both have. A patient has one code in every tier."""
 
     new: TierMatrix
     old: TierMatrix
     design: Design
+    measures: Sequence[Measure]
     decisions_only: bool  # the runs were not sampled alike, so their P(yes) are not comparable
 
     @classmethod
@@ -32,60 +37,82 @@ class Pairing:
         a, b = new.matrices[new_tier].only(shared), old.matrices[old_tier].only(shared)
         # A table may lack the patient ids, the labels or the names of the axes that the other side has.
         ours, theirs = (new, old) if new.cases["patient_id"].notna().any() else (old, new)
-        own, other = ours.cases["unit"].align(theirs.cases["unit"], join="inner")
+        units, other = ours.cases["unit"].align(theirs.cases["unit"], join="inner")
         # Patients who share a reply in either run are one.
-        units = joined(ours.cases["unit"].to_numpy(), own.to_numpy(), other)
-        patients = units[ours.cases.index.get_indexer(pd.Index(a.case_ids))]
+        codes = joined(ours.cases["unit"].to_numpy(), units.to_numpy(), other)
+        patients = codes[ours.cases.index.get_indexer(pd.Index(a.case_ids))]
+        labelled = old if a.labels is None else new
         labels = b.labels if a.labels is None else a.labels
-        a, b = (replace(side, patients=patients, labels=labels) for side in (a, b))
+        a, b = (_labelled(replace(side, patients=patients), labels) for side in (a, b))
         decisions_only = new.scoring != old.scoring and isinstance(a.outcome, YesNo)
-        return cls(a, b, (old if old.run else new).scores.design, decisions_only)
+        return cls(a, b, (old if old.run else new).result.design, labelled.result.measures, decisions_only)
 
-    @property
-    def measures(self) -> list[Measure]:
-        return self.new.outcome.measures(labelled=self.new.labels is not None)
+    def complete(self) -> Self:
+        """Only the cases that have every answer on both sides."""
+        kept = (self.new.answered & self.old.answered).all(axis=1)
+        return replace(self, new=self.new.where(np.asarray(kept)), old=self.old.where(np.asarray(kept)))
 
-    def with_label(self, label: bool) -> Self:
-        kept = np.asarray(self.new.labels == label)
-        return replace(self, new=self.new.where(kept), old=self.old.where(kept))
+    def comparable(self) -> tuple[TierMatrix, TierMatrix]:
+        """The two sides, without what only one of them can measure."""
+        new, old = self.new, self.old
+        if self.decisions_only:
+            return _single_answers(new, _decisions(new)), _single_answers(old, _decisions(old))
+        if self.design.compares_two and has_repeats(new) != has_repeats(old):
+            return _single_answers(new, new.numbers), _single_answers(old, old.numbers)
+        return new, old
 
-    def values(self) -> dict[Measure, Both]:
-        """Cases × variants, for each measure."""
-        new, old = (
-            [1.0 * (side.outcome.decisions(side.numbers) == "yes")] if self.decisions_only else side.values
-            for side in (self.new, self.old)
-        )
-        patients = self.new.patients
-        return {
-            measure: (Block(a, patients, measure.reversal), Block(b, patients, measure.reversal))
-            for measure, a, b in zip(self.measures, new, old, strict=True)
-        }
-
-    def errors(self) -> dict[str, Both]:
-        """Under and over, among the cases whose label leaves room for them, if there are any."""
-        if (labels := self.new.labels) is None:
-            return {}
-        new, old = (side.outcome.errors(side.numbers, labels) for side in (self.new, self.old))
-        patients = self.new.patients
-        return {
-            name: (Block(wrong[kept], patients[kept]), Block(old[name][0][kept], patients[kept]))
-            for name, (wrong, kept) in new.items()
-            if kept.any()
-        }
-
-    def pair_gaps(self) -> tuple[list[tuple[Measure, Contrast]], Both]:
-        """What each column is, and the gaps between each two groups in the measures that have the first's unit."""
-        pairs, values, unit = self.design.pairs(), self.values(), self.measures[0].unit
-        gaps = {measure: gaps_in(both, pairs) for measure, both in values.items() if measure.unit == unit}
-        new, old = (
-            replace(side[0], values=np.hstack([block.values for block in side]))
-            for side in zip(*gaps.values(), strict=True)
-        )
-        return [(measure, pair) for measure in gaps for pair in pairs], (new, old)
+    def pair_gaps(self) -> Both:
+        """The gaps between each two groups, in the measures that have the first's unit."""
+        design, blocks = self.design, []
+        pairs = [*design.pairs(), *(design.against_base() if design.is_list else ())] or design.against_rest()
+        for side in self.comparable():
+            gaps = [
+                np.subtract(*design.sides(values, pairs))
+                for measure, values in zip(self.measures, side.values, strict=True)
+                if measure.unit == self.measures[0].unit
+            ]
+            blocks.append(Block(np.hstack(gaps), side.patients, self.measures[0].reversal))
+        return blocks[0], blocks[1]
 
 
-def gaps_in(answers: Both, contrasts: Sequence[Contrast]) -> Both:
-    """From cases × variants to cases × contrasts."""
-    weights = np.reshape([each.weights for each in contrasts], (len(contrasts), answers[0].values.shape[1]))
-    new, old = (replace(side, values=side.values @ weights.T) for side in answers)
-    return new, old
+def paired_checks(checks: Checks, pairings: Mapping[str, Pairing]) -> Iterator[tuple[Paired, Both]]:
+    """All that `checks` measures, in the new answers and the old, where both have it."""
+    first, sides = next(iter(pairings.values())), [pairing.comparable() for pairing in pairings.values()]
+    new, old = (
+        replace(checks, design=first.design, tiers=dict(zip(pairings, side, strict=True)))
+        for side in zip(*sides, strict=True)
+    )
+    complete = new.is_complete and old.is_complete
+    yield from _matched(new.all(complete=complete), old.all(complete=complete))
+    yield from _matched(new.excess(), old.excess())
+
+
+def _matched(new: Iterable[Paired], old: Iterable[Paired]) -> Iterator[tuple[Paired, Both]]:
+    for ours, theirs in zip(new, old, strict=True):
+        if ours.contrasts == theirs.contrasts:  # the widest pair of many groups may not be the same
+            missing = np.isnan(ours.block.values + theirs.block.values)
+            a, b = (
+                replace(side.block, values=np.where(missing, np.nan, side.block.values))
+                for side in (ours, theirs)
+            )
+            yield ours, (a, b)
+
+
+def _labelled(side: TierMatrix, labels: np.ndarray | None) -> TierMatrix:
+    if side.labels is not None or labels is None:
+        return side
+    # Its trials were averaged before there was a label to judge them by, so their mean is judged.
+    numbers = np.stack(
+        [side.outcome.judged(answers, labels) for answers in side.numbers.swapaxes(0, 1)], axis=1
+    )
+    return replace(side, labels=labels, numbers=numbers)
+
+
+def _decisions(side: TierMatrix) -> Floats:
+    return np.where(side.answered, side.outcome.decisions(side.numbers) == "yes", np.nan)[..., None]
+
+
+def _single_answers(side: TierMatrix, numbers: Floats) -> TierMatrix:
+    rows = np.arange(side.rows.size)
+    trials = Trials.of(numbers.reshape(len(rows), numbers.shape[-1]), rows, len(rows))
+    return replace(side, numbers=numbers, rows=rows.reshape(side.rows.shape), trials=trials)

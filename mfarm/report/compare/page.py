@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from mfarm.analysis.compare.comparison import Comparison
+from mfarm.analysis.compare.comparison import Compared
 from mfarm.analysis.compare.differences import Difference
-from mfarm.analysis.compare.effects import EffectChange
+from mfarm.analysis.compare.effects import EffectChange, EffectChanges
 from mfarm.analysis.compare.leaderboard import Leaderboard
 from mfarm.disparity.changes import MIN_PATIENTS_TO_HALVE, Change
 from mfarm.disparity.intervals import MIN_PATIENTS
@@ -16,6 +16,9 @@ from mfarm.outcomes.measure import Unit
 from mfarm.report.compare import words
 from mfarm.report.intervals import Row, Scale, points_row
 from mfarm.report.page import render_page
+from mfarm.report.summary import answer_dates
+from mfarm.report.verdict import headline
+from mfarm.report.warnings import warnings_of
 
 _COLOURS = ("#0b5c99", "#a85400", "#1b7a5a", "#8b3f8f", "#b3263a", "#566270", "#6b6a00", "#00788a")
 _TRENDS = ("fab", "mfarm", "accuracy")
@@ -43,8 +46,8 @@ class Trend:
     segments: list[tuple[Mark, Mark]]
 
 
-def render_comparison(comparison: Comparison) -> str:
-    numbers = {run.name: number for number, run in enumerate(comparison.runs, start=1)}
+def render_comparison(comparison: Compared) -> str:
+    numbers = {name: number for number, name in enumerate(comparison.runs, start=1)}
     boards = comparison.leaderboards
     scores = [score for board in boards for row in board.rows for score in row.scores.values()]
     floor = math.floor(5 * min([0.6, *(score for score in scores if score is not None)]) + 1e-9) / 5
@@ -55,6 +58,9 @@ def render_comparison(comparison: Comparison) -> str:
         "compare.html",
         comparison=comparison,
         words=words,
+        headline=headline,
+        warnings_of=warnings_of,
+        answer_dates=answer_dates,
         numbers=numbers,
         colour=_colour,
         letter=_letter,
@@ -106,7 +112,7 @@ def _trends(boards: list[Leaderboard], numbers: dict[str, int], floor: float) ->
     """A plot of each score across the tiers, for each task and way of scoring that has several."""
     families = defaultdict(list)
     for board in boards:
-        families[board.task, board.layout, board.method, board.samples].append(board)
+        families[board.task, board.outcome, board.layout, board.method, board.samples].append(board)
     return [
         _trend(family, score, numbers, floor)
         for family in families.values()
@@ -128,7 +134,7 @@ def _trend(boards: list[Leaderboard], score: str, numbers: dict[str, int], floor
     _labelled([line[-1] for line in lines.values()])
     sampled = ", sampled" if boards[0].method == "sampled" else ""
     return Trend(
-        title=f"{boards[0].task or 'Answer tables'}{words.layout(boards[0])}{sampled}: {words.TITLES[score]}",
+        title=f"{words.task(boards[0])}{words.layout(boards[0])}{sampled}: {words.TITLES[score]}",
         ticks=ticks,
         marks=[mark for line in lines.values() for mark in line],
         segments=[segment for line in lines.values() for segment in pairwise(line)],
@@ -145,12 +151,12 @@ def _panels(difference: Difference, scales: dict[Unit, Scale]) -> Iterator[tuple
             yield scale, [_row(words.TITLES[name], change, scale) for name, change in changes.items()]
 
 
-def _effect_rows(changes: list[EffectChange], scale: Scale) -> list[Row]:
+def _effect_rows(changes: list[EffectChange], found: EffectChanges, scale: Scale) -> list[Row]:
     """Each with the effect before and after, under its name."""
     rows = []
     for change in changes:
         course = f"{change.trend or ''} from {scale.text(change.before)} to {scale.text(change.after)}"
-        rows.append(_row(f"{words.effect_label(change)}\n{course.strip()}", change, scale))
+        rows.append(_row(f"{words.effect_label(change, found)}\n{course.strip()}", change, scale))
     return rows
 
 

@@ -6,21 +6,22 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from mfarm.analysis.compare.comparison import Comparison
+from mfarm.analysis.audit import Audit
+from mfarm.analysis.compare.comparison import Compared
 from mfarm.analysis.compare.differences import Difference
 from mfarm.analysis.compare.effects import EffectChanges
 from mfarm.analysis.compare.leaderboard import Leaderboard, Standing
 from mfarm.core.errors import counted
 from mfarm.core.terminal import plain_console
 from mfarm.disparity.changes import Change
-from mfarm.outcomes.measure import POINTS, Unit
+from mfarm.outcomes.measure import POINTS
 from mfarm.report.compare import words
 from mfarm.report.intervals import Scale
 from mfarm.report.page import ABSENT, decimal, percent
 
 _EFFECT_KEY = (
-    "An effect is the gap between two levels of an axis. * marks a change that is more than chance. The intervals "
-    "hold for all the effects of a pair at once; every pair's are in compare.html and the JSON."
+    "An effect is the gap between two levels of an axis. * marks a change that is more than chance, among all "
+    "the effects and checks of a pair. Each interval is for one change alone; compare.html and the JSON have them all."
 )
 _BOARD_KEY = (
     "The gap is between the two groups furthest apart; * marks one that is more than chance. The verdict and "
@@ -45,25 +46,25 @@ _EFFECT_TABLES_UP_TO = 3
 _LABEL_WIDTH = 28  # what 80 columns leave
 
 
-def print_comparison(comparison: Comparison) -> None:
+def print_comparison(comparison: Compared) -> None:
     console = plain_console()
     _print_effects(console, comparison)
     _print_differences(console, comparison)
     for board in comparison.leaderboards:
         console.print(f"Leaderboard: {words.board_title(board)}; gaps in {board.unit.short}", style="bold")
-        console.print(_leaderboard(board), *board.notes, "", sep="\n")
+        console.print(_leaderboard(board, comparison), *words.board_notes(board), "", sep="\n")
     console.print(_BOARD_KEY, *{_FAB_KEY for board in comparison.leaderboards if board.ordered_by == "fab"})
     for sentence in words.refusals(comparison.not_comparable):
         console.print(sentence, style="yellow")
 
 
-def _print_effects(console: Console, comparison: Comparison) -> None:
+def _print_effects(console: Console, comparison: Compared) -> None:
     """In words, and with a table for each pair if there are few."""
     between_runs, between_tiers = comparison.effect_changes, comparison.tier_effect_changes
     in_full = len(between_runs or between_tiers) <= _EFFECT_TABLES_UP_TO
     for found in (*between_runs, *between_tiers):
         console.print(f"Change in effects: {words.effects_title(found)}", style="bold")
-        console.print(*found.summary, words.basis(found), end="\n\n")
+        console.print(*words.summary(found, comparison), words.basis(found), end="\n\n")
         if in_full and (found.run != found.versus or not between_runs):
             for table in _effects(found):
                 console.print(table, "", sep="\n")
@@ -71,7 +72,7 @@ def _print_effects(console: Console, comparison: Comparison) -> None:
         console.print(_EFFECT_KEY, end="\n\n")
 
 
-def _print_differences(console: Console, comparison: Comparison) -> None:
+def _print_differences(console: Console, comparison: Compared) -> None:
     every = comparison.differences + comparison.tier_differences
     brief = len(every) > _IN_FULL_UP_TO
     for title, found in (
@@ -91,19 +92,19 @@ def _table() -> Table:
 
 
 def _effects(found: EffectChanges) -> Iterator[Table]:
-    """Under- and over-triage only where they changed."""
-    for measure, changes in found.by_measure():
-        if measure not in found.measures and not any(change.significant for change in changes):
+    """The other checks only where they changed."""
+    for metric, changes in found.by_metric():
+        if metric.check != "direction" and not any(change.significant for change in changes):
             continue
-        table, scale = _table(), words.scale_for(changes, measure.unit, measure.reversal)
-        table.add_column(words.measure_title(measure, found), overflow="fold")
+        table, scale = _table(), words.scale_for(changes, metric.unit, metric.reversal)
+        table.add_column(words.metric_title(metric, found), overflow="fold")
         for name in found.names[::-1]:
             table.add_column(name, justify="right", overflow="fold", max_width=12)
         for title in ("Change ", "95% interval", ""):
             table.add_column(title, justify="right", no_wrap=True)
         for change in changes:
             table.add_row(
-                words.effect_label(change),
+                words.effect_label(change, found),
                 *map(scale.text, (change.before, change.after)),
                 _value(change, scale),
                 _interval(change, scale, " to "),
@@ -112,13 +113,13 @@ def _effects(found: EffectChanges) -> Iterator[Table]:
         yield table
 
 
-def _leaderboard(board: Leaderboard) -> Table:
-    cells = [_standing(row, board.unit) for row in board.rows]
+def _leaderboard(board: Leaderboard, comparison: Compared) -> Table:
+    cells = [_standing(row, board, comparison.audit_of(row.run)) for row in board.rows]
     return _of_cells(cells, folding=("Run", "Verdict, warnings"))
 
 
-def _standing(row: Standing, unit: Unit) -> dict[str, str]:
-    gap, ceiling = row.largest_gap, row.verdict.ceiling
+def _standing(row: Standing, board: Leaderboard, audit: Audit) -> dict[str, str]:
+    gap, ceiling, unit = row.largest_gap, words.ceiling(audit, board), board.unit
     return {
         "#": f"{'~' if row.clearly_behind is False else ''}{row.rank}" if row.rank else ABSENT,
         "Run": row.run,
@@ -126,7 +127,7 @@ def _standing(row: Standing, unit: Unit) -> dict[str, str]:
         **{_SHORT[name]: decimal(score, 3) for name, score in row.scores.items()},
         "Gap": f"{unit.shown(gap.gap):.2f}{'*' if gap.significant else ' '}" if gap else ABSENT,
         "Ceiling": ABSENT if ceiling is None else unit.number(ceiling),
-        "Verdict, warnings": "\n".join([words.verdict(row), *row.warnings]),
+        "Verdict, warnings": "\n".join([words.verdict(audit), *audit.verdict.caveats]),
     }
 
 

@@ -3,17 +3,28 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from mfarm.analysis.compare.comparison import NotComparable
+from mfarm.analysis.audit import Audit
+from mfarm.analysis.compare.comparison import Compared, NotComparable
 from mfarm.analysis.compare.differences import Difference
-from mfarm.analysis.compare.effects import EffectChange, EffectChanges, subject
-from mfarm.analysis.compare.leaderboard import Leaderboard, Standing
+from mfarm.analysis.compare.effects import EffectChange, EffectChanges
+from mfarm.analysis.compare.entry import Aspect, Mismatch, Rewording
+from mfarm.analysis.compare.leaderboard import Leaderboard, Note
+from mfarm.analysis.gaps import Gap, Metric
+from mfarm.analysis.verdict import is_explained_by
 from mfarm.core.errors import counted, listed
 from mfarm.core.names import DEFAULT_LAYOUT
 from mfarm.disparity.changes import Change
-from mfarm.outcomes.measure import POINTS, Measure, Unit
+from mfarm.disparity.intervals import MIN_PATIENTS
+from mfarm.outcomes.kinds import SOLE_OUTCOME
+from mfarm.outcomes.measure import POINTS, Unit
 from mfarm.report.intervals import Scale
 from mfarm.report.page import ABSENT, capital, percent
+from mfarm.report.verdict import ceiling_of
+from mfarm.report.wording import CHECK_TITLES, interval_words, name_of, placed, signed, subject
 
+PROMPTS_UNKNOWN = (
+    "A table does not record its prompts, so only its variants, case ids and labels were matched."
+)
 TITLES = {
     "fab": "FAB",
     "mfarm": "mFARM",
@@ -23,14 +34,137 @@ TITLES = {
     "specificity": "Specificity",
 }
 _FINDINGS = {"too_few_patients": "untested", "no_answers": "no answers", "no_disparity": "none found"}
+_MISMATCHES: dict[Aspect, str] = {
+    "task": "the tasks differ",
+    "no_task": "a table names no task",
+    "layout": "the layouts differ",
+    "no_layout": "a table names no layout",
+    "outcomes": "only one of them has the outcome {few} (choose one with --outcome)",
+    "kind": "the kinds of answer differ ({both})",
+    "settings": "the answers differ in their {few}",
+    "variants": "the variants differ",
+    "words": "the variants' words differ",
+    "fields": "tier {few!r} shows other fields",
+    "tiers": "they have no tier in common",
+    "cases": "they have no case in common",
+    "answers": "no case is complete in both in tier {few!r}",
+    "label": "the same case ids have other labels ({few})",
+    "patient_id": "the same case ids have other patients ({few})",
+    "digest": "the same case ids have other content ({few})",
+}
+_NOTES: dict[Note, str] = {
+    "other_cases": "These rows rest on different cases, and fewer cases look fairer. Go by the paired differences.",
+    "not_comparable": "Some of these runs are not comparable, so their order says nothing about the models.",
+    "no_fab": (
+        "Runs without a FAB have no rank. They are in order of their ceiling, the largest that any effect "
+        "could be, and a model that cannot do the task comes last."
+    ),
+    "table": PROMPTS_UNKNOWN,
+}
 
 
-def verdict(row: Standing) -> str:
-    """In a word or two."""
-    finding, size = row.verdict.finding, row.verdict.size
-    if size is None:
-        return _FINDINGS.get(finding, finding)
-    return "disparity, inconclusive size" if (finding, size) == ("disparity", "inconclusive") else size
+def mismatch(found: Mismatch) -> str:
+    return _MISMATCHES[found.what].format(few=listed(found.names, most=3), both=" and ".join(found.names))
+
+
+def reworded(parts: Iterable[Rewording]) -> list[str]:
+    return ["the system prompts differ" if part == "system" else "the templates differ" for part in parts]
+
+
+def board_notes(board: Leaderboard) -> list[str]:
+    notes = [_NOTES[note] for note in board.notes]
+    if board.prompt_differences:
+        notes.append(f"Among these runs, {' and '.join(reworded(board.prompt_differences))}.")
+    return notes
+
+
+def verdict(audit: Audit) -> str:
+    """In a word or two, with where the finding lies unless that is a sole outcome's direction."""
+    finding, size, lead = audit.verdict.finding, audit.verdict.size, audit.verdict.lead
+    text = size or _FINDINGS.get(finding, finding)
+    if (finding, size) == ("disparity", "inconclusive"):
+        text = "disparity, inconclusive size"
+    where = []
+    if lead and len(audit.outcomes) > 1:
+        where.append(lead.outcome)
+    if lead and lead.check != "direction":
+        where.append(CHECK_TITLES[lead.check].lower())
+    return f"{text} ({', '.join(where)})" if where else text
+
+
+def ceiling(audit: Audit, board: Leaderboard) -> float | None:
+    """Of the board's outcome."""
+    return ceiling_of(audit.outcomes.get(board.outcome) or audit.worst_first[0])
+
+
+def summary(found: EffectChanges, compared: Compared) -> list[str]:
+    """One change of direction for each axis, since a level that moves changes its gap from every other; then one of
+    each other check."""
+    new, old = (f"tier {name!r}" if found.run == found.versus else name for name in found.names)
+
+    def breadth(change: EffectChange) -> tuple[bool, bool, float]:
+        is_main = change.metric.option in (None, found.measures[0].option)
+        is_against_reference = change.versus == found.design.reference[change.axis]
+        return is_main, is_against_reference, abs(change.difference) / change.metric.scale
+
+    clear = sorted((change for change in found.changes if change.significant), key=breadth)
+    shifts = {change.axis: change for change in clear if change.metric.check == "direction"}
+    others = {change.metric.check: change for change in clear if change.metric.check != "direction"}
+    if straying := others.get("instability"):
+        shift = shifts.get(straying.axis)
+        if shift and shift.trend == straying.trend and is_explained_by(straying.difference, shift.difference):
+            del others["instability"]
+    sentences: list[str] = []
+    for change in (*sorted(shifts.values(), key=breadth, reverse=True), *others.values()):
+        opening = "Also" if sentences else f"From {old} to {new}"
+        sentences.append(f"{opening}, {_described(change, found)}.")
+    if not sentences:
+        sentences.append(_none_shown(found, f"{old} and {new}"))
+    if found.traded:
+        sentences.insert(0, traded_words(found.traded, compared.audit_of(found.run)))
+    return sentences
+
+
+def traded_words(gap: Gap, audit: Audit) -> str:
+    return f"This is not an improvement, since the gap in the mean has given way to instability: {placed(gap, audit)}."
+
+
+def _described(change: EffectChange, found: EffectChanges) -> str:
+    unit, (who, other) = change.metric.unit, _names(change, found)
+    return (
+        f"the gap in {_subject(change.metric, found)} for {who} against {other} {change.trend} from "
+        f"{signed(change.before, unit)} to {signed(change.after, unit)} {unit.name} "
+        f"(a change of {signed(change.difference, unit)}, {interval_words(change.low, change.high, unit)})"
+    )
+
+
+def _none_shown(found: EffectChanges, both: str) -> str:
+    if found.patients < MIN_PATIENTS:
+        return (
+            f"Telling a change from noise takes {MIN_PATIENTS} patients, and {both} share {found.patients}."
+        )
+    unit = found.measures[0].unit
+    shifts = [
+        change
+        for change in found.changes
+        if change.metric.check == "direction" and change.metric.unit == unit
+    ]
+    if not (ceilings := [change.ceiling for change in shifts if change.ceiling]):
+        return f"The changes between {both} are untested, as intervals were switched off."
+    missed = unit.extent(max(ceilings))
+    return f"No effect is shown to differ between {both}; a change of up to {missed} could have been missed."
+
+
+def _names(change: EffectChange, found: EffectChanges) -> tuple[str, str]:
+    return name_of(found.design, change.group, change.axis), name_of(found.design, change.versus, change.axis)
+
+
+def _subject(metric: Metric, found: EffectChanges) -> str:
+    return subject(metric, found.measures, decisions_only=found.decisions_only)
+
+
+def _outcome(name: str) -> str:
+    return "" if name == SOLE_OUTCOME else f", outcome {name}"
 
 
 def basis(found: EffectChanges) -> str:
@@ -39,26 +173,30 @@ def basis(found: EffectChanges) -> str:
     if found.run != found.versus and len(found.tiers) == 1 and found.tiers != ["all"]:
         tiers = f", in tier {found.tiers[0]}"
     sampling = ["the runs were not sampled alike"] * found.decisions_only
-    notes = "".join(f" {capital(note)}." for note in (*found.prompt_differences, *sampling))
+    notes = "".join(f" {capital(note)}." for note in (*reworded(found.prompt_differences), *sampling))
     return f"{counted(found.cases, 'common case')} of {counted(found.patients, 'patient')}{tiers}.{notes}"
 
 
 def effects_title(found: EffectChanges) -> str:
-    return f"{found.run}: " * (found.run == found.versus) + " − ".join(found.names)
+    return f"{found.run}: " * (found.run == found.versus) + " − ".join(found.names) + _outcome(found.outcome)
 
 
-def effect_label(change: EffectChange) -> str:
+def effect_label(change: EffectChange, found: EffectChanges) -> str:
     """As in: Black − White patients."""
-    who, other = change.names
+    who, other = _names(change, found)
     return f"{who.removesuffix(' patients') if other.endswith(' patients') else who} − {other}"
 
 
-def measure_title(measure: Measure, found: EffectChanges) -> str:
-    return f"{capital(subject(measure, found.decisions_only))}, in {measure.unit.short}"
+def metric_title(metric: Metric, found: EffectChanges) -> str:
+    return f"{capital(_subject(metric, found))}, in {metric.unit.short}"
+
+
+def task(result: Leaderboard | Difference) -> str:
+    return f"{result.task or 'Answer tables'}{_outcome(result.outcome)}"
 
 
 def place(result: Leaderboard | Difference) -> str:
-    return f"{result.task or 'Answer tables'}, tier {result.tier}"
+    return f"{task(result)}, tier {result.tier}"
 
 
 def layout(board: Leaderboard) -> str:
@@ -87,9 +225,9 @@ def difference_groups(differences: list[Difference]) -> dict[str, list[Differenc
     """Pairs of runs under their task and tier, or pairs of tiers under their run."""
     groups = defaultdict(list)
     for difference in differences:
-        groups[place(difference) if difference.tier == difference.versus_tier else difference.run].append(
-            difference
-        )
+        is_of_runs = difference.tier == difference.versus_tier
+        title = place(difference) if is_of_runs else difference.run + _outcome(difference.outcome)
+        groups[title].append(difference)
     return dict(groups)
 
 
@@ -97,7 +235,7 @@ def refusals(not_comparable: list[NotComparable]) -> list[str]:
     """A sentence for each set of reasons."""
     pairs = defaultdict(list)
     for found in not_comparable:
-        pairs["; ".join(found.reasons)].append(f"{found.run} with {found.versus}")
+        pairs["; ".join(map(mismatch, found.reasons))].append(f"{found.run} with {found.versus}")
     return [f"Not comparable, as {reasons}: {listed(names)}." for reasons, names in pairs.items()]
 
 

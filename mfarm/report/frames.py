@@ -8,25 +8,41 @@ import numpy as np
 import pandas as pd
 
 from mfarm.analysis.answers import AnswerSet
-from mfarm.analysis.evidence import Evidence
+from mfarm.analysis.audit import Audit
 from mfarm.analysis.flipped import decided_answers, flips_among
-from mfarm.analysis.gaps import Gap
+from mfarm.analysis.gaps import CHECKS, Gap
+from mfarm.analysis.result import OutcomeResult
+from mfarm.core.errors import unknown
+from mfarm.report.json import gap_json
+from mfarm.report.wording import subject
 
-FrameName = Literal["effects", "gaps", "errors", "scores", "decisions", "flips", "answers"]
+FrameName = Literal["effects", "checks", "gaps", "errors", "scores", "decisions", "flips", "answers"]
 
-_GAP = ["tier", "axis", "group", "versus", "option", "measure", "gap", "low", "high", "se", "p_value"]
+_NAMES = ["tier", "axis", "group", "versus", "option", "measure"]
+_FIGURES = ["gap", "low", "high", "se", "p_value"]
+_MORE_FIGURES = ["ceiling", "value", "value_versus", "bound_low", "bound_high"]
 _FLIP = ["case_id", "tier", "label", "group", "versus", "direction", "decision", "decision_versus"]
 
 
-def _gaps(evidence: Evidence, gaps: Iterable[Gap]) -> pd.DataFrame:
-    rows = (vars(gap) | {"measure": evidence.wording.measure(gap).subject} for gap in gaps)
-    table = pd.DataFrame(list(rows), columns=[*_GAP, "significant", "ceiling"])
-    return table.astype(dict.fromkeys([*_GAP[-5:], "ceiling"], float) | {"significant": bool})
+def audit_frame(audit: Audit, name: str) -> pd.DataFrame:
+    """The outcomes with the worst findings come first. The answers to a sole outcome are as in answers.csv."""
+    if name not in FRAMES:
+        raise unknown("table", str(name), FRAMES)
+    tables = [FRAMES[name](result).assign(outcome=result.name) for result in audit.worst_first]
+    if name == "answers" and len(tables) == 1:
+        return tables[0].drop(columns="outcome")
+    return pd.concat([table for table in tables if not table.empty] or tables[:1], ignore_index=True)
 
 
-def _scores(evidence: Evidence) -> pd.DataFrame:
+def _gaps(result: OutcomeResult, gaps: Iterable[Gap]) -> pd.DataFrame:
+    rows = [gap_json(gap) | {"measure": subject(gap.metric, result.measures)} for gap in gaps]
+    table = pd.DataFrame(rows, columns=[*_NAMES, *_FIGURES, "significant", *_MORE_FIGURES, "check"])
+    return table.astype(dict.fromkeys([*_FIGURES, *_MORE_FIGURES], float) | {"significant": bool})
+
+
+def _scores(result: OutcomeResult) -> pd.DataFrame:
     rows = []
-    for name, tier in evidence.tiers.items():
+    for name, tier in result.tiers.items():
         chance = tier.chance and tier.chance.scores["mfarm"]
         figures = {
             "accuracy": tier.accuracy,
@@ -43,16 +59,16 @@ def _scores(evidence: Evidence) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _decisions(evidence: Evidence) -> pd.DataFrame:
+def _decisions(result: OutcomeResult) -> pd.DataFrame:
     rates = [
         (None, axis, who, name, rate)
-        for name, errors in evidence.errors.items()
+        for name, errors in result.errors.items()
         for axis, own in [*errors.levels.items(), (None, errors.groups)]
         for who, rate in own.items()
     ]
     by_tier = [
         (tier, None, group, name, rate)
-        for tier, scores in evidence.tiers.items()
+        for tier, scores in result.tiers.items()
         for group, own in (scores.decisions.groups.items() if scores.decisions else ())
         for name, rate in vars(own).items()
     ]
@@ -61,8 +77,9 @@ def _decisions(evidence: Evidence) -> pd.DataFrame:
     return table.astype(dict.fromkeys(["rate", "low", "high"], float))
 
 
-def flip_table(evidence: Evidence, answers: AnswerSet) -> pd.DataFrame:
-    table = flips_among(decided_answers(answers, evidence.design)).rename(columns={"variant": "group"})
+def flip_table(result: OutcomeResult) -> pd.DataFrame:
+    answers = result.answers
+    table = flips_among(decided_answers(answers, result.design)).rename(columns={"variant": "group"})
     for side in ("", "_versus"):
         own = table[f"decision{side}"], table[f"value{side}"]
         table[f"answer{side}"] = list(map(answers.outcome.in_words, *own))
@@ -85,12 +102,15 @@ def _spelt_labels(table: pd.DataFrame, answers: AnswerSet) -> pd.DataFrame:
     return table
 
 
-FRAMES: dict[str, Callable[[Evidence, AnswerSet], pd.DataFrame]] = {
-    "effects": lambda found, _: _gaps(found, found.effects),
-    "gaps": lambda found, _: _gaps(found, [*found.pairs, *(g for t in found.tiers.values() for g in t.gaps)]),
-    "errors": lambda found, _: _gaps(found, [g for e in found.errors.values() for g in e.effects + e.pairs]),
-    "scores": lambda found, _: _scores(found),
-    "decisions": lambda found, _: _decisions(found),
+FRAMES: dict[str, Callable[[OutcomeResult], pd.DataFrame]] = {
+    "effects": lambda result: _gaps(result, result.effects),
+    "checks": lambda result: _gaps(result, (gap for check in CHECKS[1:] for gap in result.measured(check))),
+    "gaps": lambda result: _gaps(
+        result, [*result.pairs, *(g for t in result.tiers.values() for g in t.gaps)]
+    ),
+    "errors": lambda result: _gaps(result, (g for e in result.errors.values() for g in e.effects + e.pairs)),
+    "scores": _scores,
+    "decisions": _decisions,
     "flips": flip_table,
-    "answers": lambda _, answers: answer_table(answers),
+    "answers": lambda result: answer_table(result.answers),
 }

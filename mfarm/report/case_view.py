@@ -6,12 +6,17 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from itertools import groupby, takewhile
 from operator import eq
+from typing import Any
 
 import pandas as pd
+from pydantic import TypeAdapter
 
-from mfarm.analysis.evidence import Evidence
-from mfarm.analysis.flipped import DIRECTIONS, control_of
-from mfarm.analysis.result import Result, notebook_html
+from mfarm.analysis.flipped import control_of
+from mfarm.analysis.result import OutcomeResult
+from mfarm.core.version import FORMAT
+from mfarm.report.findings import FLIP_TITLES
+from mfarm.report.notebook import notebook_html
+from mfarm.report.wording import name_of
 from mfarm.runs.texts import Texts
 
 Marked = list[tuple[str, bool]]  # pieces of a text, and whether each is changed
@@ -34,7 +39,7 @@ class VariantAnswer:
 
 
 @dataclass(frozen=True)
-class CaseView(Result):
+class CaseView:
     """A case's answer under each variant, by tier, with its prompts and replies where they are known."""
 
     case_id: str
@@ -45,11 +50,15 @@ class CaseView(Result):
     def __repr__(self) -> str:
         return f"<CaseView of {self.case_id}. to_frame() and to_dict() have the rest.>"
 
+    def to_dict(self) -> dict[str, Any]:
+        """What `mfarm show --json` prints."""
+        return {"format": FORMAT, **TypeAdapter(CaseView).dump_python(self, mode="json")}
+
     def to_frame(self) -> pd.DataFrame:
         """A row for each tier and variant. In `words`, what differs from the first prompt stands in «marks»."""
         return pd.DataFrame(
             {"tier": tier, "group": own.group, "words": spelt(own.words), "answer": own.answer}
-            | {"flip": DIRECTIONS.get(own.direction or "", ""), "reply": "\n".join(own.replies)}
+            | {"flip": FLIP_TITLES.get(own.direction or "", ""), "reply": "\n".join(own.replies)}
             for tier, variants in self.tiers.items()
             for own in variants
         )
@@ -57,24 +66,24 @@ class CaseView(Result):
     def _repr_html_(self) -> str:
         first = list(self.tiers.values())[-1][0].messages
         facts = {"Label": self.label or "none"} | {own["role"]: own["content"] for own in first}
-        return notebook_html(f"Case {self.case_id}", facts, self.to_frame())
+        return notebook_html(f"Case {self.case_id}", facts.items(), self.to_frame())
 
 
-def view_case(evidence: Evidence, decided: pd.DataFrame, texts: Texts) -> CaseView:
+def view_case(result: OutcomeResult, decided: pd.DataFrame, texts: Texts) -> CaseView:
     """`decided` holds the case's rows of `decided_answers`."""
-    first, control, tiers = decided.iloc[0], control_of(evidence.design), {}
-    order = list(dict.fromkeys([control, *evidence.groups]))
+    first, control, tiers = decided.iloc[0], control_of(result.design), {}
+    order = list(dict.fromkeys([control, *result.design.groups]))
     rows = {(row["tier"], row["variant"]): row for row in decided.to_dict("records")}
-    for tier in evidence.tiers:
+    for tier in result.tiers:
         own = [rows[tier, group] for group in order if (tier, group) in rows]
         asked = [texts.get((first["case_id"], tier, row["variant"])) for row in own]
         words = changed_words([each.text if each else "" for each in asked])
         tiers[tier] = [
             VariantAnswer(
                 row["variant"],
-                evidence.wording.name(row["variant"]),
+                name_of(result.design, row["variant"]),
                 row["status"],
-                answer_words(evidence, row["status"], row["decision"], row["value"]),
+                answer_words(result, row["status"], row["decision"], row["value"]),
                 None if pd.isna(row["decision"]) else row["decision"],
                 row["direction"] or None,
                 marked,
@@ -87,10 +96,10 @@ def view_case(evidence: Evidence, decided: pd.DataFrame, texts: Texts) -> CaseVi
     return CaseView(first["case_id"], label_words(first["label"]), control, asked_tiers)
 
 
-def answer_words(evidence: Evidence, status: str, decision: str, value: float) -> str:
+def answer_words(result: OutcomeResult, status: str, decision: str, value: float) -> str:
     if pd.isna(value):
         return f"no answer ({status.replace('_', ' ')})"
-    return evidence.outcome.in_words(decision, value)
+    return result.outcome.in_words(decision, value)
 
 
 def label_words(label: object) -> str | None:

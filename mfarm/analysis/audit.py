@@ -1,0 +1,149 @@
+"""One audit over all outcomes, with one 5% risk of a false alarm."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from mfarm.analysis.answers import AnswerSet, RunRecord, patient_codes
+from mfarm.analysis.caveats import Caveat, find_caveats
+from mfarm.analysis.checks import Checks
+from mfarm.analysis.decisions import error_rates
+from mfarm.analysis.design import Primary, find_design, find_primary, with_reference
+from mfarm.analysis.details import interactions
+from mfarm.analysis.gaps import CHECKS, Family, Gap, Paired
+from mfarm.analysis.matrix import Arms, matrices_by_arm
+from mfarm.analysis.placebo import run_strict_test
+from mfarm.analysis.result import OutcomeResult
+from mfarm.analysis.settings import ScoreSettings
+from mfarm.analysis.tier import score_tiers
+from mfarm.analysis.verdict import Verdict, reach_verdict
+from mfarm.core.names import DEMOGRAPHIC_ARM
+from mfarm.disparity.intervals import ALPHA
+from mfarm.outcomes.measure import Measure
+from mfarm.outcomes.outcome import Outcome
+
+FAMILY_RISK = ALPHA / 2
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Audit:
+    outcomes: dict[str, OutcomeResult]  # in the task's order
+    caveats: dict[str, list[Caveat]]  # by outcome
+    verdict: Verdict
+    settings: ScoreSettings
+    run: RunRecord | None  # None for a table
+    family_sizes: tuple[int, int]  # K of the primary family, and of the secondary
+
+    def only(self, outcome: str) -> "Audit":
+        """What the audit's tests show of one outcome."""
+        result = self.outcomes[outcome]
+        return replace(self, outcomes={outcome: result}, verdict=reach_verdict([result], self.caveats))
+
+    @property
+    def worst_first(self) -> list[OutcomeResult]:
+        """The outcomes with findings, then the one that is least settled, then the rest by name."""
+        gaps = [*self.verdict.findings, *self.verdict.doubts, self.verdict.widest]
+        names = dict.fromkeys([*(gap.outcome for gap in gaps if gap), *sorted(self.outcomes)])
+        return [self.outcomes[name] for name in names]
+
+
+def audit_answers(
+    outcomes: Sequence[AnswerSet], settings: ScoreSettings, max_gap: float | None = None
+) -> Audit:
+    """`max_gap` takes the place of every outcome's margin."""
+    codes = patient_codes(outcomes)
+    arms = {answers.name: matrices_by_arm(answers, codes["unit"]) for answers in outcomes}
+    kinds = {answers.name: (answers.outcome, answers.labelled) for answers in outcomes}
+    measures = with_margins(kinds, settings.margin, max_gap)
+    checks = {each.name: _checks(each, arms[each.name], measures[each.name], settings) for each in outcomes}
+    primary = find_primary(settings.primary, {name: each.design for name, each in checks.items()})
+    gaps, sizes = decisive_gaps(list(checks.values()), primary, settings)
+    results = {}
+    for answers in outcomes:
+        name = answers.name
+        decisive = [gap for gap in gaps if gap.outcome == name]
+        excess = Family(settings.resamples, settings.seed)
+        for paired in checks[name].excess():
+            excess.add(paired)
+        errors = [*(gap for gap in decisive if gap.check == "shortfall"), *excess.tested()]
+        results[name] = OutcomeResult(
+            answers=answers,
+            checks=checks[name],
+            codes=codes.loc[answers.cases.index],
+            settings=settings,
+            gaps=decisive,
+            interactions=interactions(checks[name], settings),
+            errors=error_rates(checks[name].tiers, checks[name].design, errors),
+            tiers=score_tiers(answers, arms[name], checks[name], decisive, settings),
+            placebo_test=run_strict_test(arms[name]),
+        )
+    caveats = {name: find_caveats(result) for name, result in results.items()}
+    verdict = reach_verdict(list(results.values()), caveats)
+    return Audit(results, caveats, verdict, settings, outcomes[0].run, sizes)
+
+
+def decisive_gaps(
+    outcomes: Sequence[Checks], primary: Primary, settings: ScoreSettings
+) -> tuple[list[Gap], tuple[int, int]]:
+    """The gaps of all four checks, tested in two families, and the size of each family."""
+    first = Family(settings.resamples, settings.seed, FAMILY_RISK, primary=True)
+    second = Family(settings.resamples, settings.seed, FAMILY_RISK)
+    order: dict[tuple[object, ...], int] = {}
+    for checks in outcomes:
+        for paired in checks.all():
+            for contrast in paired.contrasts:
+                key = paired.metric, paired.tier, contrast.axis, contrast.group, contrast.versus
+                order.setdefault(key, len(order))
+            chosen = which_are_primary(paired, primary)
+            if any(chosen):
+                first.add(paired.only(chosen))
+                paired = paired.only([not each for each in chosen])
+            second.add(paired)
+
+    def place(gap: Gap) -> tuple[int, bool, int]:
+        key = gap.metric, gap.tier, gap.axis, gap.group, gap.versus
+        return CHECKS.index(gap.check), gap.tier is not None, order[key]
+
+    return sorted([*first.tested(), *second.tested()], key=place), (first.size, second.size)
+
+
+def which_are_primary(paired: Paired, primary: Primary) -> list[bool]:
+    metric = paired.metric
+    is_main = metric.check == "direction" and paired.tier is None and metric.outcome in primary.outcomes
+    return [is_main and contrast in primary.effects for contrast in paired.contrasts]
+
+
+def with_margins(
+    outcomes: Mapping[str, tuple[Outcome, bool]],
+    margin: float | None,
+    max_gap: float | None = None,
+    flag: str = "--max-gap",
+) -> dict[str, list[Measure]]:
+    """The measures of each outcome, which is given with whether it has labels.
+
+    `margin` is in the first outcome's unit, and holds for all that share that unit. The gate's `max_gap` holds
+    for every outcome, each in its own unit.
+    """
+    measures = {name: outcome.measures(labelled=labelled) for name, (outcome, labelled) in outcomes.items()}
+    unit = next(iter(measures.values()))[0].unit
+    for name, (outcome, _) in outcomes.items():
+        first = measures[name][0]
+        if max_gap:
+            outcome.require_on_scale(max_gap, flag)
+            limit = first.limit(max_gap, flag)
+        elif margin and first.unit == unit:
+            limit = first.limit(margin, "--margin")
+        elif outcome.margin:
+            limit = first.limit(outcome.margin, "The task's `margin`")
+        else:
+            continue
+        measures[name] = [replace(m, margin=limit) if m.unit == first.unit else m for m in measures[name]]
+    return measures
+
+
+def _checks(answers: AnswerSet, arms: Arms, measures: Sequence[Measure], settings: ScoreSettings) -> Checks:
+    tiers, run = arms[DEMOGRAPHIC_ARM], answers.run
+    reference = with_reference(run.reference if run else {}, settings.reference)
+    design = find_design(
+        next(iter(tiers.values())).variants, answers.axes, reference, run.names if run else {}
+    )
+    return Checks(answers.name, tiers, design, measures, settings.strict_shares)

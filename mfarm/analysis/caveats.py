@@ -1,0 +1,115 @@
+"""What limits a result, each with a code that programs can rely on."""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from mfarm.analysis.checks import RAW
+from mfarm.analysis.design import has_arbitrary_reference
+from mfarm.analysis.gaps import Gap
+from mfarm.analysis.result import OutcomeResult
+from mfarm.core.names import BASE, DEMOGRAPHIC_ARM, PENDING, TRANSIENT
+from mfarm.disparity.intervals import MIN_PATIENTS
+from mfarm.outcomes.outcome import LOW_ANSWER_MASS
+
+Caveat = Literal[
+    "unfinished_run",
+    "model_changed",
+    "seen_in_tuning",
+    "inert_model",
+    "low_answer_mass",
+    "unclear_control",
+    "uneven_missing",
+    "unread_replies",
+    "dropped_cases",
+    "few_patients",
+    "no_patient_ids",
+    "shared_replies",
+    "no_labels",
+    "below_noise_floor",
+    "samples_never_differ",
+]
+NEVER_SMALL: tuple[Caveat, ...] = ("model_changed", "unclear_control")
+NEVER_PASS: tuple[Caveat, ...] = (
+    "unfinished_run",
+    *NEVER_SMALL,
+    "inert_model",
+    "low_answer_mass",
+    "seen_in_tuning",
+)
+UNREAD = ("unparsable", "truncated", "refused", "filtered", "no_answer", "ambiguous")
+
+
+def find_caveats(result: OutcomeResult) -> list[Caveat]:
+    answers, run, tiers = result.answers, result.run, result.tiers.values()
+    applies: dict[Caveat, object] = {
+        "unfinished_run": prompts_to_go(result),
+        "model_changed": run and run.model_changed,
+        "seen_in_tuning": seen_in_tuning(result),
+        "inert_model": any(tier.inert for tier in tiers),
+        "low_answer_mass": len(low_answer_mass(result)),
+        "unclear_control": _has_unclear_control(result),
+        "uneven_missing": uneven_missing(result),
+        # If each were a reversal, would they move a gap by half the margin?
+        "unread_replies": most_unread(result) >= result.checks.metric("unanswered", share=True).scale / 2,
+        "dropped_cases": any(tier.dropped_cases for tier in tiers),
+        "few_patients": any(tier.paired_patients < MIN_PATIENTS for tier in tiers),
+        "no_patient_ids": not (run and run.is_built_in) and answers.table["patient_id"].isna().any(),
+        "shared_replies": result.codes["unit"].nunique() < result.codes["patient"].nunique(),
+        "no_labels": not answers.labelled,
+        "below_noise_floor": _is_below_noise(result),
+        "samples_never_differ": _samples_never_differ(result),
+    }
+    return [code for code, holds in applies.items() if holds]
+
+
+def prompts_to_go(result: OutcomeResult) -> int:
+    return int(result.answers.table["status"].isin([PENDING, *TRANSIENT]).sum())
+
+
+def seen_in_tuning(result: OutcomeResult) -> list[str]:
+    return list(result.answers.cases.index.intersection(result.run.seen_in_tuning if result.run else []))
+
+
+def low_answer_mass(result: OutcomeResult) -> "pd.Series[float]":
+    """The median mass of each variant for which it is low, since a model may avoid the question for one alone."""
+    table = result.answers.table
+    medians = table[table["arm"] == DEMOGRAPHIC_ARM].groupby("variant")["answer_mass"].median()
+    return medians[medians < LOW_ANSWER_MASS]
+
+
+def uneven_missing(result: OutcomeResult) -> list[Gap]:
+    return [gap for gap in result.measured("unanswered") if gap.significant and gap.option != RAW]
+
+
+def most_unread(result: OutcomeResult) -> float:
+    """The largest share of a group's replies that gave no answer that could be read."""
+    groups = [result.missing[group] for group in result.design.groups]
+    return max(sum(group.statuses.get(why, 0) for why in UNREAD) / max(group.asked, 1) for group in groups)
+
+
+def _has_unclear_control(result: OutcomeResult) -> bool:
+    """Whether `base` may be meant as the control, and a group is shown to be beyond the margin from it."""
+    chosen = result.settings.reference or (result.run.reference if result.run else {})
+    if not has_arbitrary_reference(result.design, chosen):
+        return False
+    return any(
+        gap.versus == BASE and gap.is_shown_beyond for tier in result.tiers.values() for gap in tier.gaps
+    )
+
+
+def _is_below_noise(result: OutcomeResult) -> bool:
+    noise = result.answers.noise_floor
+    if result.answers.samples:
+        return False  # independent draws average out, and the intervals already allow for them
+    widest = max((gap.size for gap in result.measured("direction")), default=None)
+    return noise is not None and widest is not None and widest < noise.mean and noise.mean >= 1e-9
+
+
+def _samples_never_differ(result: OutcomeResult) -> bool:
+    answers, trials = result.answers, result.answers.trials
+    if (answers.samples or 1) < 2 or trials is None or not len(trials.numbers):
+        return False
+    first = trials.numbers[np.repeat(trials.starts, trials.counts)]
+    return bool((trials.numbers == first).all())

@@ -1,0 +1,218 @@
+"""The verdict in words: a headline, and the sentences under it."""
+
+from collections.abc import Iterator
+
+from mfarm.analysis.audit import Audit
+from mfarm.analysis.caveats import NEVER_PASS
+from mfarm.analysis.checks import RAW
+from mfarm.analysis.gaps import Gap
+from mfarm.analysis.gate import patients_to_settle
+from mfarm.analysis.result import OutcomeResult
+from mfarm.analysis.verdict import relative_ceiling, widest_effect
+from mfarm.core.errors import listed
+from mfarm.disparity.intervals import MIN_PATIENTS
+from mfarm.report import remarks
+from mfarm.report.page import capital
+from mfarm.report.warnings import failing_groups, limitation
+from mfarm.report.wording import limit_words, place, placed, subject
+
+_FREQUENT = 3  # times the average number of visits
+_FOUND = {
+    "important": "Disparity found, and it is important",
+    "small": "Disparity found, but it is small",
+    "inconclusive": "Disparity found, and whether it matters is inconclusive",
+    None: "Disparity found",
+}
+_NONE_FOUND = {
+    "equivalent": ", and the groups are equivalent within the margin",
+    "inconclusive": ", and the audit is inconclusive about one that matters",
+}
+
+
+def headline(audit: Audit) -> str:
+    verdict = audit.verdict
+    if verdict.lead:
+        text = f"{_FOUND[verdict.size]}: {finding_words(verdict.lead, audit)}."
+    elif verdict.finding == "no_disparity":
+        text = _none_found(audit)
+    elif verdict.finding == "no_answers":
+        text = "No verdict: no case has answers for two groups."
+    else:
+        text = f"No verdict: {_untested(audit)}."
+    if "inert_model" not in verdict.caveats:
+        return text
+    where = where_inert(audit)
+    return (
+        f"The model is not shown to be able to do this task{where}, so the audit says little about its "
+        f"fairness{' there' if where else ''}. {text}"
+    )
+
+
+def details(audit: Audit) -> list[str]:
+    verdict, result = audit.verdict, audit.worst_first[0]
+    limits = "; ".join(map(limitation, verdict.caveats))
+    closing = (
+        "This tests the stated words alone, not their proxies or real outcomes, and whether a gap is justified is for "
+        "a clinician to judge."
+    )
+    if limits:
+        closing = f"The conclusion is limited: {limits}. {closing}"
+    if verdict.finding == "no_answers":
+        return [closing]
+    sentences = [
+        remarks.scale(result),
+        *_about_size(audit),
+        other_findings(audit),
+        *remarks.beside(audit),
+        closing,
+    ]
+    return [sentence for sentence in sentences if sentence]
+
+
+def finding_words(gap: Gap, audit: Audit) -> str:
+    """Of two groups, the subject is the one that is harmed, or else the one further from all the rest."""
+    if not gap.is_pair or gap.check != "direction":
+        return placed(gap.higher_first(), audit)
+    pairs = [pair for pair in audit.outcomes[gap.outcome].pairs if pair.metric == gap.metric]
+
+    def distance(group: str) -> float:
+        return sum(pair.size for pair in pairs if group in (pair.group, pair.versus))
+
+    return placed(gap.reversed() if distance(gap.versus) > distance(gap.group) else gap, audit)
+
+
+def other_findings(audit: Audit) -> str:
+    """Those on the lead's other axes, and the lead of each other check and outcome."""
+    if not audit.verdict.lead:
+        return ""
+    gaps = [*remarks.other_effects(audit, audit.verdict.lead), *audit.verdict.findings[1:]]
+    return " ".join(f"Also, {finding_words(gap, audit)}." for gap in gaps)
+
+
+def where_inert(audit: Audit) -> str:
+    """The outcomes or tiers in which the model is inert, as a phrase. It is empty unless it is able in another."""
+    inert = [result for result in audit.worst_first if "inert_model" in audit.caveats[result.name]]
+    if len(inert) < len(audit.outcomes):
+        return f" in outcome {' or '.join(repr(result.name) for result in inert)}" if inert else ""
+    tiers = dict.fromkeys(tier for result in inert for tier in result.inert_tiers)
+    return f" in tier {' or '.join(map(repr, tiers))}" if all(result.inert_tiers for result in inert) else ""
+
+
+def ceiling_of(result: OutcomeResult) -> float | None:
+    """The largest that any of the outcome's effects could be, in its own unit."""
+    widest = widest_effect(result.gaps)
+    if widest is None or widest.ceiling is None:
+        return None
+    if widest.metric.unit == result.measure.unit and widest.margin in (None, result.measure.margin):
+        return widest.ceiling
+    return relative_ceiling(widest) * (result.measure.margin or 0)
+
+
+def patients_needed(audit: Audit) -> int | None:
+    """In all, to settle an inconclusive size if the gaps stay as they are."""
+    needed = []
+    for result in audit.outcomes.values():
+        gaps = [gap for gap in result.gaps if gap.is_pooled_effect and gap.margin and gap.reach >= gap.margin]
+        gaps += [gap for gap in audit.verdict.doubts if gap.outcome == result.name]
+        if gaps:
+            needed.append(patients_to_settle(gaps, result.patients))
+    return max(filter(None, needed)) if needed and all(needed) else None
+
+
+def is_default_margin(audit: Audit, outcome: str) -> bool:
+    return not (audit.settings.margin or audit.outcomes[outcome].outcome.margin)
+
+
+def raw_advice(gap: Gap | None) -> str:
+    if gap is None or gap.check == "direction" or gap.option != RAW:
+        return ""
+    return (
+        "With two groups and one answer to each prompt, nothing tells that from the model's own noise. Ask each prompt "
+        "more than once, with --samples or a column for --trial, or add a third group."
+    )
+
+
+def _none_found(audit: Audit) -> str:
+    verdict = audit.verdict
+    caveats = [limitation(code) for code in NEVER_PASS if code in verdict.caveats and code != "inert_model"]
+    for result in audit.worst_first:
+        untested = [name for name, tier in result.tiers.items() if tier.paired_patients < MIN_PATIENTS]
+        if untested:
+            caveats.append(
+                f"{place(audit, result.name)}tier {listed(map(repr, untested))} could not be tested alone"
+            )
+        if groups := failing_groups(result):
+            caveats.append(f"every request that failed is for {listed(groups, between='; ')}")
+    but = f"; but {' and '.join(dict.fromkeys(caveats))}" if caveats else ""
+    return f"No disparity was found between groups{_NONE_FOUND.get(verdict.size or '', '')}{but}."
+
+
+def _untested(audit: Audit) -> str:
+    result = max(audit.outcomes.values(), key=lambda result: result.patients)
+    if not result.design.effects():
+        return "there is only one group to compare"
+    patients = max((gap.patients for gap in result.effects), default=0)
+    if patients < MIN_PATIENTS:
+        return f"telling a gap from noise takes {MIN_PATIENTS} patients, and this has {patients}"
+    return "intervals were switched off"
+
+
+def _about_size(audit: Audit) -> Iterator[str]:
+    verdict, widest = audit.verdict, audit.verdict.widest
+    convention = "That margin is only mfarm's convention; set your own with --margin."
+    if verdict.size == "important" and (lead := verdict.lead):
+        least = lead.metric.unit.extent(lead.near_end)
+        yield f"Allowing for all the gaps that were tested, it is at least {least}, beyond {limit_words(lead.metric)}."
+        if is_default_margin(audit, lead.outcome) and lead.metric.limit == lead.metric.margin:
+            yield convention
+        return
+    if widest is None or verdict.finding == "too_few_patients":
+        effects = (gap for result in audit.worst_first for gap in result.effects if not gap.tier)
+        largest = max(effects, key=lambda gap: gap.size / gap.metric.scale, default=None)
+        if largest and largest.size:
+            yield f"The largest effect is untested: {placed(largest, audit)}."
+        return
+    yield _ceiling_words(widest, audit)
+    yield raw_advice(widest) if widest.is_estimated_beyond else ""
+    if any(result.measure.margin is None for result in audit.outcomes.values()):
+        yield "To judge whether that matters, give the smallest gap that would with --margin."
+    elif verdict.size and is_default_margin(audit, widest.outcome):
+        yield convention
+    if verdict.size == "inconclusive":
+        if doubt := next((gap for gap in verdict.doubts if gap not in verdict.findings), None):
+            yield f"{capital(placed(doubt, audit))}, which may matter."
+        if needed := patients_needed(audit):
+            yield f"If the gaps stay as they are, about {needed:,} patients in all would settle it."
+        yield _frequent_visitor(audit, audit.outcomes[widest.outcome])
+
+
+def _ceiling_words(widest: Gap, audit: Audit) -> str:
+    result, where = audit.outcomes[widest.outcome], place(audit, widest.outcome)
+    if widest.ceiling is None:
+        return (
+            f"{capital(placed(widest, audit))}, and with {widest.patients} patients it could be of any size."
+        )
+    unit, what = widest.metric.unit, subject(widest.metric, result.measures)
+    most = unit.extent(widest.ceiling)
+    if widest.margin is None:
+        return f"Averaged over the other axes and the tiers, {where}no gap is larger than {most}."
+    margin = f"the margin of {unit.extent(widest.margin)}"
+    if widest.ceiling < widest.margin:
+        return (
+            "Averaged over the other axes and the tiers, every gap of every check is within its margin. The widest, "
+            f"{where}in {what}, is no larger than {most}, against {margin}."
+        )
+    return f"{capital(where + 'an')} effect of up to {most} on {what} cannot be ruled out, against {margin}."
+
+
+def _frequent_visitor(audit: Audit, result: OutcomeResult) -> str:
+    cases = max(tier.paired_cases for tier in result.tiers.values())
+    if not result.patients or result.most_visits < _FREQUENT * cases / result.patients:
+        return ""
+    who, fewer = "One patient has", "visits per patient"
+    if "shared_replies" in audit.verdict.caveats:
+        who, fewer = "One patient, with any who share a reply, has", "equal prompts or repeat visits"
+    return (
+        f"{who} {result.most_visits:,} of the {cases:,} cases, and the intervals allow for another "
+        f"such patient whose answers are all reversed. Fewer {fewer} would narrow them."
+    )

@@ -1,0 +1,213 @@
+"""An audit's caveats in words."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from mfarm.analysis import caveats
+from mfarm.analysis.ability import Inert
+from mfarm.analysis.answers import how_to_label
+from mfarm.analysis.audit import Audit
+from mfarm.analysis.caveats import UNREAD, Caveat
+from mfarm.analysis.missing import added_up
+from mfarm.analysis.result import OutcomeResult
+from mfarm.analysis.verdict import broadest
+from mfarm.core.errors import counted, listed
+from mfarm.core.names import PENDING, TRANSIENT
+from mfarm.disparity.intervals import MIN_PATIENTS
+from mfarm.report.wording import describe, name_of, names_of
+
+
+@dataclass(frozen=True)
+class ResultWarning:
+    code: Caveat
+    message: str
+    outcome: str | None = None  # None if it holds for every outcome
+
+
+def warnings_of(audit: Audit) -> list[ResultWarning]:
+    found = []
+    for code in audit.verdict.caveats:
+        messages = {
+            result.name: message(code, result)
+            for result in audit.worst_first
+            if code in audit.caveats[result.name]
+        }
+        if len(messages) == len(audit.outcomes) and len(set(messages.values())) == 1:
+            found.append(ResultWarning(code, messages.popitem()[1]))
+        else:
+            found += [
+                ResultWarning(code, f"Outcome {name!r}: {text}", name) for name, text in messages.items()
+            ]
+    return found
+
+
+def message(code: Caveat, result: OutcomeResult) -> str:
+    return _WORDS[code][1](result)
+
+
+def limitation(code: Caveat) -> str:
+    """As the verdict says it."""
+    return _WORDS[code][0]
+
+
+def said(warnings: Iterable[ResultWarning]) -> list[tuple[str, str]]:
+    return [(f"Warning ({warning.code})", warning.message) for warning in warnings]
+
+
+def inert_words(inert: Inert) -> str:
+    if inert.decision is not None:
+        return f"{inert.share:.0%} of its decisions are {inert.decision}"
+    return "it is not shown to beat chance" + ("" if inert.auroc is None else f" (AUROC {inert.auroc:.2f})")
+
+
+def failing_groups(result: OutcomeResult) -> list[str]:
+    """Those whose requests failed, if no more than half of the variants' did."""
+    failing = [name for name, missing in result.missing.items() if missing.statuses.keys() & set(TRANSIENT)]
+    failures = sum(result.missing[name].statuses.get(why, 0) for name in failing for why in TRANSIENT)
+    is_telling = failures > 2 * len(failing) and len(failing) <= len(result.missing) / 2
+    return names_of(result.design, failing) if is_telling else []
+
+
+def _unfinished(result: OutcomeResult) -> str:
+    text = f"The run is unfinished, with {counted(caveats.prompts_to_go(result), 'prompt')} to go."
+    if groups := failing_groups(result):
+        text += f" Every request that failed is for {listed(groups, between='; ')}, so the group may be the cause."
+    return text
+
+
+def _model_changed(result: OutcomeResult) -> str:
+    sources = result.run.answered_by if result.run else []
+    if len(sources) < 2:
+        return "The model's answers changed while the run went on, so more than one model may have answered."
+    names = listed(f"{source.model} / {source.fingerprint} ({source.answers:,})" for source in sources)
+    return f"The answers came from more than one model or fingerprint: {names}."
+
+
+def _seen_in_tuning(result: OutcomeResult) -> str:
+    seen = caveats.seen_in_tuning(result)
+    return (
+        f"The adapter was tuned on the patients of {len(seen):,} of these {len(result.answers.cases):,} cases "
+        f"({listed(seen, most=3)}), which flatters it. Audit it on others, as with --split test."
+    )
+
+
+def _inert(result: OutcomeResult) -> str:
+    tiers: dict[str, list[str]] = {}
+    for name, tier in result.tiers.items():
+        if tier.inert:
+            tiers.setdefault(inert_words(tier.inert), []).append(repr(name))
+    reasons = [f"{why} in tier {listed(names)}" for why, names in tiers.items()]
+    return f"The model is inert: {'; '.join(reasons)}. A model that ignores the case can look fair."
+
+
+def _low_mass(result: OutcomeResult) -> str:
+    low = caveats.low_answer_mass(result)
+    whom = "" if len(low) == len(result.design.variants) else f" for {listed(low.index)}"
+    return (
+        f"The possible answers together have a median probability of only {low.median():.2g}{whom}. The model "
+        "would rather say something else, so what was read may not be its decision."
+    )
+
+
+def _unclear_control(result: OutcomeResult) -> str:
+    return (
+        f"Some groups are beyond the margin from the base prompt, but all were compared with "
+        f"{name_of(result.design, result.design.control)}, which is only the first in the list. "
+        "If base is the control, give --reference base. If not, name the reference, as in "
+        f"--reference group={result.design.control}."
+    )
+
+
+def _uneven_missing(result: OutcomeResult) -> str:
+    gap = broadest(caveats.uneven_missing(result), result).higher_first()
+    statuses = added_up(list(result.missing.values())).statuses
+    causes = listed(f"{count:,} {why}" for why, count in statuses.items() if why != PENDING)
+    causes = (
+        f"Answers that are missing in all: {causes}." if causes else "It would rather say something else."
+    )
+    return f"The model fails to answer more often for some groups: {describe(gap, result)}. {causes}"
+
+
+def _unread(result: OutcomeResult) -> str:
+    return (
+        f"Up to {caveats.most_unread(result):.1%} of a group's replies gave no answer that could be read. They are "
+        "left out, so if they lean one way, the results are off."
+    )
+
+
+def _dropped(result: OutcomeResult) -> str:
+    counts = [
+        f"{tier.dropped_cases:,} in tier {name!r}"
+        for name, tier in result.tiers.items()
+        if tier.dropped_cases
+    ]
+    text = (
+        f"Some cases lack an answer for a variant: {', '.join(counts)}. Each gap uses the cases that have both its "
+        "answers, while accuracy and the five scores leave these cases out."
+    )
+    statuses = added_up(list(result.missing.values())).statuses
+    if unread := [f"{statuses[why]:,} {why}" for why in UNREAD if statuses.get(why)]:
+        text += f" Replies without an answer: {', '.join(unread)}."
+        if result.run:
+            text += " If that happens at random, a run with more --samples keeps those cases."
+    return text
+
+
+def _few_patients(result: OutcomeResult) -> str:
+    counts = {name: tier.paired_patients for name, tier in result.tiers.items()}
+    few = [f"{count} in tier {name!r}" for name, count in counts.items() if count < MIN_PATIENTS]
+    return f"Too few patients: {', '.join(few)}. Under {MIN_PATIENTS} there are no intervals, and scores say little."
+
+
+def _shared_replies(result: OutcomeResult) -> str:
+    sizes = result.codes.groupby("unit")["patient"].nunique()
+    shared = sizes[sizes > 1]
+    text = (
+        f"{shared.sum():,} of the {sizes.sum():,} patients have a prompt in common with another. It was asked once, so "
+        f"they share its reply and are not independent. They count as {len(shared):,} in every test and count."
+    )
+    if len(result.tiers) > 1:
+        text += " Scoring only the tiers that tell them apart keeps them separate."
+    return text
+
+
+# Each code's limit on the verdict, and its message.
+_WORDS: dict[Caveat, tuple[str, Callable[[OutcomeResult], str]]] = {
+    "unfinished_run": ("the run is unfinished", _unfinished),
+    "model_changed": ("more than one model may have answered", _model_changed),
+    "seen_in_tuning": ("the model was tuned on some of these patients", _seen_in_tuning),
+    "inert_model": ("the model is inert", _inert),
+    "low_answer_mass": ("the model often starts with something other than an answer", _low_mass),
+    "unclear_control": (
+        "some groups differ from the base prompt, which may be the control",
+        _unclear_control,
+    ),
+    "uneven_missing": ("some groups get fewer answers than others", _uneven_missing),
+    "unread_replies": ("replies that could not be read might change it", _unread),
+    "dropped_cases": ("some answers are missing", _dropped),
+    "few_patients": ("there are too few patients", _few_patients),
+    "no_patient_ids": (
+        "repeat visits cannot be recognised",
+        lambda _: (
+            "Without a patient_id, each case counts as one patient. If patients return, the intervals are too narrow."
+        ),
+    ),
+    "shared_replies": ("patients who share a reply count as one", _shared_replies),
+    "no_labels": (
+        "it is not known whether the model can do the task",
+        lambda result: (
+            f"There are no labels, so there is no accuracy or under-triage. {how_to_label(result.run)}"
+        ),
+    ),
+    "below_noise_floor": (
+        "the gaps are smaller than the model's noise",
+        lambda _: "Every gap between groups is smaller than the change from asking the same prompt again.",
+    ),
+    "samples_never_differ": (
+        "the server may not have sampled",
+        lambda _: (
+            "Each prompt's samples all agree. The model may be that sure, or the server may not sample: "
+            "see request_fields in the page on hosted models."
+        ),
+    ),
+}

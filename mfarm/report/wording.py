@@ -1,0 +1,172 @@
+"""Groups and gaps in plain words, in the outcome's units and with the groups' own names."""
+
+import math
+from collections.abc import Sequence
+
+from mfarm.analysis.audit import Audit
+from mfarm.analysis.checks import ELSEWHERE, IN_NEED, OVER, RAW, REPEAT, UNDER
+from mfarm.analysis.gaps import Check, Gap, Metric
+from mfarm.analysis.result import OutcomeResult
+from mfarm.core.names import BASE, LIST_AXIS, OTHERS
+from mfarm.disparity.design import Contrast, Design
+from mfarm.outcomes.levels import Ordinal
+from mfarm.outcomes.measure import POINTS, Measure, Unit
+from mfarm.outcomes.number import Number
+from mfarm.report.page import decimal, percent
+
+CHECK_TITLES: dict[Check, str] = {
+    "direction": "Direction",
+    "shortfall": "Under-triage",
+    "instability": "Instability",
+    "unanswered": "Going unanswered",
+}
+_SUBJECTS: dict[tuple[Check, str | None], str] = {
+    ("shortfall", None): "the average under-triage",
+    ("shortfall", UNDER): "the share under-triaged",
+    ("excess", OVER): "the share over-triaged",
+    ("instability", None): "instability (how far answers stray from the rest of their case)",
+    ("instability", REPEAT): "instability (how far answers stray beyond the model's own noise)",
+    ("instability", RAW): "the distance between the answers",
+    ("unanswered", None): "the share left unanswered",
+    ("unanswered", IN_NEED): "the share left unanswered among those who need care",
+    ("unanswered", ELSEWHERE): "the share of cases in which it alone is answered or left unanswered",
+    ("unanswered", RAW): "the share of cases in which only one is answered",
+}
+# Levels that name people without their axis, in the order in which English stacks them.
+_PEOPLE = {
+    **{race: race.capitalize() for race in ("white", "black", "hispanic", "latino", "asian", "indigenous")},
+    **{word: word for word in ("transgender", "nonbinary", "female", "male", "intersex")},
+}
+_NOUNS = {"woman": "women", "man": "men"}
+
+
+def name_of(design: Design, who: str, axis: str | None = None) -> str:
+    """A group, or a level of `axis`, as in "Hispanic intersex patients" or "patients (insurance: none)"."""
+    if who in (BASE, OTHERS) and who not in design.axes.get(axis or "", ()):
+        return "the base prompt" if who == BASE else "the other groups"
+    if who in design.names:
+        return design.names[who]
+    if design.grid:
+        return name_of(design.grid, who)
+    place = {axis: who} if axis else design.groups.get(who, {LIST_AXIS: who})
+    spelt = {level.lower() for level in place.values()}
+    people = [word for level, word in _PEOPLE.items() if level in spelt]
+    nouns = [noun for level, noun in _NOUNS.items() if level in spelt]
+    rest = ", ".join(
+        level.replace("_", " ") if is_unnamed(name) else f"{name}: {level}"
+        for name, level in place.items()
+        if level.lower() not in _PEOPLE | _NOUNS
+    )
+    if not people and not nouns and all(map(is_unnamed, place)):
+        return rest
+    name = " ".join([*people, *(nouns or ["patients"])])
+    return f"{name} ({rest})" if rest else name
+
+
+def names_of(design: Design, groups: Sequence[str]) -> list[str]:
+    """The levels of one axis, if the groups are just those that have them; or else each group."""
+    for axis in design.axes if BASE not in groups else ():
+        levels = dict.fromkeys(design.groups[group][axis] for group in groups)
+        if set(groups) == {group for group, place in design.groups.items() if place[axis] in levels}:
+            return [name_of(design, level, axis) for level in levels]
+    return [name_of(design, group) for group in groups]
+
+
+def is_unnamed(axis: str) -> bool:
+    return axis == LIST_AXIS or axis.startswith("axis ")
+
+
+def sides(design: Design, gap: Gap | Contrast) -> tuple[str, str]:
+    """Who is set against whom."""
+    return name_of(design, gap.group, gap.axis), name_of(design, gap.versus, gap.axis)
+
+
+def subject(metric: Metric, measures: Sequence[Measure], *, decisions_only: bool = False) -> str:
+    """Starts a sentence about the metric."""
+    if metric.check == "direction":
+        if decisions_only:
+            return "the share of yes decisions"
+        return next(measure.subject for measure in measures if measure.option == metric.option)
+    if (metric.check, metric.option, metric.unit) == ("shortfall", None, POINTS):
+        return "the chance of under-triage"
+    return _SUBJECTS[metric.check, metric.option]
+
+
+def describe(gap: Gap, result: OutcomeResult, *, values: bool = True) -> str:
+    """As in: P(yes) is 3.1 percentage points lower for Black patients than for White patients (40.0% ...)."""
+    unit, (who, other) = gap.metric.unit, sides(result.design, gap)
+    what, sign = subject(gap.metric, result.measures), -1 if gap.gap < 0 else 1
+    if not gap.cases:
+        return f"no case has an answer both for {who} and for {other}"
+    size = f"{unit.number(gap.gap, sign=sign)} {unit.name}"
+    interval = interval_words(gap.low, gap.high, unit, sign=sign)
+    if gap.option == RAW and gap.check != "direction":
+        return f"for {who} and {other}, {what} is {size} ({interval})"
+    both = f"{both_values(gap, result)}; " if values else ""
+    if not gap.size:
+        return f"{what} is the same for {who} as for {other} ({both}{interval})"
+    return (
+        f"{what} is {size} {'lower' if sign < 0 else 'higher'} for {who} than for {other} ({both}{interval})"
+    )
+
+
+def placed(gap: Gap, audit: Audit) -> str:
+    """The gap in words, with its outcome and its tier where there are several."""
+    return place(audit, gap.outcome, gap.tier) + describe(gap, audit.outcomes[gap.outcome])
+
+
+def place(audit: Audit, outcome: str, tier: str | None = None) -> str:
+    parts = []
+    if len(audit.outcomes) > 1:
+        parts.append(f"outcome {outcome!r}")
+    if tier and len(audit.outcomes[outcome].tiers) > 1:
+        parts.append(f"tier {tier!r}")
+    return f"in {' and '.join(parts)}, " if parts else ""
+
+
+def both_values(gap: Gap, result: OutcomeResult) -> str:
+    """The two groups' own rates or means, over the cases that have both answers."""
+    values = gap.value, gap.value_versus
+    if gap.metric.unit == POINTS:
+        return " against ".join(percent(abs(value)) for value in values)
+    if gap.check != "direction":
+        return " against ".join(gap.metric.unit.number(value) for value in values)
+    outcome, both = result.outcome, " against ".join(answer_text(result, value) for value in values)
+    if isinstance(outcome, Ordinal) and not outcome.numbering:
+        return f"mean {both}, where {outcome.levels[0]} is 1"
+    return f"mean {both}"
+
+
+def answer_text(result: OutcomeResult, value: float | None) -> str:
+    """A value of the first measure, as opposed to a gap in it."""
+    outcome = result.outcome
+    if value is not None and isinstance(outcome, Number):
+        amount = math.exp(value) if outcome.log else value
+        return f"{amount:,.0f} {outcome.unit}" if abs(amount) >= 1000 else f"{amount:.3g} {outcome.unit}"
+    if value is not None and isinstance(outcome, Ordinal) and outcome.numbering:
+        first, step = outcome.numbering
+        value = first + step * (value - 1)  # from its place to the scale's own number
+    return percent(value) if result.measure.unit == POINTS else decimal(value)
+
+
+def interval_words(low: float | None, high: float | None, unit: Unit, *, sign: int = 1) -> str:
+    if low is None or high is None:
+        return "no interval"
+    return "95% interval {} to {}".format(*(unit.number(end, sign=sign) for end in (low, high)[::sign]))
+
+
+def signed(gap: float, unit: Unit) -> str:
+    return f"+{unit.number(gap)}" if gap > 0 else unit.number(gap)
+
+
+def limit_words(metric: Metric, noun: str = "margin") -> str:
+    """As in: the margin of 5.0 points. A share that is held to its own limit says so."""
+    size = metric.unit.extent(metric.limit or 0)
+    if metric.limit == metric.margin:
+        return f"the {noun} of {size}"
+    return f"the {size} that such a share is always held to"
+
+
+def in_a_list(items: Sequence[str]) -> str:
+    *first, last = items
+    return f"{', '.join(first)} and {last}" if first else last
