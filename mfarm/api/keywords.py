@@ -112,6 +112,7 @@ class RunKeywords(StatisticsKeywords, total=False):
     allow_remote: str | Sequence[str | int]
     out: str | PathLike[str] | None
     fresh: bool
+    reuse: bool
     keep_text: bool | None
     report_text: bool
 

@@ -1,7 +1,6 @@
 """`mfarm.run`."""
 
 import logging
-import shlex
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -18,9 +17,11 @@ from mfarm.backends.protocol import ModelSettings
 from mfarm.backends.registry import Loader
 from mfarm.core.errors import FolderConflictError, InputError, UnfinishedRunError
 from mfarm.core.options import documents
+from mfarm.runs.archive import archive, holds_a_run, require_movable
 from mfarm.runs.estimate import Estimate, estimate_run
-from mfarm.runs.folder import Experiment, claimed, fresh_folder, open_experiment
+from mfarm.runs.folder import Experiment, claimed
 from mfarm.runs.plan import Plan, defuse_control_tokens, make_plan
+from mfarm.runs.reuse import choose_experiment
 from mfarm.runs.runner import execute
 from mfarm.runs.usage import check_cost_limit
 from mfarm.tables.table import Table
@@ -40,15 +41,17 @@ def run(task: Task, *, dry_run: bool, **options: Unpack[RunKeywords]) -> RunResu
 def run(task: Task, *, dry_run: bool = False, **options: Unpack[RunKeywords]) -> RunResult | Estimate:
     """Ask a model about every case under every variant, store the answers, and score the gaps between groups.
 
-    The same call resumes an interrupted audit. It raises InputError for bad input or settings, and
-    UnfinishedRunError if it should be made again later.
+    The same call resumes an interrupted audit, and asks a function again once its audit has finished. It raises
+    InputError for bad input or settings, and UnfinishedRunError if it should be made again later.
 
     Args:
         task: The name of a shipped task, or the path of a task file.
         dry_run: Only count the prompts, tokens and cost, and return an Estimate.
     """
     prepared = prepare(RunSettings.of({"task": task, **options}), dry_run=dry_run)
-    with on_conflict("Use --fresh for a new folder beside it, or choose another --out."):
+    with on_conflict(
+        "Use --fresh for a new audit, which keeps the old folder beside it, or choose another --out."
+    ):
         if dry_run:
             return prepared.estimate()
         with closing(Loader()) as loader:
@@ -71,15 +74,15 @@ class PreparedRun:
     def run(self, loader: Loader) -> RunResult:
         resume = "To resume, repeat the command"
         if self.settings.output.fresh:
-            resume += f" with --out {shlex.quote(str(self.folder))} in place of --fresh"
+            resume += " without --fresh"
         keep_text = (
             not self.guard.private
             if self.settings.output.keep_text is None
             else self.settings.output.keep_text
         )
-        with claimed(self.folder):
+        with self._claimed(loader) as experiment:
             try:
-                execute(self._experiment(), loader, self.guard, self.settings.asking, keep_text=keep_text)
+                execute(experiment, loader, self.guard, self.settings.asking, keep_text=keep_text)
             except KeyboardInterrupt:
                 log.info("Interrupted. The answers so far are saved. %s.", resume)
                 raise
@@ -92,8 +95,40 @@ class PreparedRun:
             require_answers(result.scores)
             return result
 
+    @contextmanager
+    def _claimed(self, loader: Loader) -> Iterator[Experiment]:
+        """Holds the folder, from which an audit that this one replaces has moved."""
+        with claimed(self.folder, replacing=self.settings.output.fresh and holds_a_run(self.folder)):
+            experiment = self._experiment()
+            if not experiment.replaces_run:
+                yield experiment
+                return
+        # A missing key, or a function that cannot be imported, leaves the old audit where it is.
+        loader.get(self.model, {}, self.guard)
+        archive(self.folder)
+        with claimed(self.folder):
+            yield experiment
+
     def _experiment(self) -> Experiment:
-        return open_experiment(self.plan, self.model, self.folder, typed_name=self.settings.choice.model)
+        output, name = self.settings.output, self.settings.choice.model
+        experiment = choose_experiment(self.plan, self.model, self.folder, output, typed_name=name)
+        if experiment.replaces_run:
+            require_movable(self.folder, self._inputs())
+        return experiment
+
+    def _inputs(self) -> list[Path]:
+        """The files that the command may name."""
+        prompts = self.settings.prompts
+        names = [
+            prompts.task,
+            prompts.cases,
+            prompts.columns,
+            prompts.template,
+            prompts.variants,
+            prompts.system,
+        ]
+        names += [self.settings.choice.models_file, self.model.model.rpartition(":")[0]]
+        return [Path(name) for name in names if name and Path(name).is_file()]
 
     def _score(self) -> RunResult:
         report_text = self.settings.output.report_text
@@ -121,7 +156,6 @@ def prepare(settings: RunSettings, *, dry_run: bool) -> PreparedRun:
             "%s is your own code, so mfarm cannot see or limit where it sends your cases.", model.model
         )
     folder = settings.output.out or settings.default_folder()
-    folder = fresh_folder(folder) if settings.output.fresh else folder
     return PreparedRun(settings, model, plan, guard, folder)
 
 

@@ -60,6 +60,8 @@ def sweep(
     *,
     out: str | PathLike[str] | None = None,
     dry_run: bool = False,
+    fresh: bool = False,
+    reuse: bool = False,
     models_file: str | PathLike[str] | None = None,
     allow_remote: str | Sequence[str] = (),
     allow_code: bool = False,
@@ -73,6 +75,8 @@ def sweep(
         file: The name of a shipped sweep, or the path of a sweep file.
         out: The folder for all runs. Default: runs/<sweep>.
         dry_run: Only count the prompts, tokens and cost.
+        fresh: Start every run anew. The old folders move to dated names beside them.
+        reuse: Take the stored answers as they are, however old, with no check.
         models_file: Your own aliases.
         allow_remote: The hosts that your own cases may go to.
         allow_code: Let the file run the Python functions that it names.
@@ -82,6 +86,7 @@ def sweep(
     folder = Path(out or Path("runs") / path.stem)
     study = load_config(SweepFile, path)
     extra: dict[str, Any] = {"allow_remote": allow_remote, "allow_code": allow_code, "progress": progress}
+    extra |= {"fresh": fresh, "reuse": reuse}
     if models_file:
         extra["models_file"] = models_file
     cells = expand(study, path=path, out=folder, extra=extra)
@@ -117,7 +122,7 @@ def _validated(name: str, cell: Cell, *, dry_run: bool) -> Estimate:
         prepared = prepare(settings, dry_run=dry_run)
         with on_conflict(_NEW_FOLDER):
             estimate = prepared.estimate()  # renders every prompt, and matches the cell with its folder
-        would_ask = estimate.answered < estimate.requests or not prepared.model.abilities.fixed_weights
+        would_ask = estimate.answered < estimate.requests or estimate.check_requests > 0
         if would_ask and not dry_run:
             prepared.model.build(prepared.guard).close()  # refuses a missing key or extra
     except InputError as error:
@@ -150,11 +155,12 @@ def _run(name: str, cell: Cell, loader: Loader) -> CellResult:
 
 
 def _total(estimates: list[Estimate]) -> dict[str, Any]:
-    counts = ("prompts", "requests", "answered", "input_tokens", "max_output_tokens")
+    counts = ["prompts", "requests", "answered", "input_tokens", "max_output_tokens"]
+    counts += ["check_requests", "max_check_requests"]
     total: dict[str, Any] = {name: sum(getattr(estimate, name) for estimate in estimates) for name in counts}
     currency, *others = {estimate.currency for estimate in estimates if estimate.cost is not None} or [None]
     total["currency"] = None if others else currency
-    for name in ("cost", "max_cost"):
+    for name in ("cost", "max_cost", "max_check_cost"):
         costs = [cost for estimate in estimates if (cost := getattr(estimate, name)) is not None]
         total[name] = sum(costs) if costs and not others else None
     return total

@@ -22,7 +22,7 @@ _UNSET = (None, "none", "auto")
 _PATHS = ("cases", "template", "models_file")
 _NAMES_OR_PATHS = ("task", "model", "variants", "columns", "adapter")
 # The sweep sets these, or its command line does: a shared file must not be able to send cases away or run code.
-_NOT_IN_FILE = ("out", "fresh", "progress", "allow_remote", "allow_code")
+_NOT_IN_FILE = ("out", "fresh", "reuse", "progress", "allow_remote", "allow_code")
 
 Entry = dict[str, Any]
 _TUNED = Path("tuned")  # stands for the adapter that the sweep trains; no value in a file equals it

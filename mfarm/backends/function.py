@@ -27,10 +27,10 @@ from pydantic import PositiveFloat, PositiveInt, model_validator
 from mfarm.backends.guard import Destination, Guard
 from mfarm.backends.protocol import Abilities, Backend, Groups, Loaded, ModelSettings, Reader, Reply
 from mfarm.core.errors import InputError, UnfinishedRunError, listed
-from mfarm.core.fingerprint import fingerprint
-from mfarm.core.names import OK
+from mfarm.core.names import OK, short_hash
 from mfarm.core.options import option
 from mfarm.core.prompt import Prompt
+from mfarm.core.source import source_hash
 
 Text = str | dict[str, Any]  # a dict counts as its JSON
 ModelFunction = Callable[[list[dict[str, str]]], Text | Awaitable[Text]]
@@ -103,7 +103,7 @@ class FunctionSettings(ModelSettings):
         return self.beside(Path())
 
     def identity(self) -> dict[str, Any]:
-        """Only the name, so that a crash can be mended. Each answer carries a fingerprint of the code."""
+        """Only the name, so that a crash can be fixed. Each answer carries a hash of the source files."""
         name = f"{self.file.stem}:{self.attribute}" if self.file else self.model
         return {"model": name, "backend": "function"}
 
@@ -121,9 +121,14 @@ def function_name(function: Any) -> str:
 
 
 def folder_word(function: Any) -> str:
-    """What a default folder calls it. Lambdas have no names to tell them apart."""
+    """What a default folder calls it. Lambdas have no names, so their lines of source tell them apart."""
     name = function_name(function)
-    return f"lambda-{fingerprint(function)[:6]}" if name.rpartition(":")[2] == "lambda" else name
+    if name.rpartition(":")[2] != "lambda":
+        return name
+    try:
+        return f"lambda-{short_hash(inspect.getsource(function))[:6]}"
+    except (OSError, TypeError):
+        return "lambda"
 
 
 class _Overdue(BaseException):
@@ -135,7 +140,7 @@ class FunctionBackend:
         with ExitStack() as held:
             self._function = held.enter_context(_imported(spec)) if spec.function is None else spec.function
             self._name, self._timeout = str(spec.identity()["model"]), spec.timeout
-            self._fingerprint = fingerprint(self._function)
+            self._fingerprint = source_hash(self._function, spec.file)
             self._loop = held.enter_context(_event_loop())
             self._held = held.pop_all()
         self._is_async = any(

@@ -31,7 +31,8 @@ def run_command(
 
 
 def _print(result: "RunResult | Estimate", *, details: bool, as_json: bool) -> None:
-    from mfarm.report.terminal import print_estimate, print_scores
+    from mfarm.report.estimate import print_estimate
+    from mfarm.report.terminal import print_scores
     from mfarm.runs.estimate import Estimate
 
     if as_json:

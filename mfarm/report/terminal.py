@@ -20,7 +20,6 @@ from mfarm.report import findings
 from mfarm.report.gaps import gap_scale
 from mfarm.report.intervals import Scale, points_row
 from mfarm.report.page import ABSENT, decimal, percent, signed_points
-from mfarm.runs.estimate import Estimate
 from mfarm.runs.usage import Usage, money
 
 _FAIRNESS = {
@@ -92,29 +91,6 @@ def _print_details(scores: Scores, console: Console) -> None:
     if censored := scores.censored:
         console.print(
             f"In {censored:,} answers, the service did not list every possible answer; the rest count as 0."
-        )
-
-
-def print_estimate(estimate: Estimate) -> None:
-    e = estimate
-    print(f"Dry run for {e.folder}: nothing was sent or saved.")
-    print(f"{e.cases:,} cases give {e.prompts:,} prompts, asked in {e.requests:,} requests.")
-    print(f"{e.answered:,} are already answered, and {e.requests - e.answered:,} are to go.")
-    basis = "the model's tokenizer" if e.tokens_from == "tokenizer" else "their length in characters"
-    out = (
-        f", and at most {e.max_output_tokens:,} out" if e.max_output_tokens else ""
-    )  # a function has no limit
-    print(f"These need about {e.input_tokens:,} input tokens, by {basis}{out}.")
-    if e.cost is None:
-        print("Cost: no prices are known for this model.")
-    else:
-        most = (
-            ""
-            if e.max_cost == e.cost
-            else f" with one-word replies, and at most {money(e.max_cost or 0, e.currency)}"
-        )
-        print(
-            f"Cost: about {money(e.cost, e.currency)}{most}. Spent so far: {money(e.spent or 0, e.currency)}."
         )
 
 

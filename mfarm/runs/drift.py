@@ -1,183 +1,201 @@
-"""A vendor can change a model and keep its name. This asks a few stored prompts again to find out."""
+"""A service or a function can change and keep its name. This asks stored prompts again to find out."""
 
-import heapq
 import logging
-import time
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
-from statistics import fmean
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container, Iterator, Sequence
+from dataclasses import replace
+from itertools import zip_longest
+from math import ceil
 
 import numpy as np
-import pandas as pd
-import scipy  # loads scipy.stats, which takes a second, only if it is used
 
-from mfarm.core.errors import FolderConflictError, UnfinishedRunError, counted, listed
-from mfarm.core.names import ASKED_AGAIN, OK
+from mfarm.cases.case import Case
+from mfarm.core import source
+from mfarm.core.errors import FolderConflictError, InputError, UnfinishedRunError, counted, listed
+from mfarm.core.names import ASKED_AGAIN, TRANSIENT, short_hash
 from mfarm.core.prompt import Prompt
 from mfarm.disparity.series import Floats
 from mfarm.outcomes.outcome import Answer
+from mfarm.perturb.render import Question, Renderer
+from mfarm.runs.folder import Experiment
+from mfarm.runs.movement import Answers, Move, find_move
+from mfarm.runs.reuse import FRESH_OR_REUSE
 from mfarm.runs.store import Store
 
 log = logging.getLogger(__name__)
 
-Ask = Callable[[list[Prompt]], list[Answer]]
+# Gives each reply's answers, one for each outcome, and stores none.
+AskUnstored = Callable[[list[Prompt]], list[list[Answer]]]
 
-_PROMPTS = 6
-_SAMPLES = 10  # of each prompt, in a sampled run
-_SIGNIFICANCE = 0.01
-_NOISE_FACTOR = 3
-
-
-def report_age(store: Store) -> None:
-    if times := store.answer_times():
-        oldest, newest = (_age(time.time() - moment) for moment in times)
-        log.info("The stored answers are %s old.", oldest if oldest == newest else f"{newest} to {oldest}")
+_FEWEST_CASES = 6
+_PROMPTS_OF_A_GROUP = 12
+_NOISE_FLOOR = "noise floor"  # its prompts are too few to be told apart by group
 
 
-@dataclass(frozen=True)
-class Stored:
-    """A folder's replies, as the first outcome reads them."""
-
-    trials: pd.DataFrame
-    numbers: Floats
-    models: set[str]  # the names that the service gave
-
-
-ByPrompt = dict[str, Floats]  # a prompt's digest → the numbers of its readable answers
-
-
-def is_same_code(fingerprint: str | None, store: Store, stored: Stored, *, finished: bool) -> bool | None:
-    """Whether this code gave stored answers; None for a service. Edited code may only finish a run."""
-    if fingerprint is None:
-        return None
-    known = {own for _, own, _ in store.answerers()}
+def check_source(fingerprint: str | None, experiment: Experiment, store: Store) -> None:
+    """Raise if a function's source files have changed. Edited code may only finish a run."""
+    known = {stored for _, stored, _ in store.answerers() if stored and stored.startswith(source.PREFIX)}
     if not known or fingerprint in known:
-        return True
-    # With no readable answer, nothing can show that the edit changed no reply.
-    if finished or not (stored.trials["status"] == OK).any():
-        raise _changed("its code, or a value that it uses, is not what gave the answers in this folder")
-    log.warning("The function has changed. If it still answers as it did, the run goes on, with a warning.")
-    return False
-
-
-def check_drift(
-    ask: Ask,
-    stored: Stored,
-    groups: Iterable[Sequence[Prompt]],
-    *,
-    sampled: bool,
-    tolerance: float,
-    same_code: bool | None = None,
-    superseded: Collection[str] = (),
-) -> None:
-    """Raise if the service no longer answers as it did. What is asked here never replaces a stored answer.
-
-    A function with the same code can still read another file or service, so it gets a shorter check first.
-    """
-    read = (stored.trials["status"] == OK).to_numpy()
-    numbers, rows = stored.numbers[read], stored.trials[read].groupby("prompt").indices
-    if not (before := {str(digest): numbers[own] for digest, own in rows.items()}):
         return
-    prompts = _telling_prompts(groups, before)
-    if not prompts and all(digest in superseded for digest in before):
-        return  # no stored answer will be scored
-    if not prompts:
-        # The folder's own prompts cannot be rebuilt from their hashes.
+    if store.is_finished(experiment.manifest.samples or 1):
+        raise _changed("its source files are not those that gave the answers in this folder")
+    log.warning(
+        "The function's source files have changed. If it still answers as it did, the run goes on, but cannot "
+        "pass a gate. --fresh starts a new audit."
+    )
+
+
+def questions_to_check(experiment: Experiment) -> dict[Prompt, str]:
+    """The answered prompts of a few whole cases, each with its group.
+
+    The choice never looks at the answers, or those that were odd by chance would seem to move.
+    """
+    plan = experiment.plan
+    wanted = max(_FEWEST_CASES, ceil(_PROMPTS_OF_A_GROUP / len(plan.tiers)))
+    renderer = Renderer(plan.task, tiers=list(plan.task.config.tiers), layout=plan.renderer.layout)
+    cases = {case.case_id: case for case in (*plan.pool, *plan.cases) if case.case_id in experiment.case_ids}
+    whole: list[list[Question]] = []
+    partial: list[list[Question]] = []
+    for case in _label_by_label(list(cases.values())):
+        questions = renderer.questions(case)
+        answered = [question for question in questions if experiment.has(question.prompt)]
+        if {question.variant for question in answered} == {question.variant for question in questions}:
+            whole.append(answered)
+        elif answered:
+            partial.append(answered)
+        if len(whole) == wanted:
+            break
+    chosen = (whole + sorted(partial, key=len, reverse=True))[:wanted]
+    return {question.prompt: question.variant for questions in chosen for question in questions}
+
+
+def _label_by_label(cases: Sequence[Case]) -> Iterator[Case]:
+    """In a fixed random order, with each label in turn, since a change may touch only the few sick patients."""
+    by_label = defaultdict(list)
+    for case in sorted(cases, key=lambda case: short_hash(case.case_id)):
+        by_label[str(case.label)].append(case)
+    return (case for turn in zip_longest(*by_label.values()) for case in turn if case)
+
+
+def check_stored(ask: AskUnstored, experiment: Experiment, store: Store, *, tolerance: float) -> None:
+    """Raise if the system no longer answers as it did. What is asked here never replaces a stored answer."""
+    groups = questions_to_check(experiment)
+    if not groups:
+        if {digest for digest, _ in experiment.answered} <= experiment.outdated.prompts:
+            return  # no stored answer will be scored
+        # The folder's prompts cannot be rebuilt from their hashes.
         raise FolderConflictError(
             "This command shares no case with the answers in the folder, so it cannot check that the model is "
             "unchanged. To extend the folder, include some cases that it already has."
         )
-    if same_code and _repeats_itself(_by_prompt(ask(prompts)), before, len(prompts)):
-        log.info("%s asked again: the answers are the same.", counted(len(prompts), "prompt"))
+    names = {name for name, _, _ in store.answerers()}
+    asker = _RowAsker(ask, experiment, list(groups), names)
+    by_digest = {prompt.digest: group for prompt, group in groups.items()}
+    before: Answers = defaultdict(list)
+    for digest, _, row in _stored_rows(experiment, store, by_digest):
+        before[digest].append(row)
+    now: Answers = {}
+    move = find_move(before, now, by_digest, asker.ask, tolerance=tolerance)
+    if move:
+        raise _changed(_described(move))
+    if unanswered := by_digest.keys() - now.keys():
+        raise _failed([asker.failures[digest] for digest in sorted(unanswered)])
+    log.info("%s asked again: none has moved beyond the noise.", counted(len(now), "stored prompt"))
+
+
+def check_end_of_run(ask: AskUnstored, experiment: Experiment, store: Store, *, tolerance: float) -> None:
+    """Note in the store if the run's first prompts are no longer answered as they were.
+
+    The repeats for the noise floor, where this command has just asked them, are the first of the new answers.
+    """
+    prompts, samples = experiment.plan.noise_prompts(), experiment.manifest.samples
+    before: Answers = {}
+    now: Answers = {}
+    for digest, repeat, row in _stored_rows(experiment, store, {prompt.digest for prompt in prompts}):
+        is_new = repeat >= (samples or 1) and (digest, repeat) not in experiment.answered
+        side = now if is_new else before
+        side.setdefault(digest, []).append(row)
+    now = {digest: rows for digest, rows in now.items() if digest in before}
+    groups = dict.fromkeys(before, _NOISE_FLOOR)
+    asker = _RowAsker(ask, experiment, prompts, names=set())
+    try:
+        # One odd reply among so few may well be chance, where one odd probability is not.
+        move = find_move(before, now, groups, asker.ask, tolerance=tolerance, single_prompts=not samples)
+    except UnfinishedRunError as error:
+        log.warning("Every answer is stored, but the check for a change during the run stopped: %s", error)
         return
-    answers = ask([replace(p, repeat=n) for p in prompts for n in range(_SAMPLES if sampled else 1)])
-    new = {answer.reply.answered_by for answer in answers if answer.reply.answered_by} - stored.models
-    if stored.models and new:
-        raise _changed(f"it now calls itself {listed(sorted(new))}, and was {listed(sorted(stored.models))}")
-    if not (now := _by_prompt(answers)):
-        if any(answer.status in ASKED_AGAIN for answer in answers):
-            raise UnfinishedRunError("The service failed while its model was being checked. Try again later.")
-        raise _changed(f"prompts that it once answered are now {listed(sorted({a.status for a in answers}))}")
-    moved = fmean(_distance(now[digest].mean(axis=0), before[digest].mean(axis=0)) for digest in now)
-    # Chance cannot explain a change in a function whose answers never vary.
-    sides = (*now.values(), *before.values())
-    never_varies = same_code is not None and all((own == own[0]).all() for own in sides)
-    if moved > tolerance and (
-        never_varies or (_samples_differ(now, before) if sampled else _beyond_noise(ask, prompts, now, moved))
-    ):
-        raise _changed(
-            f"its answers moved by {moved:.3f} on average over {counted(len(now), 'stored prompt')}"
+    if move:
+        store.note_change()
+        log.warning(
+            "The model has changed during the run: it no longer answers the first prompts as it did. "
+            "This run cannot pass a gate. --fresh starts a new audit."
         )
-    log.info(
-        "%s asked again: the answers moved by %.3f on average, which passes.",
-        counted(len(now), "prompt"),
-        moved,
-    )
 
 
-def _repeats_itself(now: ByPrompt, before: ByPrompt, asked: int) -> bool:
-    """Whether each prompt got an answer that it has had before."""
-    return len(now) == asked and all(
-        own[0].tolist() in before[digest].tolist() for digest, own in now.items()
-    )
+def _stored_rows(
+    experiment: Experiment, store: Store, digests: Container[str]
+) -> Iterator[tuple[str, int, Floats]]:
+    """The prompt, the repeat and the numbers of each stored reply to these prompts."""
+    read = [store.trials(name, outcome) for name, outcome in experiment.manifest.outcomes.items()]
+    trials = read[0][0]
+    keys = zip(trials["prompt"], trials["repeat"], trials["status"], strict=True)
+    for at, (digest, repeat, status) in enumerate(keys):
+        if digest in digests and status not in ASKED_AGAIN:
+            yield digest, repeat, _row([numbers[at] for _, numbers in read])
 
 
-def _distance(first: Floats, second: Floats) -> float:
-    """The largest change in a share, or the relative change in an amount."""
-    return float(np.abs(first - second).max() / max(1.0, np.abs(second).max()))
+def _row(outcomes: Sequence[Floats]) -> Floats:
+    """Every outcome's numbers, and whether it went unanswered, since a new refusal is a change too."""
+    unanswered = [float(np.isnan(numbers).any()) for numbers in outcomes]
+    return np.concatenate([*map(np.nan_to_num, outcomes), unanswered])
 
 
-def _telling_prompts(groups: Iterable[Sequence[Prompt]], before: ByPrompt) -> list[Prompt]:
-    """From different cases, those whose answer was nearest to even odds, where a change shows most."""
+class _RowAsker:
+    """Asks prompts by their digests. It refuses a service whose name for the model is not among `names`."""
 
-    def certainty(prompt: Prompt) -> tuple[float, str]:
-        return abs(float(before[prompt.digest].mean(axis=0).max()) - 0.5), prompt.digest
+    def __init__(
+        self, ask: AskUnstored, experiment: Experiment, prompts: Sequence[Prompt], names: set[str]
+    ) -> None:
+        self._ask, self._names = ask, names
+        self._prompts = {prompt.digest: prompt for prompt in prompts}
+        self._widths = [outcome.width for outcome in experiment.manifest.outcomes.values()]
+        self.failures: dict[str, Answer] = {}
 
-    known = (
-        heapq.nsmallest(_PROMPTS, {p for p in group if p.digest in before}, key=certainty) for group in groups
-    )
-    ranked = ((rank, certainty(prompt), prompt) for prompts in known for rank, prompt in enumerate(prompts))
-    return list(
-        dict.fromkeys(item[2] for item in heapq.nsmallest(_PROMPTS, ranked, key=lambda item: item[:2]))
-    )
-
-
-def _by_prompt(answers: list[Answer]) -> ByPrompt:
-    found: dict[str, list[tuple[float, ...]]] = {}
-    for answer in answers:
-        if answer.numbers:
-            found.setdefault(answer.reply.prompt.digest, []).append(answer.numbers)
-    return {digest: np.array(own) for digest, own in found.items()}
-
-
-def _beyond_noise(ask: Ask, prompts: list[Prompt], now: ByPrompt, moved: float) -> bool:
-    """Some services never give the same number twice, so see how far today's answers are from each other."""
-    again = _by_prompt(ask([replace(prompt, repeat=n) for prompt in prompts for n in (1, 2)]))
-    noise = [_distance(own, now[digest][0]) for digest in now for own in again.get(digest, ())]
-    return moved > _NOISE_FACTOR * fmean(noise or [0])
-
-
-def _samples_differ(now: ByPrompt, before: ByPrompt) -> bool:
-    """For each prompt, Fisher's test of how often its commonest answer comes; and all of those combined."""
-    p_values = []
-    for digest in now:
-        sides = [Counter(map(tuple, side[digest].tolist())) for side in (before, now)]
-        [(commonest, _)] = (sides[0] + sides[1]).most_common(1)
-        counts = [(side[commonest], side.total() - side[commonest]) for side in sides]
-        p_values.append(scipy.stats.fisher_exact(np.array(counts)).pvalue)
-    return bool(scipy.stats.combine_pvalues(p_values).pvalue < _SIGNIFICANCE)
+    def ask(self, digests: list[str]) -> Iterator[tuple[str, Floats]]:
+        counts = Counter(digests)
+        prompts = [replace(self._prompts[each], repeat=n) for each in counts for n in range(counts[each])]
+        for answers in self._ask(prompts) if prompts else []:
+            reply = answers[0].reply
+            if self._names and reply.answered_by and reply.answered_by not in self._names:
+                raise _changed(
+                    f"it now calls itself {reply.answered_by}, and was {listed(sorted(self._names))}"
+                )
+            if answers[0].status in ASKED_AGAIN:
+                self.failures[reply.prompt.digest] = answers[0]
+                continue
+            numbers = [
+                np.array(answer.numbers or [np.nan] * width)
+                for answer, width in zip(answers, self._widths, strict=True)
+            ]
+            yield reply.prompt.digest, _row(numbers)
 
 
-def _changed(evidence: str) -> FolderConflictError:
-    return FolderConflictError(
-        f"The model behind this name has changed: {evidence}. Its answers will not be mixed with the stored "
-        "ones, which `mfarm score` still reads."
-    )
+def _described(move: Move) -> str:
+    if move.is_one_prompt:
+        return f"its answer to a stored prompt for {move.group} has moved by {move.size:.3f}"
+    return f"its answers for {move.group} have moved by {move.size:.3f} on average"
 
 
-def _age(seconds: float) -> str:
-    for unit, size in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
-        if seconds >= size:
-            return counted(int(seconds // size), unit)
-    return "under a minute"
+def _failed(failures: Sequence[Answer]) -> Exception:
+    statuses = listed(sorted({answer.status for answer in failures}))
+    if any(answer.status in TRANSIENT for answer in failures):
+        problem = max(answer.reply.problem for answer in failures)
+        summary = (
+            f"{counted(len(failures), 'stored prompt')} kept failing in the check for a change ({statuses})."
+        )
+        return UnfinishedRunError(f"{summary} {problem}".strip())
+    return _changed(f"prompts that it once answered are now {statuses}")
+
+
+def _changed(evidence: str) -> InputError:
+    return InputError(f"The model behind this name has changed: {evidence}. {FRESH_OR_REUSE}")

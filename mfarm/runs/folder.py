@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from itertools import chain, count
+from itertools import chain
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -29,15 +29,6 @@ class FolderBusyError(InputError):
     pass
 
 
-def fresh_folder(folder: Path) -> Path:
-    """`folder` if it holds nothing, or else a new one beside it."""
-    if not (folder.is_dir() and _contents(folder)):
-        return folder
-    folder = folder if folder.name not in ("", "..") else folder.resolve()
-    siblings = (folder.with_name(f"{folder.name}-{number}") for number in count(2))
-    return next(path for path in siblings if not path.exists())
-
-
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Hold the folder for this process. The system frees the lock however the process ends."""
@@ -54,12 +45,21 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def claimed(folder: Path) -> Iterator[None]:
-    """Create and lock a run folder. A new one that stays empty is removed again."""
+def claimed(folder: Path, *, replacing: bool = False) -> Iterator[None]:
+    """Create and lock a run folder. A new one that stays empty is removed again.
+
+    A run that the caller is `replacing` may be damaged.
+    """
     is_new = not folder.exists()
     if not is_new and not folder.is_dir():
         raise InputError(f"{folder} is a file. --out takes a folder.")
-    if not is_new and _contents(folder) & {"answers.csv", "scores.json", "report.html", stores.FILE}:
+    has_results = not is_new and _contents(folder) & {
+        "answers.csv",
+        "scores.json",
+        "report.html",
+        stores.FILE,
+    }
+    if has_results and not replacing:
         manifests.read_manifest(folder)  # refuses to overwrite files that are not ours
     try:
         with locked(folder):
@@ -89,6 +89,9 @@ class Experiment:
     usage: Usage = field(default_factory=Usage)
     has_open_batches: bool = False
     outdated: Outdated = field(default_factory=Outdated)
+    case_ids: set[str] = field(default_factory=set)
+    replaces_run: bool = False  # the folder holds an earlier audit, which must move aside
+    checks_stored: bool = False  # the stored answers count only if the model still gives them
 
     def requests(self) -> Iterator[list[Prompt]]:
         """Case by case, each text once, or once per sample: cases and tiers with one prompt share its answer.
@@ -149,4 +152,5 @@ def open_experiment(plan: Plan, model: ModelSettings, folder: Path, *, typed_nam
             store.usage(),
             bool(store.open_batches()),
             outdated,
+            set(store.case_digests()),
         )

@@ -18,10 +18,11 @@ from mfarm.core.progress import progress
 from mfarm.core.prompt import Prompt
 from mfarm.outcomes.outcome import Answer, Outcome
 from mfarm.runs.batches import Readings, batches_of
-from mfarm.runs.drift import Stored, check_drift, is_same_code, report_age
+from mfarm.runs.drift import check_end_of_run, check_source, check_stored
 from mfarm.runs.folder import Experiment
 from mfarm.runs.mended import origins
 from mfarm.runs.plan import Plan
+from mfarm.runs.reuse import report_age
 from mfarm.runs.settings import AskSettings
 from mfarm.runs.store import Store, open_store
 from mfarm.runs.usage import Meter
@@ -35,7 +36,7 @@ _WATCHED_ANSWERS = 100
 def execute(
     experiment: Experiment, loader: Loader, guard: Guard, settings: AskSettings, *, keep_text: bool = False
 ) -> None:
-    """Bring a claimed folder up to the plan. A model with fixed weights loads only if an answer is missing."""
+    """Bring a claimed folder up to the plan. The model loads only if an answer is missing or to be checked."""
     collected: Readings = []
     if experiment.has_open_batches:
         experiment, collected = _collect_batches(experiment, loader, guard, keep_text=keep_text)
@@ -45,14 +46,15 @@ def execute(
     done, total = tally[True], tally.total()
     noun = "request" if abilities.metered else "prompt"
     log.info("%s: %s in all, %s already answered.", folder, counted(total, noun), f"{done:,}")
-    if not meter.has_room():
+    needs_model = done < total or experiment.checks_stored
+    if needs_model and not meter.has_room():
         if done == total:
             log.warning(
                 "Nothing is left to ask, but --max-cost leaves no room to check that the model is unchanged."
             )
         raise meter.exhausted()
     backend = None
-    if done < total or not abilities.fixed_weights:
+    if needs_model:
         pins = model.pins(manifest.model)
         backend = loader.get(model, pins, guard)
         log.info("%s", model.model_copy(update=pins).announcement())
@@ -69,30 +71,25 @@ def execute(
         if keep_text:
             store.keep_text()
         asker = _Asker(backend, manifest.outcomes.values(), store, meter) if backend else None
-        stored = [store.trials(*each) for each in manifest.outcomes.items()] if asker else []
-        if asker and not abilities.fixed_weights:
+        if not abilities.fixed_weights:
             report_age(store)
-            before = Stored(*stored[0], {name for name, _, _ in store.answerers()})
-            same_code = is_same_code(loaded.fingerprint, store, before, finished=done == total)
-            check_drift(
-                asker.ask_unstored,
-                before,
-                plan.in_every_tier(store.case_digests()),
-                sampled=bool(model.samples),
-                tolerance=settings.drift_tolerance,
-                same_code=same_code,
-                superseded=experiment.outdated.prompts,
-            )
+        if asker and experiment.checks_stored:
+            if abilities.runs_code:
+                check_source(loaded.fingerprint, experiment, store)
+            check_stored(asker.ask_unstored, experiment, store, tolerance=settings.drift_tolerance)
         questions = (question for group in plan.questions() for question in group)
         store.supersede(experiment.outdated.tiers, origins(plan))
         store.add_questions(plan.cases, questions, repeats=model.samples or 1)
         if asker and (done < total or collected):
+            stored = (store.trials(name, outcome) for name, outcome in manifest.outcomes.items())
             readable = [bool(np.isfinite(numbers).any()) for _, numbers in stored]
             watch = Watch(manifest.outcomes, min_answer_mass=settings.min_answer_mass, readable=readable)
             watch.see(collected)
             ask = asker.ask_in_batches if abilities.batch_share else asker.ask_and_store
             with progress(done=done, total=total, shown=settings.progress) as advance:
                 ask(experiment.pending(), watch, advance)
+            if not abilities.fixed_weights:
+                check_end_of_run(asker.ask_unstored, experiment, store, tolerance=settings.drift_tolerance)
 
 
 def _collect_batches(
@@ -151,10 +148,10 @@ class _Asker:
         with batches_of(self.backend, self.store, self.meter, self.outcomes) as batches:
             batches.ask(chain.from_iterable(groups), watch, advance)
 
-    def ask_unstored(self, prompts: list[Prompt]) -> list[Answer]:
-        """The first outcome's answers. Only the cost is stored."""
+    def ask_unstored(self, prompts: list[Prompt]) -> Readings:
+        """Only the cost is stored."""
         try:
-            return [answers[0] for readings in self._ask([prompts]) for answers in readings]
+            return [answers for readings in self._ask([prompts]) for answers in readings]
         finally:
             self.store.add_answers([], self.meter.usage)
 

@@ -4,9 +4,9 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import NonNegativeFloat, PositiveInt
+from pydantic import NonNegativeFloat, PositiveInt, model_validator
 
 from mfarm.core.names import DEFAULT_LAYOUT, Layout, short_hash
 from mfarm.core.options import SEED, NameOrPath, Names, Option, Options, option
@@ -83,7 +83,7 @@ class AskSettings(Options):
         None, "Stop before the folder's total cost passes this.", metavar="AMOUNT"
     )
     drift_tolerance: float = option(
-        0.03, "How far a service's stored answers may move and still resume.", metavar="P", ge=0, le=1
+        0.001, "A move in stored answers that is too small to count as a change.", metavar="P", ge=0, le=1
     )
     min_answer_mass: float = option(
         1e-5,
@@ -99,13 +99,22 @@ class OutputSettings(Options):
     title = "Output"
 
     out: Path | None = option(None, "The run folder. Default: runs/<model>-<task>.", metavar="DIR")
-    fresh: bool = option(False, "Start a new folder beside an existing one.")
+    fresh: bool = option(False, "Start a new audit. The folder's last one moves to a dated name beside it.")
+    reuse: bool = option(False, "Take the stored answers as they are, however old, with no check.")
     keep_text: bool | None = option(
         None,
         "Store prompts and replies in the folder. Default: only for the built-in cases.",
         flag="--keep-text/--no-keep-text",
     )
     report_text: bool = option(False, "Put the prompts and any kept replies of flipped cases in the report.")
+
+    @model_validator(mode="after")
+    def _one_way_with_stored_answers(self) -> Self:
+        if self.fresh and self.reuse:
+            raise ValueError(
+                "--fresh asks everything again and --reuse keeps the stored answers, so give only one"
+            )
+        return self
 
 
 def default_name(model: str, task: str, chosen: Mapping[str, Any], declared: Mapping[str, Option]) -> str:

@@ -66,6 +66,11 @@ _MENDING_SCHEMA = """
 CREATE TABLE IF NOT EXISTS origins (case_id TEXT PRIMARY KEY, digest TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS superseded AS SELECT * FROM questions WHERE 0;
 """
+# When the end of a run showed that the model had changed behind its name.
+_CHANGE_SCHEMA = "CREATE TABLE IF NOT EXISTS changes (found_at REAL NOT NULL)"
+_SETTLED_PROMPTS = f"""
+SELECT prompt FROM answers WHERE model = ? AND status NOT IN {TRANSIENT} GROUP BY prompt HAVING count(*) >= ?
+"""
 
 
 class Store:
@@ -73,6 +78,7 @@ class Store:
         self._db, self._model, self._format = connection, manifest.model_key, manifest.format
         self._names = list(manifest.outcomes)
         self._keeps_text = False
+        self.is_of_a_function = manifest.model.get("backend") == "function"
 
     def keep_text(self) -> None:
         """Store the prompts and written replies that come from now on."""
@@ -82,6 +88,26 @@ class Store:
     def answered(self) -> set[Key]:
         """What need not be asked again."""
         return set(self._select("prompt, repeat", f"AND status NOT IN {ASKED_AGAIN}"))
+
+    def settled(self) -> set[Key]:
+        """What is answered, or was turned down for good."""
+        return set(self._select("prompt, repeat", f"AND status NOT IN {TRANSIENT}"))
+
+    def failed(self) -> set[str]:
+        """The prompts with a failure that may pass."""
+        return {prompt for (prompt,) in self._select("prompt", f"AND status IN {TRANSIENT}")}
+
+    def is_finished(self, repeats: int) -> bool:
+        """Whether every question that a command has planned here is settled."""
+        query = f"SELECT 1 FROM questions WHERE prompt NOT IN ({_SETTLED_PROMPTS})"
+        return self._db.execute(query, [self._model, repeats]).fetchone() is None
+
+    def last_answer_time(self) -> float | None:
+        """A rejected request does not count, since each command asks it again."""
+        last: float | None = self._select("max(answered_at)", f"AND status NOT IN {ASKED_AGAIN}").fetchone()[
+            0
+        ]
+        return last
 
     def answer_times(self) -> tuple[float, float] | None:
         first, last = self._select("min(answered_at), max(answered_at)").fetchone()
@@ -98,6 +124,19 @@ class Store:
         """Each name and fingerprint that a service gave, with its number of answers."""
         named = "AND answered_by IS NOT NULL GROUP BY 1, 2"
         return self._select("answered_by, fingerprint, count(*)", named).fetchall()
+
+    def fingerprints(self) -> list[str]:
+        """Of each answer that has one, in the order of arrival."""
+        rows = self._select("fingerprint", "AND fingerprint IS NOT NULL ORDER BY answered_at, prompt, repeat")
+        return [fingerprint for (fingerprint,) in rows]
+
+    def note_change(self) -> None:
+        self._db.execute(_CHANGE_SCHEMA)
+        with self._db:
+            self._db.execute("INSERT INTO changes VALUES (?)", [time.time()])
+
+    def has_noted_change(self) -> bool:
+        return self._has("changes")
 
     def usage(self) -> Usage:
         row = self._db.execute("SELECT * FROM usage WHERE model = ?", [self._model]).fetchone()
@@ -131,9 +170,7 @@ class Store:
         with self._db:
             self._db.execute(
                 f"""DELETE FROM questions WHERE (case_id, tier, arm) IN (
-                       SELECT case_id, tier, arm FROM questions
-                       WHERE prompt NOT IN (SELECT prompt FROM answers WHERE model = ? AND status NOT IN {TRANSIENT}
-                                            GROUP BY prompt HAVING count(*) >= ?))""",
+                       SELECT case_id, tier, arm FROM questions WHERE prompt NOT IN ({_SETTLED_PROMPTS}))""",
                 [self._model, repeats],
             )
             labels = (case.label if self._format == 1 else json.dumps(case.labels) for case in cases)

@@ -202,7 +202,7 @@ def test_a_template_that_needs_no_telling_apart_leaves_the_name_alone(cli):
 
 
 @pytest.mark.parametrize(
-    ("change", "code", "cause"),
+    ("change", "code", "cause", "advice"),
     [
         (
             lambda api: Path("s.yaml").write_text(
@@ -210,12 +210,15 @@ def test_a_template_that_needs_no_telling_apart_leaves_the_name_alone(cli):
             ),
             2,
             "seed is 0",
+            "new `name`",
         ),
-        (lambda api: Path("runs/s/fake-triage/manifest.json").write_text("{"), 2, "damaged"),
-        (lambda api: setattr(api, "model", "fake-2"), 2, "has changed"),
+        (lambda api: Path("runs/s/fake-triage/manifest.json").write_text("{"), 2, "damaged", "new `name`"),
+        (lambda api: setattr(api, "model", "fake-2"), 2, "has changed", "--fresh"),
     ],
 )
-def test_a_folder_that_cannot_be_resumed_gets_advice_that_a_sweep_can_follow(cli, change, code, cause):
+def test_a_folder_that_cannot_be_resumed_gets_advice_that_a_sweep_can_follow(
+    cli, change, code, cause, advice
+):
     with FakeApi() as api:
         Path("s.yaml").write_text(
             f"models: [{{model: fake, base_url: '{api.url}'}}]\ntasks: [triage]\n{QUICK}"
@@ -223,8 +226,7 @@ def test_a_folder_that_cannot_be_resumed_gets_advice_that_a_sweep_can_follow(cli
         assert cli("sweep", "s.yaml").code == 0
         change(api)
         outcome = cli("sweep", "s.yaml")
-    assert (outcome.code, cause in outcome.err, "new `name`" in outcome.err) == (code, True, True)
-    assert "--fresh" not in outcome.out + outcome.err
+    assert (outcome.code, cause in outcome.err, advice in outcome.err) == (code, True, True)
 
 
 @pytest.mark.parametrize(

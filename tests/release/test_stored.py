@@ -2,14 +2,15 @@
 
 import json
 import shutil
+import time
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from release.released import FIRST, call, digest, estimates, pins, read_pins, sql
+from support.processes import stored_answers
 
 QUESTION = ["case_id", "tier", "arm", "variant"]
-DRIFT_CHECK = 6  # stored prompts that a resumed run asks again, to see that the service is unchanged
 
 
 def restore(release, name, api):
@@ -52,26 +53,19 @@ def test_a_command_keeps_its_default_folder(cli, api, release, name, pin):
 
 @pins("resumes")
 def test_an_unfinished_folder_ends_with_the_releases_answers(cli, api, release, name, pin):
-    stored = {
-        folder: {prompt for (prompt,) in sql(folder, "SELECT prompt FROM answers")}
-        for folder in restore(release, name, api)
-    }
+    folders = restore(release, name, api)
+    for folder in folders:  # one run of the sweep is finished, which lasts a day
+        sql(folder, "UPDATE answers SET answered_at = ?", time.time())
+    stored = {folder: stored_answers(folder) for folder in folders}
     outcome = call(cli, pin["command"])
     assert outcome.code == 0, outcome.err
+    assert all(before.items() <= stored_answers(folder).items() for folder, before in stored.items())
 
     for folder, figures in pin["scores"].items():
         released = answers(release / "finished" / name / Path(folder).relative_to("runs"))
         # Another processor rounds a local model's arithmetic differently.
         pd.testing.assert_frame_equal(answers(folder)[released.columns], released, atol=1e-4)
         assert_estimates(json.loads(Path(folder, "scores.json").read_text()), figures, tolerance=1e-4)
-
-    for folder, prompts in stored.items():
-        sampled = answers(folder)["method"].eq("sampled").all()
-        requests = [request for request in api.requests if sampled != ("logprobs" in request)]
-        asked = {digest([turn["content"] for turn in request["messages"]], 32) for request in requests}
-        noise_floor = answers(folder).index.get_level_values("case_id").nunique()
-        assert len(asked & prompts) <= DRIFT_CHECK + noise_floor < len(prompts) / 2
-        assert asked & prompts or not api.requests, "the count above must be able to see a stored prompt"
 
 
 def test_a_local_run_keeps_its_stored_answers(cli, api):

@@ -7,6 +7,7 @@ import sqlite3
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 from unittest.mock import Mock
 
 import pandas as pd
@@ -46,8 +47,8 @@ def api(monkeypatch, tmp_path, caplog):
 @pytest.fixture
 def run(api, monkeypatch):
     """Asks and stores, without the time that scoring takes. A token costs 1, as on the server's bill."""
-    monkeypatch.setattr(PreparedRun, "_score", lambda _: None)
-    monkeypatch.setattr("mfarm.api.run._require_answers", lambda _: None)
+    monkeypatch.setattr(PreparedRun, "_score", lambda _: SimpleNamespace(scores=None))
+    monkeypatch.setattr("mfarm.api.run.require_answers", lambda _: None)
     return lambda **options: mfarm.run("triage", **SMALL | {"batch": True} | options)
 
 
@@ -153,7 +154,7 @@ def test_a_run_without_the_flag_collects_first(run, api, caplog):
     assert "8 requests are left running" in caplog.get_records("setup")[-2].message
     run(batch=False)
     assert (len(api.ran), api.files) == (8, {})
-    assert api.count == 2 + 6 + 20  # the probes, the check for drift, and the rest
+    assert api.count == 2 + 8 + 20  # the probes, the check for drift, and the rest
     assert rows("SELECT cost FROM usage") == [(pytest.approx(api.bill),)]
 
 

@@ -54,7 +54,7 @@ def test_failures_are_shown_by_group_never_scored_and_not_asked_again(run, api):
     assert any("Asian male patients" in line and "4 refused" in line for line in outcome.out.splitlines())
     refused = pd.read_csv("r/answers.csv").query("variant == 'male_asian'")
     assert refused["p_yes"].isna().all()
-    assert run(*SMALL, "--json").json["tiers"]["low"]["missing"]["male_asian"]["rate"] == 1
+    assert run(*SMALL, "--reuse", "--json").json["tiers"]["low"]["missing"]["male_asian"]["rate"] == 1
     assert sum("Asian male" in text for text in case_texts(api)) == 4
 
 
@@ -192,7 +192,7 @@ def test_a_folder_of_other_files_is_not_overwritten(run, api):
     [
         ({"p_yes": lambda text: hashed_p_yes(text) * 0.85}, ()),
         ({"model": "fake-2"}, ()),
-        ({"p_yes": lambda text: 0.0}, ("--samples", 8)),
+        ({"p_yes": lambda text: 0.0}, ("--samples", 10)),
     ],
 )
 def test_a_changed_model_is_refused_and_an_unchanged_one_is_not(run, api, change, options):
@@ -248,7 +248,7 @@ def test_a_kill_loses_no_more_than_was_in_flight(cli, api):
         process.kill()
     assert 0 <= len(case_texts(api)) - len(stored_answers("r")) <= 8
     assert cli(*command).code == 0
-    rechecked, noise_repeats = 6, 20
+    rechecked, noise_repeats = 6 * 39, 20
     assert len(case_texts(api)) <= 20 * 39 + 8 + rechecked + noise_repeats
 
 

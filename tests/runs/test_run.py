@@ -71,8 +71,8 @@ def test_another_experiment_is_refused_with_what_differs(run, tmp_path):
         assert "Use --fresh" in outcome.err
     Path("cases.csv").write_text(CASES.replace("hiccups", "cough"))
     assert "case 'b' (row 3) with other content" in run(*same).err
-    assert run(*same, "--fresh").json["folder"] == "r-2"
-    assert stored_answers("r") == before
+    assert run(*same, "--fresh").json["folder"] == "r"
+    assert [stored_answers(old) for old in Path().glob("r@*")] == [before]
 
 
 def test_different_experiments_get_different_default_folders(run):
