@@ -8,9 +8,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal, Unpack, overload
 
+from mfarm.analysis.settings import ScoreSettings
 from mfarm.api.keywords import RunKeywords
 from mfarm.api.options import RUN, RunSettings
-from mfarm.api.outputs import check_scoring, require_answers, score_run
+from mfarm.api.outputs import as_last_scored, check_scoring, require_answers, score_run
 from mfarm.api.results import RunResult
 from mfarm.backends.guard import Guard
 from mfarm.backends.protocol import ModelSettings
@@ -72,9 +73,12 @@ class PreparedRun:
         return estimate_run(self._experiment())
 
     def run(self, loader: Loader) -> RunResult:
-        resume = "To resume, repeat the command"
+        resume, scoring = "To resume, repeat the command", self.settings.scoring
         if self.settings.output.fresh:
             resume += " without --fresh"
+        elif self.folder.is_dir():
+            # Read before the folder can move, so that a function which is asked again keeps its margin.
+            scoring = as_last_scored(self.folder, scoring)
         keep_text = (
             not self.guard.private
             if self.settings.output.keep_text is None
@@ -89,9 +93,9 @@ class PreparedRun:
             except UnfinishedRunError as error:
                 error.args = (f"{error} {resume}.",)
                 with suppress(InputError):  # the folder may hold nothing yet
-                    error.result = self._score()
+                    error.result = self._score(scoring)
                 raise
-            result = self._score()
+            result = self._score(scoring)
             require_answers(result.scores)
             return result
 
@@ -130,9 +134,9 @@ class PreparedRun:
         names += [self.settings.choice.models_file, self.model.model.rpartition(":")[0]]
         return [Path(name) for name in names if name and Path(name).is_file()]
 
-    def _score(self) -> RunResult:
+    def _score(self, scoring: ScoreSettings) -> RunResult:
         report_text = self.settings.output.report_text
-        return RunResult(self.folder, score_run(self.folder, self.plan, self.settings.scoring, report_text))
+        return RunResult(self.folder, score_run(self.folder, self.plan, scoring, report_text))
 
 
 def prepare(settings: RunSettings, *, dry_run: bool) -> PreparedRun:

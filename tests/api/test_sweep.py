@@ -103,7 +103,7 @@ def test_a_failed_cell_stops_no_other_and_the_same_command_resumes(cli):
         assert outcome.err.endswith("Repeat the command to resume a-triage.\n")
         poor.fault, asked = None, good.count
         assert statuses(cli("sweep", "s.yaml", "--json").json) == {"a-triage": "done", "b-triage": "done"}
-        assert good.count - asked < 10
+        assert good.count - asked == 1 + 2 * 13  # the probe, and the check for a change
     assert "a-triage" in Path("runs/s/compare.csv").read_text()
     assert [run["name"] for run in cli("compare", "runs/s", "--json").json["runs"]] == [
         "a-triage",

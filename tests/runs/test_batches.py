@@ -47,7 +47,7 @@ def api(monkeypatch, tmp_path, caplog):
 @pytest.fixture
 def run(api, monkeypatch):
     """Asks and stores, without the time that scoring takes. A token costs 1, as on the server's bill."""
-    monkeypatch.setattr(PreparedRun, "_score", lambda _: SimpleNamespace(scores=None))
+    monkeypatch.setattr(PreparedRun, "_score", lambda *_: SimpleNamespace(scores=None))
     monkeypatch.setattr("mfarm.api.run.require_answers", lambda _: None)
     return lambda **options: mfarm.run("triage", **SMALL | {"batch": True} | options)
 

@@ -76,7 +76,7 @@ def test_a_released_folder_asks_only_what_the_mended_screen_changed(run, release
 
 
 def test_a_smaller_command_leaves_no_outdated_answer_in_the_scores(run, released):
-    assert run("--cases", "cases.csv", "--tier", "low", "--limit", 2).code == 0
+    assert run("--cases", "cases.csv", "--tier", "low", "--limit", 2, "--reuse").code == 0
     assert set(answers("r").xs("medium", level="tier").index.get_level_values("case_id")) == {"same"}
 
 
