@@ -3,6 +3,7 @@
 import logging
 import time
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from mfarm.backends.protocol import ModelSettings
@@ -55,12 +56,12 @@ def _finished_at(experiment: Experiment) -> float | None:
     with open_store(experiment.folder, experiment.manifest, write=False) as store:
         settled, failed, last = store.settled(), store.failed(), store.last_answer_time()
     # Repeats for the noise floor may be missing, since a command that asks for fewer tiers has other ones.
-    repeats = range(experiment.manifest.samples or 1)
-    for prompts in experiment.plan.prompts():
-        if any((prompt.digest, repeat) not in settled for prompt in prompts for repeat in repeats):
+    optional = {prompt.digest for prompt in experiment.plan.noise_prompts()} - failed
+    samples = experiment.manifest.samples or 1
+    for prompt in chain.from_iterable(experiment.requests()):
+        is_optional = prompt.digest in optional and prompt.repeat >= samples
+        if not is_optional and (prompt.digest, prompt.repeat) not in settled:
             return None
-    if any(prompt.digest in failed for prompt in experiment.plan.noise_prompts()):
-        return None
     return last
 
 
