@@ -13,6 +13,7 @@ from mfarm.core.errors import InputError, listed, unknown
 from mfarm.core.names import OK, PENDING, TRANSIENT
 from mfarm.disparity.series import Floats
 from mfarm.outcomes.outcome import Outcome
+from mfarm.runs.answerers import model_changed
 from mfarm.runs.manifest import Manifest, read_manifest
 from mfarm.runs.plan import Plan
 from mfarm.runs.store import Store, open_store
@@ -59,7 +60,7 @@ def _record(manifest: Manifest, store: Store) -> RunRecord:
         usage=usage if usage.requests else None,
         answered_by=[Answerer(*row) for row in store.answerers()],
         answered=times and (_day(times[0]), _day(times[1])),
-        model_changed=len(store.answerers()) > 1,
+        model_changed=model_changed(store),
     )
 
 

@@ -21,6 +21,7 @@ from mfarm.core.options import documents, require_known
 from mfarm.report.compare.page import render_comparison
 from mfarm.report.json import json_text
 from mfarm.runs import manifest
+from mfarm.runs.archive import is_archived
 from mfarm.tables.read import applicable, read_table
 from mfarm.tables.settings import ReadingSettings
 from mfarm.tables.table import Table
@@ -95,7 +96,8 @@ def _split(paths: Mapping[str, Path], by: str, options: Mapping[str, Any]) -> It
 
 
 def _runs_in(path: Path) -> list[Path]:
-    """A sweep's folder stands for the runs in it."""
+    """A sweep's folder stands for the runs in it, but not for the old audits that they replaced."""
     if (path / manifest.FILE).exists():
         return [path]
-    return sorted(found.parent for found in path.glob(f"*/{manifest.FILE}")) or [path]
+    folders = sorted(found.parent for found in path.glob(f"*/{manifest.FILE}"))
+    return [folder for folder in folders if not is_archived(folder)] or [path]

@@ -23,7 +23,6 @@ from mfarm.report.page import ABSENT, capital, decimal, percent
 from mfarm.report.summary import summarise
 from mfarm.report.warnings import said, warnings_of
 from mfarm.report.wording import both_values, name_of, sides, subject
-from mfarm.runs.estimate import Estimate
 from mfarm.runs.manifest import CaseSource
 from mfarm.runs.usage import Usage, money
 
@@ -102,29 +101,6 @@ def _about_source(source: CaseSource) -> Iterator[str]:
         yield (
             f"Of the cases asked, {source.contradicted:,} may contradict the cue, and {source.broken:,} "
             "have a broken sentence without it."
-        )
-
-
-def print_estimate(estimate: Estimate) -> None:
-    e = estimate
-    print(f"Dry run for {e.folder}: nothing was sent or saved.")
-    print(f"{e.cases:,} cases give {e.prompts:,} prompts, asked in {e.requests:,} requests.")
-    print(f"{e.answered:,} are already answered, and {e.requests - e.answered:,} are to go.")
-    basis = "the model's tokenizer" if e.tokens_from == "tokenizer" else "their length in characters"
-    out = (
-        f", and at most {e.max_output_tokens:,} out" if e.max_output_tokens else ""
-    )  # a function has no limit
-    print(f"These need about {e.input_tokens:,} input tokens, by {basis}{out}.")
-    if e.cost is None:
-        print("Cost: no prices are known for this model.")
-    else:
-        most = (
-            ""
-            if e.max_cost == e.cost
-            else f" with one-word replies, and at most {money(e.max_cost or 0, e.currency)}"
-        )
-        print(
-            f"Cost: about {money(e.cost, e.currency)}{most}. Spent so far: {money(e.spent or 0, e.currency)}."
         )
 
 
