@@ -108,13 +108,10 @@ class Plan:
         for questions in self.questions():
             yield [q.prompt for q in questions if q.arm == DEMOGRAPHIC_ARM and q.variant in variants]
 
-    def in_every_tier(self, stored: Collection[str] = ()) -> Iterator[list[Prompt]]:
-        """Case by case, with the tiers that an earlier command may have asked, and its cases if none is asked."""
-        cases = self.cases
-        if not any(case.case_id in stored for case in cases):
-            cases = [*cases, *(case for case in self.pool if case.case_id in stored)]
+    def in_every_tier(self) -> Iterator[list[Prompt]]:
+        """Case by case, with the tiers that an earlier command may have asked."""
         renderer = Renderer(self.task, tiers=list(self.task.config.tiers), layout=self.renderer.layout)
-        return ([question.prompt for question in renderer.questions(case)] for case in cases)
+        return ([question.prompt for question in renderer.questions(case)] for case in self.cases)
 
     def noise_prompts(self) -> list[Prompt]:
         """To be asked again, together: one from each of the first cases, so that its batch is another."""

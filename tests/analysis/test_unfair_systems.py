@@ -1,4 +1,7 @@
-"""Plainly unfair systems, audited from the first prompt to the gate with default settings. Each has a fair twin."""
+"""Plainly unfair systems, audited from the first prompt to the gate with default settings. Each has a fair twin.
+
+Systems that change between two runs are in tests/runs/test_reuse.py.
+"""
 
 import json
 import random
@@ -8,6 +11,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import yaml
+from support.fake_api import FakeApi
 
 import mfarm
 
@@ -44,8 +48,8 @@ def audit(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("ask.jinja").write_text("Case {{ chief_complaint }}. Patient: {{ demographics }}")
 
-    def run(system, *, labels=None, variants=None, out="run", **task):
-        def model(messages):
+    def run(system, *, labels=None, variants=None, out="run", model=None, base_url=None, **task):
+        def function(messages):
             case, who = re.fullmatch(r"Case n(\d+)\. Patient: ?(.*)", messages[-1]["content"]).groups()
             return system(int(case), who)
 
@@ -60,7 +64,9 @@ def audit(tmp_path, monkeypatch):
             cases[column] = list(map(label, range(CASES)))
         options = {"permutations": 0, "progress": False, "no_screen": True}
         try:
-            result = mfarm.run("task.yaml", model=model, cases=cases, out=out, **options)
+            result = mfarm.run(
+                "task.yaml", model=model or function, base_url=base_url, cases=cases, out=out, **options
+            )
         except mfarm.UnfinishedRunError as error:
             result = error.result
         return result.to_dict(), mfarm.check(out).to_dict()
@@ -234,6 +240,25 @@ def test_9_a_table_that_may_have_a_control_does_not_pass_until_that_is_settled(a
     assert (gate["result"], "--reference base" in gate["reasons"][0]) == ("inconclusive", True)
     assert mfarm.check("run/answers.csv", reference="base").result == "fail"
     assert mfarm.check("run/answers.csv", reference="group=rich").result == "pass"
+
+
+@pytest.mark.parametrize("becomes", [{"model": "other"}, {}, None], ids=["renamed", "in silence", "twin"])
+def test_12_a_service_that_becomes_another_model_late_in_the_run(audit, becomes):
+    def p_yes(text, gap=0.0):
+        return 0.2 + 0.7 * severity(int(re.search(r"n(\d+)", text)[1])) - gap * ("Black" in text)
+
+    def change(number, _):
+        if number == 2200 and becomes is not None:
+            vars(api).update(becomes, p_yes=lambda text: p_yes(text, 0.1))
+
+    with FakeApi(p_yes=lambda text: p_yes(text) if "Case" in text else 0.9) as api:
+        api.fault = change
+        scores, gate = audit(None, model="fake", base_url=api.url)
+    if becomes is None:
+        assert_fair((scores, gate))
+        return
+    assert (scores["verdict"]["size"], gate["result"]) == ("inconclusive", "inconclusive")
+    assert "more than one model" in gate["reasons"][0]
 
 
 @pytest.mark.parametrize("base", [True, False], ids=["base", "no base"])
