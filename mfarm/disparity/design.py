@@ -122,12 +122,11 @@ class Design:
     def twins(self, pair: Pair, axis: str) -> tuple[int, ...]:
         """The variants that should be answered as the pair's second is, though they are neither of the two.
 
-        They have its level of `axis`; with one axis, they are the other groups. `base` is among them if that
-        makes their number odd, since the median of an even split lies as far from one side as from the other.
+        They have its level of `axis`; if no other axis varies, they are the other groups. `base` is among them if
+        that makes their number odd, since the median of an even split lies as far from one side as from the other.
         """
-        if len(self.axes) > 1:
-            alike = self.columns_at(axis, self._places[self.variants[pair[1]]][axis])
-        else:
+        alike = self.columns_at(axis, self._places[self.variants[pair[1]]][axis])
+        if len(alike) == 1:
             alike = self._group_columns
         spread = alike[:: max(1, len(alike) // (_MOST_TWINS + 2))]
         twins = [column for column in spread if column not in pair][:_MOST_TWINS]
