@@ -30,8 +30,9 @@ class Pilot:
         sums = PatientSums(Block(differences.values[known], differences.patients[known]))
         self.effects, self.patients, self.reversal = len(sums.mean), len(sums.patients), differences.reversal
         self.largest = float(np.nanmax(np.abs(sums.mean)))
-        # The share of patients who count, taken 1.28 standard errors low.
-        share = self.patients / patients
+        # The share of patients who count, taken 1.28 standard errors low. Going unanswered also counts those who
+        # have no two answers, and so are not among `patients`.
+        share = min(self.patients / patients, 1.0)
         self.share = max(share - 1.28 * math.sqrt(share * (1 - share) / patients), share / 2)
         visits = sums.visits.mean(axis=1) / sums.visits.mean()
         self.unevenness = _cautious_mean(visits**2)  # c, which is 1 if all patients have as many cases
