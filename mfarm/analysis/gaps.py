@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
@@ -31,7 +32,7 @@ class Metric:
     margin: float | None = None  # its ceiling must be within this
     cap: float | None = None  # its estimate must be within this
 
-    @property
+    @cached_property
     def limit(self) -> float | None:
         """The smallest gap that matters."""
         return min((limit for limit in (self.margin, self.cap) if limit), default=None)

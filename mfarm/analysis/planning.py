@@ -133,7 +133,7 @@ def _gate_limits(result: OutcomeResult) -> Iterator[Limit]:
         if paired.metric.cap and paired.tier is None:
             for _, pilot in _pilots_by_axis(result, paired):
                 yield Limit(pilot, paired.metric.cap, of_ceiling=False)
-        is_in_one_tier = paired.tier is not None or len(result.tiers) == 1
+        is_in_one_tier = paired.tier is not None or len(result.checks.tiers) == 1
         if paired.metric.margin and is_in_one_tier and np.isfinite(paired.block.values).any():
             yield from _ceiling_limit(paired, _pilot(result, paired))
 

@@ -95,7 +95,8 @@ def broadest(gaps: Sequence[Gap], result: OutcomeResult) -> Gap:
     severity = max((gap.is_shown_beyond, gap.is_estimated_beyond) for gap in gaps)
     gaps = [gap for gap in gaps if (gap.is_shown_beyond, gap.is_estimated_beyond) == severity]
     # Only sizes in one unit can be compared, and the check's main number comes first.
-    gaps = [gap for gap in gaps if (gap.option is None) == any(each.option is None for each in gaps[:1])]
+    is_main = gaps[0].option is None
+    gaps = [gap for gap in gaps if (gap.option is None) == is_main]
     design, by_axis = result.design, not _is_concentrated(gaps, result)
 
     def breadth(gap: Gap) -> tuple[bool, bool, bool, float]:

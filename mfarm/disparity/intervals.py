@@ -236,7 +236,7 @@ def _largest_u(family: Sequence[Summary], resamples: int, seed: int) -> Iterator
     rng = np.random.default_rng(seed)
     for done in range(0, resamples, at_once):
         signs = np.copysign(1.0, rng.random((min(at_once, resamples - done), len(everyone))) - 0.5)
-        largest = np.zeros(len(signs))
+        largest = np.full(len(signs), -np.inf)
         for summary, place in zip(family, places, strict=True):
             theirs = signs if len(place) == len(everyone) else signs.take(place, axis=1)
             u = reduce(np.matmul, summary.factors, theirs)
