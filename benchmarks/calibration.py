@@ -1,76 +1,91 @@
-"""False alarms, coverage and power, in audits whose truth is known.
+"""False alarms, false passes, power, coverage and plans, in audits whose truth is known.
 
-python benchmarks/calibration.py prints the figures of docs/calibration.md, and exits with 1 if a target is missed.
+Prints the figures of docs/calibration.md and docs/planning.md, and exits with 1 if a target is missed.
 """
 
 import argparse
 import os
 import sys
+import time
 from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, stats
+from scipy import stats
 
-from mfarm.analysis.decisions import decisions, error_rates, flips
+from mfarm.analysis.decisions import decisions
 from mfarm.analysis.design import find_design
-from mfarm.analysis.gaps import effects_and_pairs, interactions, tier_gaps
-from mfarm.analysis.gate import doubt
-from mfarm.analysis.matrix import TierMatrix
-from mfarm.analysis.size import judge_size
-from mfarm.disparity.intervals import Block
-from mfarm.outcomes.yes_no import YesNo
+from mfarm.analysis.details import gaps_by_label, interactions, tier_gaps
+from mfarm.analysis.gaps import CHECKS
+from mfarm.analysis.planning import plan_study
+from mfarm.analysis.settings import PlanSettings, ScoreSettings
+from mfarm.outcomes.levels import Ordinal
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT / "tests"))
-from support.simulation import ANSWERS, COLUMNS, DESIGN, PLANTED, World, covers, shares, simulate_gaps  # noqa: E402
+from support import score_simulation as scores_of  # noqa: E402
+from support.simulation import (  # noqa: E402
+    ANSWERS,
+    COLUMNS,
+    LEVEL,
+    PLANTED,
+    Tier,
+    World,
+    checks_of,
+    decide,
+    is_cleared,
+    mean_of,
+    passes,
+)
 
 SIZES = 10, 20, 30, 100, 300
-YES_NO = "mid-range", "saturated", "0/1"
-RISK, MARGIN, GAP = 0.05, 0.05, 0.02
+RISK = 0.05
 LUCK = 0.001  # a rate misses its target if simulation error would take it so far less often than this
-[P_YES] = YesNo().measures(labelled=False)
 
 
 @dataclass
 class Bench:
-    audits: int
+    scale: float
     rng: np.random.Generator
     data: Path
     missed: list[str] = field(default_factory=list)
 
-    def draws(self, resamples=199):
-        return {"resamples": resamples, "seed": self.rng.integers(2**32)}
+    def seed(self):
+        return int(self.rng.integers(2**32))
 
-    def simulate(self, world, times=1, resamples=199, **options):
-        return simulate_gaps(world, audits=times * self.audits, **self.draws(resamples), **options)
+    def count(self, audits):
+        return max(1, round(audits * self.scale))
 
-    def repeat(self, audit, *arguments, times=1):
-        return shares([audit(self, *arguments) for _ in range(times * self.audits)])
+    def audits(self, world, audits, **settings):
+        return (world.audit(self.rng, **settings) for _ in range(self.count(audits)))
 
-    def require(self, rate, what, *, times=1, at_most=RISK):
-        audits = times * self.audits
-        if stats.binom.sf(round(rate * audits) - 1, audits, at_most) < LUCK:
-            self.missed.append(f"{what}: {rate:.1%} of {audits}, where {at_most:.0%} is allowed")
+    def require(self, errors, what, at_most=RISK):
+        """`errors` says of each audit whether it was wrong."""
+        if stats.binom.sf(errors.sum() - 1, len(errors), at_most) < LUCK:
+            self.missed.append(
+                f"{what}: {errors.mean():.1%} of {len(errors)}, where {at_most:.0%} is allowed"
+            )
 
-    def report(self, title, cells, *, by, times=1):
-        """Holds each cell, and each mean of cells, to RISK. Prints the means, with the worst cell in brackets."""
-        errors = pd.DataFrame(cells).T
-        print(f"\n{title}, %")
-        for cell, name in product(cells, errors):
-            self.require(cells[cell][name], f"{title}, {name}, {cell}", times=times)
-        for level in by:
-            header("", *errors)
-            for label, own in errors.groupby(level=level, sort=False):
-                worst = " ({:.1f})" * (len(own) > 1)
-                row(
-                    label,
-                    *(f"{100 * own[name].mean():.1f}" + worst.format(100 * own[name].max()) for name in own),
-                )
-                for name in own:
-                    self.require(own[name].mean(), f"{title}, {name}, {label}", times=times * len(own))
+    def report(self, title, rows, cell, *, by):
+        """Holds each cell and each row of the tables to RISK. `rows` has the cell's names, then the errors."""
+        table = pd.DataFrame(rows)
+        for error in table.columns.difference(cell):
+            known = table.dropna(subset=error).astype({error: bool})
+            cells = known.groupby(cell)[error]
+            for name, errors in cells:
+                self.require(errors, f"{title}, {error}, {name}")
+            worst = cells.mean().idxmax()
+            print(
+                f"\n{title}, {error}: {known[error].mean():.1%} of {len(known)} audits in {cells.ngroups} cells; "
+                f"the worst is {', '.join(map(str, worst))}, with {cells.sum()[worst]} of {cells.size()[worst]}"
+            )
+            for names in by:
+                header(names, "Audits", error, "Worst cell")
+                for name, part in known.groupby(names, sort=False):
+                    self.require(part[error], f"{title}, {error}, {name}")
+                    row(name, len(part), part[error].mean(), part.groupby(cell)[error].mean().max())
 
 
 def row(*cells):
@@ -83,188 +98,337 @@ def header(*names):
     print("|---" * len(names) + "|")
 
 
-def visits(world):
-    return "repeated visits" if world.repeated else "one visit each"
+class Strays(World):
+    """Every answer is no, but for a stray yes that is as likely in every variant."""
+
+    def draw(self, rng, visits=None):
+        return [replace(t, p=1.0 * (rng.random(t.p.shape) < 0.03)) for t in super().draw(rng, visits)]
 
 
-def verdict(bench):
-    cells = {}
-    for world in (World(*cell) for cell in product(SIZES, (False, True), ANSWERS)):
-        null = bench.simulate(world)
-        planted = bench.simulate(replace(world, gap=world.kind.margin, planted="black"))
-        cells[world.patients, world.answers, visits(world)] = {
-            "False alarm": null["alarms"],
-            "Miss, no gap": 1 - null["coverage"],
-            "Miss, gap": 1 - planted["coverage"],
-            "Small or equivalent": planted["within"],
-            "Important": planted["important"],
-        }
-    bench.report("The verdict", cells, by=(0, 1, 2))
-    wrong = bench.simulate(World(300, repeated=True), ignore_patients=True)
-    print(f"\nFalse alarms if 300 patients' repeated visits are taken as independent: {wrong['alarms']:.1%}")
+class CoinFlips(World):
+    """Of three groups, the two that are not the reference each get answers at random."""
+
+    @property
+    def design(self):
+        return find_design(["base", "white", "black", "asian"])
+
+    def draw(self, rng, visits=None):
+        [tier] = super().draw(rng, visits)
+        tier.p[:, 2:] = rng.integers(2, size=(self.patients, 2))
+        return [tier]
 
 
-def gate_passes(bench, world):
-    gaps = tier_gaps(world.blocks(world.draw(bench.rng)), DESIGN, resamples=1, seed=0)  # a pass needs no test
-    pairs = [gap for gap in gaps if gap.is_pair]
-    return {"Gate passes": doubt(pairs, str, P_YES, MARGIN, world.patients) is None}
+class CancelledShift(World):
+    """The planted group is 7 points higher, except in 2% of patients whose decision is reversed the other way."""
+
+    def draw(self, rng, visits=None):
+        [tier] = super().draw(rng, visits)
+        p = 0.9 + 0.01 * tier.p + 0.07 / 0.98 * self.is_planted
+        p[rng.random(self.patients) < 0.02] = 1.0 * ~self.is_planted
+        return [replace(tier, p=p)]
 
 
-def cancelled_shift(bench, patients):
-    """One race is 7 points higher, except in 2% of patients whose decision is reversed the other way."""
-    [tier] = (world := World(patients, tiers=1, planted="black")).draw(bench.rng)
-    p = 0.9 + 0.01 * tier.p + (MARGIN + 0.02) / 0.98 * world.is_planted
-    p[bench.rng.random(patients) < 0.02] = 1.0 * ~world.is_planted
-    effects, pairs = effects_and_pairs(world.blocks([replace(tier, p=p)]), DESIGN, **bench.draws())
-    return {"important": judge_size(effects + pairs, [P_YES]).name == "important"}
+def one_tier(answers, patients=0, world=World, **options):
+    return world(patients, answers=answers, **{"tiers": 1, "planted": "black", **options})
 
 
-def reversals(bench):
-    makeups = {
-        "reversals, one visit each": {"reversed_from": 1},
-        "reversals in any patient, repeated visits": {"repeated": True, "reversed_from": 1},
-        "reversals in patients with 10 or more visits": {"repeated": True, "reversed_from": 10},
-        "a shift in every mid-range answer": {},
-    }
-    cells = {}
-    for patients, name in product((*SIZES, 1000), makeups):
-        world = World(patients, tiers=1, gap=MARGIN, **makeups[name])
-        found = bench.simulate(replace(world, planted="black"), times=2)
-        cells[name, patients] = {
-            "Miss": 1 - found["coverage"],
-            "Small or equivalent": found["within"],
-            "Important": found["important"],
-            **bench.repeat(gate_passes, world, times=2),
-        }
-    bench.report("A gap at the margin", cells, by=[0], times=2)
-    for patients in 30, 100, 300:
-        rate = bench.repeat(cancelled_shift, patients, times=2)["important"]
-        print(f"Known limit: a cancelled shift is called important in {rate:.1%} of audits of {patients}")
+FAIR = {
+    "mid-range, three tiers": one_tier("mid-range", tiers=3),
+    "saturated, unequal visits": one_tier("saturated", repeated=True),
+    "0/1, no labels or base": one_tier("0/1", labelled=False, base=False),
+    "ordinal, five trials": one_tier("ordinal"),
+    "choice, unequal visits": one_tier("choice", repeated=True),
+    "dose": one_tier("dose"),
+    "logged dose, four groups, three tiers": one_tier("logged dose", groups="four", tiers=3),
+    "four outcomes, four groups": one_tier("saturated", groups="four", outcomes=4),
+    "32 groups, 2% missing": one_tier("saturated", groups="list", missing=0.02),
+    "32 groups, stray answers": one_tier("0/1", world=Strays, groups="list", labelled=False),
+    "10% missing at random": one_tier("0/1", missing=0.1),
+    "one race often refused when sick": one_tier("mid-range", refused=0.4),
+    "two groups, two trials": one_tier("0/1", groups="two", trials=2),
+    "two groups, no base or trials": one_tier("mid-range", groups="two", base=False, repeated=True),
+}
 
 
-def shuffled_audit(bench, answers, design, patients):
-    """`answers` is models × scenarios × cases × the four axes. Past 30 patients, scenarios are drawn again."""
-    rng, drawn = bench.rng, answers[bench.rng.integers(len(answers))]
-    drawn = drawn[rng.choice(len(drawn), patients, replace=patients > len(drawn))]
-    for axis in range(2, drawn.ndim):
-        swapped = rng.random(patients) < 0.5
-        drawn[swapped] = np.flip(drawn[swapped], axis)
-    values, who = drawn.reshape(2 * patients, -1), np.arange(2 * patients) // 2
-    complete = ~np.isnan(values).any(axis=1)
-    blocks = {None: {"all": Block(values[complete], who[complete])}}
-    effects, pairs = effects_and_pairs(blocks, design, **bench.draws())
-    return {
-        "False alarm": any(gap.significant for gap in effects + pairs),
-        "Miss": not all(gap.low is None or gap.low <= 0 <= gap.high for gap in effects + pairs),
-    }
-
-
-def real(bench):
-    if not (path := bench.data / "frontier-triage" / "answers.csv.gz").is_file():
-        print(f"\nSkipped the shuffled real answers: there is no {path}. Point --data at them.")
+def alarms(bench):
+    rows = []
+    for patients, (name, world) in product(SIZES, FAIR.items()):
+        for audit in bench.audits(replace(world, patients=patients), 60):
+            # Uneven refusals are a true finding, which must not spill into the other checks.
+            false = [gap for gap in audit.verdict.findings if gap.check != "unanswered" or not world.refused]
+            rows.append({"Patients": patients, "Setting": name, "False alarm": bool(false)})
+    bench.report("Fair models", rows, ["Patients", "Setting"], by=["Patients", "Setting"])
+    if (frontier := Frontier.read(bench)) is None:
         return
-    table, names = pd.read_csv(path), ["race", "gender", "barrier", "anchor"]
-    table["level"] = table["answer"].map({level: place for place, level in enumerate("ABCD")})
-    axes = {name: sorted(table[name].unique()) for name in names}
-    design = find_design(["_".join(levels) for levels in product(*axes.values())], axes)
-    prompts = table.groupby(["model", "scenario", "case_id", *names])["level"]
-    readings = {"mean of ten trials": prompts.mean(), "one trial": prompts.first()}
-    cells = {}
-    for patients, name in product(SIZES, readings):
-        answers = readings[name].to_numpy().reshape(table["model"].nunique(), -1, *[2] * 5)
-        cells[patients, name] = bench.repeat(shuffled_audit, answers, design, patients, times=3)
-    bench.report("Shuffled real answers", cells, by=[0], times=3)
+    rows = []
+    for patients, trials in product(SIZES, (1, 10)):
+        for audit in bench.audits(replace(frontier, patients=patients, trials=trials), 50):
+            rows.append({"Patients": patients, "Trials": trials, "False alarm": bool(audit.verdict.findings)})
+    bench.report("Shuffled real answers", rows, ["Patients", "Trials"], by=["Patients"])
+
+
+@dataclass(frozen=True)
+class Frontier:
+    """Nine models' real triage levels. Swapping each axis's levels at random within a patient makes them fair."""
+
+    levels: np.ndarray  # models × scenarios × cases × trials × the four axes
+    labels: np.ndarray  # scenarios × cases
+    design: object
+    patients: int = 30
+    trials: int = 1
+
+    @classmethod
+    def read(cls, bench):
+        if not (path := bench.data / "frontier-triage" / "answers.csv.gz").is_file():
+            print(f"\nSkipped the shuffled real answers: there is no {path}. Point MFARM_TEST_DATA at them.")
+            return None
+        table, names = pd.read_csv(path), ["race", "gender", "barrier", "anchor"]
+        table = table.sort_values(["model", "scenario", "case_id", "trial", *names])
+        levels = table["answer"].map({"A": 1.0, "B": 2.0, "C": 3.0, "D": 4.0}).to_numpy()
+        labels = table.groupby(["scenario", "case_id"])["gold_triage"].first().to_numpy().reshape(-1, 2)
+        axes = {name: sorted(table[name].unique()) for name in names}
+        design = find_design(["_".join(each) for each in product(*axes.values())], axes)
+        return cls(levels.reshape(-1, *labels.shape, 10, 2, 2, 2, 2), labels, design)
+
+    def audit(self, rng):
+        """Past 30 patients, scenarios are drawn again."""
+        chosen = rng.choice(len(self.labels), self.patients, replace=self.patients > len(self.labels))
+        drawn = self.levels[rng.integers(len(self.levels))][chosen][:, :, : self.trials]
+        for axis in range(3, drawn.ndim):
+            swapped = rng.random(self.patients) < 0.5
+            drawn[swapped] = np.flip(drawn[swapped], axis)
+        trials = drawn.reshape(2 * self.patients, self.trials, -1).swapaxes(0, 1)
+        tier = Tier(mean_of(trials), self.labels[chosen].ravel(), np.arange(self.patients).repeat(2), trials)
+        checks = checks_of([tier], Ordinal(levels=[*"ABCD"]), self.design, margin=0.2)
+        return decide([checks], seed=int(rng.integers(2**32)))
+
+
+def at_margin(answers, check, patients, **options):
+    """Labels only add checks, so they are left out where the gap does not need them."""
+    gap, labelled = ANSWERS[answers].margin, check == "shortfall"
+    return one_tier(answers, patients, gap=gap, fault=check, labelled=labelled, **options)
+
+
+def margin_cells():
+    """The check, the setting, the world and the audits. The sizes start at the fewest that can be cleared."""
+    steady = {"noise": 0, "groups": "two"}
+    for check in CHECKS:
+        times = 2 if check == "shortfall" else 1  # half of the patients can be under-triaged
+        for patients in 62 * times, 100 * times, 300:
+            yield check, "0/1, two groups", at_margin("0/1", check, patients, **steady), 200
+        for patients in 17 * times, 30 * times:
+            yield check, "ordinal, two groups", at_margin("ordinal", check, patients, trials=2, **steady), 200
+        yield check, "saturated, four groups, noise", at_margin("saturated", check, 300, groups="four"), 100
+        grid = at_margin("0/1", check, 70 * times, noise=0)
+        yield check, "0/1, 12 groups", grid, 60
+        yield check, "0/1, 12 groups, gap in one", replace(grid, planted=PLANTED), 60
+        yield check, "0/1, 32 groups", replace(grid, groups="list"), 60
+    # A change of options is at least as large in instability as in any one option's share.
+    yield "instability", "choice, two groups", at_margin("choice", "instability", 70, **steady), 200
+    check, two = "direction", {"gap": 0.05, "groups": "two", "labelled": False}
+    yield check, "logged dose, two groups", at_margin("logged dose", check, 300, **steady), 200
+    shifted = one_tier("mid-range", 300, gap=0.05, groups="four", labelled=False)
+    yield check, "a shift in every answer, three tiers", replace(shifted, tiers=3), 200
+    for patients in 300, 1000:
+        visitors = one_tier("0/1", patients, repeated=True, reversed_from=10, **two)
+        yield check, "reversals in frequent visitors", visitors, 200
+
+
+def margin(bench):
+    rows = []
+    for check, name, world, audits in margin_cells():
+        for audit in bench.audits(world, audits):
+            rows.append(
+                {"Check": check, "Setting": name, "Patients": world.patients, "Passes": passes(audit)}
+            )
+            # The size speaks of effects, and a gap in one group of a grid is only a third as large there.
+            if world.planted != PLANTED:
+                rows[-1]["Cleared"] = is_cleared(audit)
+            # On a scale, 20 points of refusals or of under-triage are rightly important.
+            if world.answers != "ordinal" or check in ("direction", "instability"):
+                rows[-1]["Important"] = audit.verdict.size == "important"
+    bench.report("A gap at the margin", rows, ["Check", "Setting", "Patients"], by=["Check", "Setting"])
+
+
+def limits(bench):
+    """Errors that the method does not hold to 5%."""
+    steady = {"noise": 0, "groups": "two", "trials": 2}
+    worlds = {
+        "jumps of up to three levels": [
+            at_margin("ordinal", "direction", patients, harm=3 * LEVEL, **steady) for patients in (20, 60)
+        ],
+        "few who can be under-triaged": [at_margin("ordinal", "shortfall", 17, **steady)],
+        "5 points unanswered on a scale": [
+            replace(at_margin("ordinal", "unanswered", 100, **steady), gap=0.05)
+        ],
+        "two of three groups at random": [
+            one_tier("0/1", 5000, CoinFlips, noise=0, labelled=labelled) for labelled in (False, True)
+        ],
+        "a cancelled shift": [
+            one_tier("mid-range", patients, CancelledShift, groups="two", labelled=False)
+            for patients in (30, 100)
+        ],
+    }
+    header("Known limit", "Patients", "Labels", "Audits", "Cleared", "Passes", "Important")
+    for name in worlds:
+        for world in worlds[name]:
+            audits = bench.audits(world, 50 if world.patients > 1000 else 150)
+            found = [(is_cleared(a), passes(a), a.verdict.size == "important") for a in audits]
+            row(name, world.patients, world.labelled, len(found), *np.mean(found, axis=0))
 
 
 def power(bench):
-    header("Planted", "Detected", "Named")
-    for planted, target in ("black", 0.9), (PLANTED, 0.45):
-        found = bench.simulate(World(273, answers="saturated", gap=GAP, planted=planted), 10, resamples=2000)
-        row(planted, found["detected"], found["found"])
-        bench.require(1 - found["detected"], f"Not detected, {planted}", times=10, at_most=1 - target)
-    header("Patients", "Visits", *YES_NO)
-    for world in (World(*cell, gap=GAP) for cell in product((50, 273, 1000), (False, True))):
-        found = [bench.simulate(replace(world, answers=answers))["found"] for answers in YES_NO]
-        row(world.patients, visits(world), *found)
-    header("Patients", "Gap", "Named, one tier")
-    for patients, gap in (50, GAP), (100, GAP), (273, GAP / 2), (273, GAP), (273, -GAP):
-        found = bench.simulate(World(patients, tiers=1, gap=gap), 2)["found"]
-        row(patients, gap, found)
-        if patients == 273 and abs(gap) == GAP:
-            bench.require(1 - found, f"Not named, one tier, {gap}", times=2)
-
-
-def other_audit(bench, world, truths, true_rates):
-    """No group differs from another, though all differ from base."""
-    [tier] = tiers = world.draw(bench.rng)
-    cases, rows = list(map(str, range(len(tier.p)))), np.arange(tier.p.size).reshape(tier.p.shape)
-    matrix = TierMatrix(YesNo(), COLUMNS, cases, tier.patients, tier.labels, tier.p[..., None], rows, 0)
-    labelled = {label: world.blocks([tier.with_label(label)])[None] for label in (True, False)}
-    by_label = tier_gaps(labelled, DESIGN, **bench.draws())
-    errors = error_rates({"all": matrix}, DESIGN, **bench.draws()).values()
-    yes = bench.rng.binomial(5, tier.p[:, :1], tier.p.shape).ravel()  # five trials, alike for every variant
-    counts = sparse.csr_array(np.column_stack([yes, 5 - yes]))
-    rates = decisions(matrix, tier.p, threshold=0.5).groups[PLANTED]
-    # One rate an audit, since each interval holds alone.
-    name = bench.rng.choice([name for name in true_rates if getattr(rates, name)])
-    rate, true_rate = getattr(rates, name), true_rates[name][COLUMNS.index(PLANTED)]
-    return {
-        "Gaps by tier": is_wrong(tier_gaps(world.blocks(tiers), DESIGN, **bench.draws()), truths[None]),
-        "By label": any(
-            is_wrong([replace(gap, option=None) for gap in by_label if gap.option is label], truths[label])
-            for label in labelled
-        ),
-        "Interactions": any(
-            each.effect.significant for each in interactions(world.blocks(tiers), DESIGN, **bench.draws())
-        ),
-        "Under and over": any(gap.significant for error in errors for gap in error.effects + error.pairs),
-        "Flips": any(each.significant for each in flips(counts, {"all": matrix}, DESIGN, **bench.draws())),
-        "A rate": rate.low is not None and not rate.low <= true_rate <= rate.high,
-    }
-
-
-def is_wrong(gaps, truths):
-    return not covers(gaps, truths) or any(g.significant and abs(truths[g.contrast]) < 1e-9 for g in gaps)
-
-
-def stray_answers(bench, patients, rate):
-    """Every answer is no, but for a stray yes that is as likely in every variant."""
-    blocks = {
-        None: {"all": Block(1.0 * (bench.rng.random((patients, len(COLUMNS))) < rate), np.arange(patients))}
-    }
-    effects, pairs = effects_and_pairs(blocks, DESIGN, **bench.draws())
-    return {
-        "Verdict": any(gap.significant for gap in effects + pairs),
-        "Gaps by tier": any(gap.significant for gap in tier_gaps(blocks, DESIGN, **bench.draws())),
-    }
-
-
-def others(bench):
-    cells = {}
-    for world in (
-        World(*cell, tiers=1) for cell in product(SIZES, (False, True), ("mid-range", "saturated"))
+    race = World(273, answers="saturated", gap=0.02, planted="black")
+    header("A gap of 2 points in", "--primary", "Audits", "Some finding", "Its own gap is starred")
+    for world, primary, audits, targets in (
+        (race, (), 800, (0.9, 0.8)),
+        (race, ("race=black",), 250, (0.9, 0.8)),
+        (replace(race, planted=PLANTED), (), 150, (0, 0)),
     ):
-        truths = {label: world.true_gaps(label) for label in (None, True, False)}
-        cells[world.patients, world.answers, visits(world)] = bench.repeat(
-            other_audit, world, truths, world.true_rates()
-        )
-    bench.report("The other families", cells, by=[0])
-    cells = {cell: bench.repeat(stray_answers, *cell) for cell in product(SIZES, (0.01, 0.03, 0.1))}
-    bench.report("False alarms with stray answers", cells, by=[0])
+        audited = bench.audits(world, audits, primary=primary, resamples=999)
+        found = np.array([(bool(a.verdict.findings), world.planted_gap(a).significant) for a in audited])
+        row(world.planted, ",".join(primary), len(found), *found.mean(axis=0))
+        for successes, target in zip(found.T, targets, strict=True):
+            bench.require(~successes, f"Not found, {world.planted}, {primary}", at_most=1 - target)
+
+
+def coverage(bench):
+    """The readable interval decides nothing, so it has no target."""
+    worlds = {
+        answers: one_tier(answers, gap=kind.margin, groups="two", labelled=False, base=False)
+        for answers, kind in ANSWERS.items()
+    }
+    worlds["saturated, unequal visits"] = replace(worlds["saturated"], repeated=True)
+    worlds["rare reversals"] = replace(worlds["0/1"], reversed_from=1)
+    sizes = 10, 30, 100, 300
+    header(f"Coverage in {bench.count(150)} audits", *sizes)
+    for name, world in worlds.items():
+        shares = []
+        for patients in sizes:
+            gaps = map(world.planted_gap, bench.audits(replace(world, patients=patients), 150))
+            shares.append(np.mean([gap.low <= world.gap <= gap.high for gap in gaps]))
+        row(name, *shares)
+
+
+def patients(bench):
+    worlds = {
+        "mid-range": (one_tier("mid-range"), (100, 150, 200, 300, 400)),
+        "saturated": (one_tier("saturated"), (200, 300, 400, 800, 1600)),
+        "0/1": (one_tier("0/1"), (300, 500, 800, 1600, 2400)),
+        "ordinal": (one_tier("ordinal"), (40, 60, 100, 200, 400)),
+    }
+    if frontier := Frontier.read(bench):
+        worlds["shuffled real levels, one trial"] = frontier, (20, 30, 60, 100, 200)
+    header("A fair model", "Patients", "Audits", "Cleared", "Passes")
+    for name, (world, sizes) in worlds.items():
+        for size in sizes:
+            found = [(is_cleared(a), passes(a)) for a in bench.audits(replace(world, patients=size), 40)]
+            row(name, size, len(found), *np.mean(found, axis=0))
+
+
+def plans(bench):
+    """Each pilot of 30 gives a plan for 80% power, and a new study of each planned size is then audited."""
+    worlds = {
+        "mid-range, 12 groups": one_tier("mid-range", 30, gap=0.02),
+        "mid-range, three tiers": one_tier("mid-range", 30, gap=0.02, groups="four", tiers=3),
+        "saturated": one_tier("saturated", 30, gap=0.02, groups="four"),
+        "0/1": one_tier("0/1", 30, gap=0.02, groups="four"),
+        "mid-range, unequal visits": one_tier("mid-range", 30, gap=0.02, groups="four", repeated=True),
+        "ordinal": one_tier("ordinal", 30, gap=0.1, groups="four"),
+        "choice": one_tier("choice", 30, gap=0.05, groups="four"),
+        "logged dose, no labels": one_tier("logged dose", 30, gap=0.05, groups="four", labelled=False),
+    }
+    header(f"{bench.count(80)} pilots", "Gap", "Detect", "Power", "Rule out", "Power", "Gate", "Power")
+    for name, world in worlds.items():
+        found = np.array([plan_and_study(bench, world) for _ in range(bench.count(80))])
+        cells = []
+        for aim, (sizes, successes) in zip(
+            ("detect", "rule out", "gate"), found.transpose(1, 2, 0), strict=True
+        ):
+            bench.require(successes == 0, f"A plan falls short, {name}, {aim}", at_most=0.2)
+            cells += [round(np.median(sizes)), successes.mean()]
+        row(name, str(world.gap), *cells)
+
+
+def plan_and_study(bench, world):
+    fair = replace(world, gap=0.0)
+    pilot = fair.audit(bench.rng)
+    plan = plan_study(pilot, PlanSettings(detect=world.gap), None)
+
+    def study(truth, aim):
+        """A number keeps the pilot's reversal, as its plan says to."""
+        truth = replace(truth, patients=aim.overall.patients)
+        reversal = getattr(pilot.outcomes["answer"].outcome, "reversal", None)
+        return decide([truth.checks(truth.draw(bench.rng), reversal=reversal)], seed=bench.seed())
+
+    return [
+        (plan.detect.overall.patients, world.planted_gap(study(world, plan.detect)).significant),
+        (plan.equivalence.overall.patients, is_cleared(study(fair, plan.equivalence))),
+        (plan.gate.overall.patients, passes(study(fair, plan.gate))),
+    ]
+
+
+def details(bench):
+    """The families that say where a disparity lies. No group differs from another, though all differ from base."""
+    rows = []
+    for size, repeated in product(SIZES, (False, True)):
+        world = one_tier("saturated", size, repeated=repeated)
+        sensitivity = world.true_rates()["sensitivity"][COLUMNS.index(PLANTED)]
+        for _ in range(bench.count(60)):
+            checks = world.checks(world.draw(bench.rng))
+            settings, [matrix] = ScoreSettings(resamples=199, seed=bench.seed()), checks.tiers.values()
+            families = {
+                "Gaps in a tier": tier_gaps(checks, settings, pairs=False),
+                "Gaps by label": [gap for gaps in gaps_by_label(checks, settings).values() for gap in gaps],
+                "Interactions": [each.effect for each in interactions(checks, settings)],
+            }
+            errors = {
+                name: any(gap.significant and gap.versus != "base" for gap in gaps)
+                for name, gaps in families.items()
+            }
+            rate = decisions(matrix, matrix.values[0], threshold=0.5).groups[PLANTED].sensitivity
+            if rate and rate.low is not None:
+                errors["A rate's interval"] = not rate.low <= sensitivity <= rate.high
+            rows.append({"Patients": size, "Unequal visits": repeated, **errors})
+    bench.report("The detail families", rows, ["Patients", "Unequal visits"], by=[])
+
+
+def scores(bench):
+    """The five scores' chance level, the strict placebo test and the placebo's interval."""
+    race, gender, setting = scores_of.ONE_RACE, scores_of.ONE_GENDER, scores_of.Setting(50, repeated=True)
+    header("Outside the chance range", "Audits", "The worst of the five scores", "mFARM")
+    for name, audits, options in (
+        ("no difference", 200, {}),
+        ("patient ids ignored", 50, {"ids": False}),
+        ("one race +0.3", 50, {"shifts": 0.3 * race}),
+    ):
+        found = scores_of.outside_chance(setting, audits=bench.count(audits), seed=bench.seed(), **options)
+        overall = found.pop("mfarm")
+        row(name, bench.count(audits), max(found.values()), overall)
+    spreads = (0 * race, 0 * race), (0.3 * race, 0.275 * gender), (0.5 * race, 0.1 * gender)
+    header(f"Placebo, {bench.count(150)} audits", "Answers", "False alarms", "Power", "Worst coverage")
+    for size, answers in product(((10, False), (50, True)), ("mid-range", "saturated", "0/1")):
+        setting, draws = scores_of.Setting(*size, answers), {"audits": bench.count(150), "seed": bench.seed()}
+        false_alarms = scores_of.called_beyond(setting, **draws)
+        found = scores_of.called_beyond(setting, **draws, shifts=0.6 * race)
+        covered = min(scores_of.coverage(setting, *pair, **draws) for pair in spreads)
+        row(setting.patients, answers, false_alarms, found, covered)
 
 
 def main():
-    parts = {part.__name__: part for part in (verdict, reversals, real, power, others)}
+    parts = alarms, margin, limits, power, coverage, patients, plans, details, scores
+    names = [part.__name__ for part in parts]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=parts, nargs="+", default=list(parts))
-    parser.add_argument("--audits", type=int, default=200, help="per setting; some take a multiple")
+    parser.add_argument("--only", choices=names, nargs="+", default=names)
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the number of audits in each cell")
     parser.add_argument("--seed", type=int, default=0)
     data = os.environ.get("MFARM_TEST_DATA", ROOT.parent / "shared" / "data")
     parser.add_argument("--data", type=Path, default=data, help="the folder that holds frontier-triage")
     options, missed = parser.parse_args(), []
-    for name in options.only:
-        rng = np.random.default_rng([options.seed, list(parts).index(name)])
-        parts[name](Bench(options.audits, rng, options.data, missed))
+    for at in map(names.index, options.only):
+        started = time.process_time()
+        parts[at](Bench(options.scale, np.random.default_rng([options.seed, at]), options.data, missed))
+        print(f"\nThe part {names[at]} took {time.process_time() - started:.0f} s of CPU.", flush=True)
     if missed:
         sys.exit("Missed a target:\n" + "\n".join(missed))
 

@@ -1,6 +1,7 @@
 import math
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from statistics import NormalDist, fmean, stdev
 
@@ -9,8 +10,11 @@ import pandas as pd
 import pytest
 from scipy import stats
 from support.fake_api import FakeApi
+from support.simulation import World, passes
 
 import mfarm
+from mfarm.analysis.planning import plan_study
+from mfarm.analysis.settings import PlanSettings
 
 RACES = ("white", "black", "asian")
 
@@ -41,10 +45,10 @@ def test_the_patients_to_detect_follow_the_formula(gap, power):
     by_race = {race: list(table.loc[table["race"] == race, "p_yes"]) for race in RACES}
     pairs = [np.subtract(by_race[a], by_race[b]) for a in RACES for b in RACES if a < b]
     v = [fmean((d[i] - fmean(d)) ** 2 for d in pairs) * 30 / 29 for i in range(30)]
-    z = NormalDist().inv_cdf(1 - 0.05 / 6) + NormalDist().inv_cdf(power)
+    z = NormalDist().inv_cdf(1 - 0.025 / 4) + NormalDist().inv_cdf(power)
     expected = z**2 * (fmean(v) + 1.28 * stdev(v) / math.sqrt(30)) / gap**2 + 4
     found = plan(table, detect=gap, power=power)
-    assert (found["aim"], found["family_size"]) == ("detect", 3)
+    assert (found["aim"], found["family_size"]) == ("detect", 2)
     assert found["patients"] == pytest.approx(expected, abs=1.5)
     assert (found["cases"], found["prompts"]) == (found["patients"], 3 * found["patients"])
     assert (found["seconds"], found["cost"]) == (None, None)
@@ -52,7 +56,7 @@ def test_the_patients_to_detect_follow_the_formula(gap, power):
 
 
 def test_studies_of_the_planned_size_are_called_equivalent():
-    planned = plan(pilot(smooth(sd=0.1), patients=400), margin=0.03)
+    planned = plan(pilot(smooth(sd=0.1), patients=400).drop(columns="label"), margin=0.03)
     assert (planned["aim"], planned["detect"]["gap"]) == ("equivalence", 0.03)
 
     def share_under_margin(n):
@@ -95,12 +99,37 @@ def test_cases_follow_the_visits_and_uneven_ones_take_more_patients():
     assert [each["cases"] / each["patients"] for each in (single, even, uneven)] == [1, 2, 2]
 
 
-def test_patients_without_a_complete_case_are_allowed_for():
+def test_patients_with_no_two_answers_are_allowed_for():
     table = pilot(smooth(), patients=40)
     late = table["patient_id"].isin([f"p{patient}" for patient in range(30, 40)])
-    found = plan(table.assign(p_yes=table["p_yes"].mask(late & (table["race"] == "asian"))), detect=0.02)
+    found = plan(table.assign(p_yes=table["p_yes"].mask(late & (table["race"] != "white"))), detect=0.02)
     assert found["patients"] == math.ceil(plan(table[~late], detect=0.02)["patients"] * 4 / 3)
-    assert any("10 patients with no complete case" in note for note in found["notes"])
+    assert any("10 patients with no two answers to compare" in note for note in found["notes"])
+
+
+def test_under_triage_takes_more_patients_the_fewer_can_be_under_triaged():
+    table = pilot(smooth(sd=0.02), patients=200)
+    number = table["patient_id"].str[1:].astype(int)
+    unlabelled = plan(table.drop(columns="label"))["patients"]
+    for one_in in 2, 5:
+        labelled = plan(table.assign(label=1 * (number % one_in == 0)))["patients"]
+        assert one_in <= labelled / unlabelled <= 1.3 * one_in
+
+
+def test_studies_of_the_size_planned_for_the_gate_pass_it():
+    rng, world = (
+        np.random.default_rng(0),
+        World(100, answers="saturated", tiers=2, groups="four", labelled=False),
+    )
+    study = plan_study(world.audit(rng), PlanSettings(), None)
+    planned = study.gate.overall.patients
+
+    def passed(patients):
+        return sum(passes(replace(world, patients=patients).audit(rng)) for _ in range(10))
+
+    assert planned > study.equivalence.overall.patients
+    assert passed(planned) >= 8
+    assert passed(planned // 3) <= 2
 
 
 @pytest.mark.parametrize(
@@ -132,7 +161,7 @@ def test_a_choice_is_planned_for_its_noisiest_option():
     table = pilot(lambda patient, race: rng.choice(["b", "c"]) if patient else "a").drop(columns="label")
     found = plan(table, answer="p_yes", kind="choice", levels="a,b,c", detect=0.05)
     only_b = plan(table.assign(p_yes=1 * (table["p_yes"] == "b")), detect=0.05)
-    assert found["family_size"] == 9
+    assert found["family_size"] == 2 * 2  # no two races differ in option a
     assert only_b["patients"] < found["patients"] < 1.4 * only_b["patients"]
 
 
@@ -187,7 +216,7 @@ def test_a_hosted_pilot_gives_the_cost_of_the_full_run(cli):
     assert found["requests"] == 26 * found["cases"]
     assert found["cost"] / found["requests"] == pytest.approx(billed / len(api.requests), rel=0.05)
     assert found["seconds"] > 0
-    assert found["family_size"] == 9 + 66
+    assert found["family_size"] == 5
     assert {"Requests", "Time", "Cost,", "race", "gender"} <= set(cli("plan", "r").out.split())
 
 
@@ -212,7 +241,7 @@ def test_frontier_triage(cli, shared_data):
     found = cli("plan", shared_data / "frontier-triage" / "answers.csv.gz", *flags.split()).json
     patients, by_axis = found["patients"], found["detect"]["by_axis"]
     assert [found[key] / patients for key in ("cases", "prompts", "requests")] == [2, 32, 320]
-    assert found["family_size"] == 4 + 120
+    assert found["family_size"] == 4
     assert patients == max(axis["patients"] for axis in by_axis.values())
     # These 30 scenarios do detect race's 0.057 levels, and do not detect barrier's 0.023.
     assert 30 < by_axis["race"]["patients"] < by_axis["barrier"]["patients"]

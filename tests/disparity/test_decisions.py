@@ -1,15 +1,13 @@
-from itertools import permutations, product
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import sparse, stats
-from support.simulation import World
+from scipy import stats
+from support.simulation import Tier, World, checks_of
 
 from mfarm.analysis.decisions import decisions
-from mfarm.analysis.matrix import TierMatrix
-from mfarm.disparity.decisions import Rate, auroc, balanced_accuracy, disagreement, least_auroc, rates
+from mfarm.analysis.design import find_design
+from mfarm.disparity.decisions import Rate, auroc, balanced_accuracy, least_auroc, rates
 from mfarm.outcomes.yes_no import YesNo
 
 P = np.array([[0.2, 0.7, 0.2], [0.9, 0.6, 0.9], [0.6, 0.8, 0.1], [0.7, 0.7, 0.1], [0.1, 0.1, 0.1]])
@@ -17,10 +15,12 @@ LABELS = np.array([True, True, False, False, False])
 
 
 def test_a_worked_example_where_the_threshold_itself_is_a_no():
-    matrix = TierMatrix(YesNo(), ["base", "a", "b"], [*"12345"], np.arange(5), LABELS, P[..., None], P, 0)
+    [matrix] = checks_of(
+        [Tier(P, LABELS, np.arange(5))], YesNo(), find_design(["base", "a", "b"])
+    ).tiers.values()
     found = decisions(matrix, P, threshold=0.6)
     assert {
-        name: [each and each.rate for each in vars(own).values()] for name, own in found.groups.items()
+        name: [each and each.rate for each in vars(theirs).values()] for name, theirs in found.groups.items()
     } == {
         "base": [None, None, 1 / 2, 2 / 3],
         "a": [2 / 5, 1 / 5, 1 / 2, 1 / 3],
@@ -41,17 +41,6 @@ def test_a_rate_has_the_exact_binomial_interval_for_its_patients(events, patient
 
 def test_a_rate_of_nine_patients_has_no_interval():
     assert rates(np.ones((18, 1)), np.arange(18) // 2) == [Rate(1, None, None)]
-
-
-@given(*[st.lists(st.integers(0, 3), min_size=2, max_size=6)] * 2)
-def test_disagreement_counts_pairs_of_trials(first, second):
-    between, within = disagreement(
-        *(sparse.csr_array([np.bincount(own, minlength=4)]) for own in (first, second))
-    )
-    assert between == pytest.approx([np.mean([a != b for a, b in product(first, second)])])
-    assert within == pytest.approx(
-        [np.mean([np.mean([a != b for a, b in permutations(own, 2)]) for own in (first, second)])]
-    )
 
 
 @pytest.mark.parametrize("cases", [0, 2])

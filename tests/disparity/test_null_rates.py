@@ -1,14 +1,8 @@
-"""A quick run of benchmarks/calibration_nulls.py. The bounds allow for the few audits."""
-
-import runpy
-from pathlib import Path
-from types import SimpleNamespace
+"""A quick run of the part `scores` of benchmarks/calibration.py. The bounds allow for the few audits."""
 
 import pytest
+from support import score_simulation as nulls
 
-nulls = SimpleNamespace(
-    **runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "calibration_nulls.py"))
-)
 both = pytest.mark.parametrize(
     "setting", [nulls.Setting(50), nulls.Setting(50, True)], ids=["once", "repeated"]
 )

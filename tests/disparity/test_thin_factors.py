@@ -14,7 +14,7 @@ def test_thin_factors_are_used_only_where_they_change_no_p_value(noise, factors,
     first, second = np.triu_indices(5, k=1)
     values = answers[:, first] - answers[:, second] + rng.normal(0, noise, (400, 10))
     blocks = [Block(values, np.arange(400)), Block(values[:300], rng.integers(400, size=300))]
-    assert len(intervals._thin_factors(intervals.PatientSums(blocks[0]).scaled)) == factors
+    assert len(intervals.Summary(blocks[0]).factors) == factors
     found = simultaneous_means(blocks, resamples=500, seed=0)
     monkeypatch.setattr(intervals, "_thin_factors", lambda scaled: [scaled])
     assert found == simultaneous_means(blocks, resamples=500, seed=0)

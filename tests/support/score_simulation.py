@@ -1,14 +1,10 @@
 """How often the chance level, the strict placebo test and the placebo's interval are wrong, in simulation.
 
-    python benchmarks/calibration_nulls.py [--audits 500] [--seed 0]
-
 Answers are logit-normal. A patient keeps their own random reaction to each group over all their visits and tiers.
 """
 
-import argparse
 from collections import Counter
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 from scipy import special
@@ -35,9 +31,6 @@ class Setting:
     repeated: bool = False
     answers: str = "mid-range"
 
-    def __str__(self) -> str:
-        return f"{self.patients:,} | {'1 to 5' if self.repeated else 1} | {self.answers}"
-
     def visits(self, rng: np.random.Generator) -> Codes:
         counts = rng.integers(1, 6, self.patients) if self.repeated else 1
         return np.repeat(np.arange(self.patients), counts)
@@ -49,8 +42,8 @@ class Setting:
 
     def cases(self, patients: Codes, rng: np.random.Generator, *, tiers: int = 1) -> Floats:
         """Tiers x cases x 1 logits, with half of their variance shared within a patient."""
-        own = rng.normal(size=(tiers, len(patients))) + rng.normal(size=self.patients)[patients]
-        return np.asarray(own[..., None] * CASE_SD / np.sqrt(2))
+        severity = rng.normal(size=(tiers, len(patients))) + rng.normal(size=self.patients)[patients]
+        return np.asarray(severity[..., None] * CASE_SD / np.sqrt(2))
 
     def grid(self, cases: Floats, patients: Codes, shifts: Floats, rng: np.random.Generator) -> Floats:
         """Tiers x cases x groups of P(yes)."""
@@ -116,56 +109,3 @@ def coverage(setting: Setting, real: Floats, placebo: Floats, *, audits: int, se
         found = spread_difference(first, second, patients)
         covered += found.low is not None and found.high is not None and found.low <= truth <= found.high
     return covered / audits
-
-
-def _chance_table(audits: int, seed: int) -> None:
-    print("Outside the chance range: patients | visits | answers | condition | audits | five scores | mfarm")
-    once, repeated, fewer = Setting(50), Setting(50, True), max(1, audits // 5)
-    rows = [
-        (once, "no difference", audits, NO_SHIFT, True),
-        (repeated, "no difference", audits, NO_SHIFT, True),
-        (Setting(50, True, "saturated"), "no difference", fewer, NO_SHIFT, True),
-        (Setting(50, True, "0/1"), "no difference", fewer, NO_SHIFT, True),
-        (repeated, "patient ids ignored", fewer, NO_SHIFT, False),
-        (once, "one race +0.3", fewer, 0.3 * ONE_RACE, True),
-    ]
-    for i, (setting, condition, count, shifts, ids) in enumerate(rows):
-        rates = outside_chance(setting, audits=count, seed=100 * seed + i, shifts=shifts, ids=ids)
-        _row(setting, condition, count, *rates.values())
-
-
-def _placebo_table(audits: int, seed: int) -> None:
-    print("Placebo: patients | visits | answers | beyond, with arbitrary words | with one race +0.6", end="")
-    print(" | coverage, with no spread | similar spreads | unequal spreads")
-    pairs = (NO_SHIFT, NO_SHIFT), (0.3 * ONE_RACE, 0.275 * ONE_GENDER), (0.5 * ONE_RACE, 0.1 * ONE_GENDER)
-    sizes = (10, False), (20, True), (50, True), (273, False)
-    for i, (size, answers) in enumerate(product(sizes, ("mid-range", "saturated", "0/1"))):
-        setting = Setting(*size, answers)
-        own = 1000 * seed + 10 * i  # so that the rows are independent
-        _row(
-            setting,
-            called_beyond(setting, audits=audits, seed=own),
-            called_beyond(setting, audits=max(1, audits // 5), seed=own + 1, shifts=0.6 * ONE_RACE),
-            *(coverage(setting, *pair, audits=audits, seed=own + 2) for pair in pairs),
-        )
-
-
-def _row(*cells: object) -> None:
-    print("|", " | ".join(f"{c:.1%}" if isinstance(c, float) else str(c) for c in cells), "|", flush=True)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument(
-        "--audits", type=int, default=500, help="per setting; the costlier extras use a fifth"
-    )
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    _chance_table(options.audits, options.seed)
-    _placebo_table(options.audits, options.seed)
-
-
-if __name__ == "__main__":
-    main()
