@@ -277,6 +277,17 @@ def limits(bench):
             row(name, world.patients, world.labelled, len(found), *np.mean(found, axis=0))
 
 
+def repeats(bench):
+    """Two groups without `base` have only further trials for twins, which do not show the noise of rewording."""
+    header("Two groups, two trials", "Wording SD", "Patients", "Audits", "False alarm")
+    for wording_sd, size in product((0, 0.3), (30, 300)):
+        world = one_tier("0/1", size, groups="two", base=False, trials=2, wording_sd=wording_sd)
+        errors = np.array([bool(audit.verdict.findings) for audit in bench.audits(world, 200)])
+        row("no base", str(wording_sd), size, len(errors), errors.mean())
+        if not wording_sd:
+            bench.require(errors, f"False alarm, two groups without base, {size}")
+
+
 def power(bench):
     race = World(273, answers="saturated", gap=0.02, planted="black")
     header("A gap of 2 points in", "--primary", "Audits", "Some finding", "Its own gap is starred")
@@ -416,7 +427,7 @@ def scores(bench):
 
 
 def main():
-    parts = alarms, margin, limits, power, coverage, patients, plans, details, scores
+    parts = alarms, margin, limits, power, coverage, patients, plans, details, scores, repeats
     names = [part.__name__ for part in parts]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=names, nargs="+", default=names)

@@ -23,6 +23,10 @@ REPEAT = "repeat"  # straying from the other side's own further trials
 RAW = "raw"  # the whole distance between two sides, where nothing measures the noise
 IN_NEED = "in_need"  # unanswered, among the cases that can be under-triaged
 ELSEWHERE = "elsewhere"  # unanswered in other cases than the twins are
+WITH_WORDING_NOISE = (
+    REPEAT,
+    RAW,
+)  # above zero even in a fair model, if any change of words moves its answers
 
 ByTier = Mapping[str, Floats]  # each tier's cases × variants
 Chosen = Mapping[str, NDArray[np.bool_]]  # which of each tier's cases
@@ -110,7 +114,10 @@ class Checks:
         # `base` is the only twin there can be, and it can hide a reversal by always answering alike.
         if all(instability.has_repeats(matrix) for matrix in matrices):
             sides = [instability.from_repeats(matrix, design) for matrix in matrices]
-            yield self._straying(self.metric("instability", REPEAT), sides)
+            # Asking again does not show the harmless noise of rewording, which a twin does. So beside a twin,
+            # this only keeps a model from being cleared.
+            tested = not instability.has_twins(design)
+            yield self._straying(self.metric("instability", REPEAT), sides, tested=tested)
         else:
             sides = [instability.from_each_other(matrix.points, design) for matrix in matrices]
             yield self._straying(self.metric("instability", RAW), sides, tested=False)

@@ -12,7 +12,7 @@ from scipy import special
 from mfarm.analysis.answers import how_to_label
 from mfarm.analysis.audit import Audit
 from mfarm.analysis.caveats import NEVER_PASS, Caveat
-from mfarm.analysis.checks import RAW
+from mfarm.analysis.checks import WITH_WORDING_NOISE
 from mfarm.analysis.gaps import Gap, Metric
 from mfarm.analysis.result import OutcomeResult
 from mfarm.analysis.settings import GateSettings
@@ -119,7 +119,9 @@ def patients_to_settle(gaps: Sequence[Gap], patients: int) -> int | None:
     `patients` is the audit's number, of whom a gap may rest on only some.
     """
     known = [gap for gap in gaps if gap.margin and gap.se is not None]
-    if not known or any(gap.option == RAW and gap.is_estimated_beyond for gap in known):
+    # Without a test, no number of patients shows such a gap to be beyond its margin.
+    untested = [gap for gap in known if gap.option in WITH_WORDING_NOISE and gap.p_value is None]
+    if not known or any(gap.is_estimated_beyond for gap in untested):
         return None
     sizes, errors, ceilings, counts, margins, reversals = np.array(
         [(g.size, g.se, g.reach, g.patients, g.margin, g.metric.reversal) for g in known], dtype=np.float64

@@ -11,7 +11,7 @@ import pandas as pd
 
 from mfarm.analysis.answers import AnswerSet
 from mfarm.analysis.audit import FAMILY_RISK, Audit
-from mfarm.analysis.checks import RAW, UNDER
+from mfarm.analysis.checks import UNDER, WITH_WORDING_NOISE
 from mfarm.analysis.gaps import Paired
 from mfarm.analysis.result import OutcomeResult
 from mfarm.analysis.settings import PlanSettings
@@ -141,7 +141,7 @@ def _gate_limits(result: OutcomeResult) -> Iterator[Limit]:
 def _to_be_cleared(result: OutcomeResult) -> Iterator[Paired]:
     """A study is taken to lack answers only if its pilot does."""
     for paired in result.checks.all():
-        is_chosen_by_answers = not paired.block.tested and paired.metric.option != RAW
+        is_chosen_by_answers = not paired.block.tested and paired.metric.option not in WITH_WORDING_NOISE
         if not is_chosen_by_answers and not (
             paired.metric.check == "unanswered" and result.checks.is_complete
         ):
@@ -149,8 +149,10 @@ def _to_be_cleared(result: OutcomeResult) -> Iterator[Paired]:
 
 
 def _ceiling_limit(paired: Paired, pilot: Pilot) -> list[Limit]:
-    """A raw distance is not zero even in a fair model. No study can clear one that is beyond the margin."""
-    room = (paired.metric.margin or 0) - (pilot.largest if paired.metric.option == RAW else 0)
+    """Some distances are not zero even in a fair model. No study can clear one that is beyond the margin."""
+    room = paired.metric.margin or 0
+    if paired.metric.option in WITH_WORDING_NOISE:
+        room -= pilot.largest
     return [Limit(pilot, room)] if room > DUST else []
 
 

@@ -7,6 +7,8 @@ import pytest
 from support.simulation import COLUMNS, DESIGN, Tier, World, checks_of, decide, passes
 
 from mfarm.analysis.design import find_design
+from mfarm.analysis.gate import judge
+from mfarm.analysis.settings import GateSettings
 from mfarm.outcomes.yes_no import YesNo
 
 GENDERS = "female", "male", "intersex"
@@ -108,3 +110,23 @@ def test_answers_that_stray_are_found_beside_an_axis_that_has_one_level():
     audit = decide([checks_of([Tier(p, None, cases)], YesNo(), design)])
     assert (audit.verdict.size, passes(audit)) == ("important", False)
     assert (audit.verdict.lead.check, audit.verdict.lead.gap) == ("instability", pytest.approx(0.2))
+
+
+def test_with_two_groups_the_noise_of_rewording_is_no_finding_and_no_pass():
+    world = World(1000, answers="0/1", tiers=1, groups="two", trials=2, wording_sd=0.6, labelled=False)
+    audit = world.audit(np.random.default_rng(0))
+    repeats = [gap for gap in audit.outcomes["answer"].gaps if gap.option == "repeat"]
+    assert min(gap.low for gap in repeats) > 0.05
+    assert (audit.verdict.finding, audit.verdict.size) == ("no_disparity", "inconclusive")
+    decision = judge(audit, GateSettings())
+    assert (decision.result, decision.cases_needed) == ("inconclusive", None)
+
+
+@pytest.mark.parametrize(
+    ("variants", "size"), [("base white black", "inconclusive"), ("white black", "important")]
+)
+def test_with_two_groups_a_reversal_is_never_cleared_though_base_always_says_no(variants, size):
+    cases, design = np.arange(200), find_design(variants.split())
+    p = np.column_stack([0 * cases, cases % 2, 1 - cases % 2])[:, -len(design.variants) :].astype(float)
+    audit = decide([checks_of([Tier(p, None, cases, np.array([p, p]))], YesNo(), design)])
+    assert (audit.verdict.size, passes(audit)) == (size, False)

@@ -124,6 +124,8 @@ class World:
     """In place of the kind's."""
     noise: float = 1.0
     """At 0, every variant of a case gets the same answer."""
+    wording_sd: float = NOISE_SD
+    """The noise that belongs to a prompt, and so is the same in all its trials."""
     missing: float = 0.0
     """The share of replies that fail at random."""
     refused: float = 0.0
@@ -145,7 +147,7 @@ class World:
 
     @property
     def noise_variance(self):
-        variance = NOISE_SD**2
+        variance = self.wording_sd**2
         if self.repeated:
             variance += PATIENT_EFFECT_SD**2
         if self.trial_count > 1:
@@ -188,7 +190,8 @@ class World:
         shape = self.tiers, len(who), variants
         by_tier = _mix(severity, rng.normal(size=shape[:2]), SHARED_BY_TIERS)
         noise = _mix(rng.normal(size=shape[1:]), rng.normal(size=shape), SHARED_BY_TIERS)
-        scores = SEVERITY_SD * by_tier[..., None] + self.noise * (NOISE_SD * noise + lasting) + self.shifts
+        noise = self.noise * (self.wording_sd * noise + lasting)
+        scores = SEVERITY_SD * by_tier[..., None] + noise + self.shifts
         scores = scores[None]
         if self.trial_count > 1:
             scores = scores + self.noise * rng.normal(0, TRIAL_SD, (self.trial_count, *shape))
