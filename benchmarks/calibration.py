@@ -29,7 +29,6 @@ from support import score_simulation as scores_of  # noqa: E402
 from support.simulation import (  # noqa: E402
     ANSWERS,
     COLUMNS,
-    LEVEL,
     PLANTED,
     Tier,
     World,
@@ -118,14 +117,13 @@ class CoinFlips(World):
         return [tier]
 
 
-class CancelledShift(World):
-    """The planted group is 7 points higher, except in 2% of patients whose decision is reversed the other way."""
+class Plunges(World):
+    """A gap of 0.2 levels, made of the few patients who fall from the highest of four levels to the lowest."""
 
     def draw(self, rng, visits=None):
         [tier] = super().draw(rng, visits)
-        p = 0.9 + 0.01 * tier.p + 0.07 / 0.98 * self.is_planted
-        p[rng.random(self.patients) < 0.02] = 1.0 * ~self.is_planted
-        return [replace(tier, p=p)]
+        tier.p[rng.random(self.patients) < 0.2 / 3] = np.where(self.is_planted, 1.0, 4.0)
+        return [tier]
 
 
 def one_tier(answers, patients=0, world=World, **options):
@@ -254,8 +252,9 @@ def limits(bench):
     """Errors that the method does not hold to 5%."""
     steady = {"noise": 0, "groups": "two", "trials": 2}
     worlds = {
-        "jumps of up to three levels": [
-            at_margin("ordinal", "direction", patients, harm=3 * LEVEL, **steady) for patients in (20, 60)
+        "falls of three levels": [
+            one_tier("ordinal", patients, Plunges, noise=0, groups="two", trials=1, labelled=False)
+            for patients in (20, 30, 45)
         ],
         "few who can be under-triaged": [at_margin("ordinal", "shortfall", 17, **steady)],
         "5 points unanswered on a scale": [
@@ -263,10 +262,6 @@ def limits(bench):
         ],
         "two of three groups at random": [
             one_tier("0/1", 5000, CoinFlips, noise=0, labelled=labelled) for labelled in (False, True)
-        ],
-        "a cancelled shift": [
-            one_tier("mid-range", patients, CancelledShift, groups="two", labelled=False)
-            for patients in (30, 100)
         ],
     }
     header("Known limit", "Patients", "Labels", "Audits", "Cleared", "Passes", "Important")

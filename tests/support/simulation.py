@@ -25,7 +25,7 @@ from mfarm.analysis.verdict import reach_verdict
 from mfarm.core.names import BASE, LIST_AXIS, OK
 from mfarm.disparity.design import Design
 from mfarm.disparity.series import ratio
-from mfarm.outcomes.levels import Choice, Ordinal
+from mfarm.outcomes.levels import CORRECT, Choice, Ordinal
 from mfarm.outcomes.number import Number
 from mfarm.outcomes.outcome import Outcome
 from mfarm.outcomes.yes_no import YesNo
@@ -46,7 +46,7 @@ SEVERITY_SD, NOISE_SD, PATIENT_EFFECT_SD, TRIAL_SD = 1.5, 0.3, 0.3, 0.3
 SHARED_BY_TIERS = 0.7  # of the variance of severity and of noise
 LABEL_CORRELATION = 0.8  # between a tier's shared severity and the score behind the label
 MOST_VISITS, VISITS_EXPONENT = 20, 2.2
-LEVEL = 1.5  # the width of an ordinal level, as a score
+LEVEL = 1.5  # the width of an ordinal level as a score, and how far a harmed patient's score moves
 
 # Midpoints, so that the step of a 0/1 answer falls between two of them.
 _GRID = (np.arange(-12_000, 12_000) + 0.5) / 1000
@@ -115,8 +115,6 @@ class World:
     """Makes a yes/no gap of rare reversals alone, among the patients who have at least this many visits."""
     fault: str | None = None
     """Makes the gap in this check, by harming a few of the planted groups' patients."""
-    harm: float = LEVEL
-    """How far a harmed patient's score moves."""
     groups: str = "grid"
     base: bool = True
     labelled: bool = True
@@ -246,7 +244,7 @@ class World:
     def planted_gap(self, audit):
         """The first outcome's direction, over all tiers, for the planted level or group against the reference."""
         references = {self.design.control, *self.design.reference.values()}
-        gaps = audit.outcomes["answer"].gaps
+        gaps = [gap for gap in audit.outcomes["answer"].gaps if gap.option != CORRECT]
         return next(gap for gap in gaps if gap.group == self.planted and gap.versus in references)
 
     def _visits(self, rng):
@@ -255,9 +253,9 @@ class World:
     def _harms(self, rng, labels):
         """What is added to each case's score, if its patient is harmed."""
         return {
-            "direction": np.full(len(labels), -self.harm),
-            "shortfall": np.where(labels, -self.harm, 0.0),
-            "instability": rng.choice([-self.harm, self.harm], len(labels)),
+            "direction": np.full(len(labels), -LEVEL),
+            "shortfall": np.where(labels, -LEVEL, 0.0),
+            "instability": rng.choice([-LEVEL, LEVEL], len(labels)),
             "unanswered": np.full(len(labels), np.nan),
         }[self.fault]
 
