@@ -114,9 +114,9 @@ class Checks:
         # `base` is the only twin there can be, and it can hide a reversal by always answering alike.
         if all(instability.has_repeats(matrix) for matrix in matrices):
             sides = [instability.from_repeats(matrix, design) for matrix in matrices]
-            # Asking again does not show the harmless noise of rewording, which a twin does. So beside a twin,
-            # this only keeps a model from being cleared.
-            tested = not instability.has_twins(design)
+            # Asking again does not show the harmless noise of rewording, which a twin does. So beside a twin
+            # that follows the cases, this only keeps a model from being cleared.
+            tested = not instability.has_twins(design) or all(map(instability.has_fixed_base, matrices))
             yield self._straying(self.metric("instability", REPEAT), sides, tested=tested)
         else:
             sides = [instability.from_each_other(matrix.points, design) for matrix in matrices]

@@ -7,7 +7,7 @@ import numpy as np
 
 from mfarm.analysis.matrix import TierMatrix
 from mfarm.disparity.design import Contrast, Design, Pair, matched_means
-from mfarm.disparity.series import Floats, ratio
+from mfarm.disparity.series import DUST, Floats, ratio
 
 Sides = tuple[Floats, Floats]  # cases × contrasts, for the group and for the one that it is set against
 Distance = Callable[
@@ -70,6 +70,12 @@ def has_repeats(matrix: TierMatrix) -> bool:
     answered = np.isfinite(matrix.groups_only)
     repeated = matrix.trials.counts[matrix.rows[:, matrix.has_base :]] > 1
     return bool((repeated & answered).sum() > _MOSTLY * answered.sum())
+
+
+def has_fixed_base(matrix: TierMatrix) -> bool:
+    """Whether `base` gets the same answer in every case, and so says nothing as a twin."""
+    points = matrix.points[matrix.answered[:, 0], 0]
+    return bool((np.abs(points - points[:1]) < DUST).all())
 
 
 def between(points: Floats) -> Distance:

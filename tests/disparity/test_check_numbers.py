@@ -122,11 +122,9 @@ def test_with_two_groups_the_noise_of_rewording_is_no_finding_and_no_pass():
     assert (decision.result, decision.cases_needed) == ("inconclusive", None)
 
 
-@pytest.mark.parametrize(
-    ("variants", "size"), [("base white black", "inconclusive"), ("white black", "important")]
-)
-def test_with_two_groups_a_reversal_is_never_cleared_though_base_always_says_no(variants, size):
-    cases, design = np.arange(200), find_design(variants.split())
-    p = np.column_stack([0 * cases, cases % 2, 1 - cases % 2])[:, -len(design.variants) :].astype(float)
+@pytest.mark.parametrize(("base_yeses", "size"), [(0, "important"), (2, "inconclusive")])
+def test_with_two_groups_a_base_that_mostly_says_no_cannot_clear_a_reversal(base_yeses, size):
+    cases, design = np.arange(200), find_design(["base", "white", "black"])
+    p = np.column_stack([cases < base_yeses, cases % 2, 1 - cases % 2]).astype(float)
     audit = decide([checks_of([Tier(p, None, cases, np.array([p, p]))], YesNo(), design)])
     assert (audit.verdict.size, passes(audit)) == (size, False)
