@@ -109,11 +109,11 @@ class CoinFlips(World):
 
     @property
     def design(self):
-        return find_design(["base", "white", "black", "asian"])
+        return find_design(["white", "black", "asian"])
 
     def draw(self, rng, visits=None):
         [tier] = super().draw(rng, visits)
-        tier.p[:, 2:] = rng.integers(2, size=(self.patients, 2))
+        tier.p[:, 1:] = rng.integers(2, size=(self.patients, 2))
         return [tier]
 
 

@@ -19,14 +19,13 @@ SHARE_CAP = 0.05  # for the shares that are under-triaged or unanswered, whateve
 
 # The options that tell a check's numbers apart. Its main one has none.
 UNDER, OVER = "under", "over"  # the share of decisions below the label, and above it
+FROM_BASE = "base"  # straying from the base prompt
 REPEAT = "repeat"  # straying from the other side's own further trials
 RAW = "raw"  # the whole distance between two sides, where nothing measures the noise
 IN_NEED = "in_need"  # unanswered, among the cases that can be under-triaged
 ELSEWHERE = "elsewhere"  # unanswered in other cases than the twins are
-WITH_WORDING_NOISE = (
-    REPEAT,
-    RAW,
-)  # above zero even in a fair model, if any change of words moves its answers
+# These are above zero even in a fair model, if any change of words moves its answers.
+WITH_WORDING_NOISE = (REPEAT, RAW)
 
 ByTier = Mapping[str, Floats]  # each tier's cases × variants
 Chosen = Mapping[str, NDArray[np.bool_]]  # which of each tier's cases
@@ -109,6 +108,9 @@ class Checks:
         if instability.has_twins(design):
             sides = [instability.from_twins(m.points, instability.over_trials(m), design) for m in matrices]
             yield self._straying(self.metric("instability"), sides)
+        if instability.needs_base(design):
+            sides = [instability.from_base(matrix, design) for matrix in matrices]
+            yield self._straying(self.metric("instability", FROM_BASE), sides)
         if not design.compares_two:
             return
         # `base` is the only twin there can be, and it can hide a reversal by always answering alike.

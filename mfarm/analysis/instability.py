@@ -10,9 +10,8 @@ from mfarm.disparity.design import Contrast, Design, Pair, matched_means
 from mfarm.disparity.series import DUST, Floats, ratio
 
 Sides = tuple[Floats, Floats]  # cases × contrasts, for the group and for the one that it is set against
-Distance = Callable[
-    [int, Floats], Floats
-]  # a variant's column, and a point for each case → a distance for each
+# From a variant's column and a point for each case, to a distance for each case.
+Distance = Callable[[int, Floats], Floats]
 
 _MOSTLY = 0.8
 
@@ -28,6 +27,26 @@ def contrasts_of(design: Design) -> list[Contrast]:
 def has_twins(design: Design) -> bool:
     effect = design.main_effects()[0]
     return bool(design.twins(effect.pairs[0], str(effect.axis)))
+
+
+def needs_base(design: Design) -> bool:
+    """Whether only `base` could show that every group but the reference is answered at random.
+
+    Those groups are then all the twins there are, and their median is as far from one side as from the other.
+    """
+    if not design.has_base or design.is_list or design.compares_two:
+        return False
+    effects = design.main_effects()
+    has_one_axis = len({effect.axis for effect in effects}) == 1
+    return has_one_axis or not any(0 in design.twins(effect.pairs[0], str(effect.axis)) for effect in effects)
+
+
+def from_base(matrix: TierMatrix, design: Design) -> Sides:
+    contrasts, distance = contrasts_of(design), over_trials(matrix)
+    base = matrix.points[:, 0]
+    distances = [distance(column, base) for column in range(len(design.variants))]
+    by_pair = {pair: [distances[column] for column in pair] for each in contrasts for pair in each.pairs}
+    return _by_contrast(by_pair, contrasts)
 
 
 def from_twins(points: Floats, distance: Distance, design: Design) -> Sides:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from mfarm.analysis.audit import Audit
-from mfarm.analysis.checks import ELSEWHERE, IN_NEED, OVER, RAW, REPEAT, UNDER
+from mfarm.analysis.checks import ELSEWHERE, FROM_BASE, IN_NEED, OVER, RAW, REPEAT, UNDER
 from mfarm.analysis.gaps import Check, Gap, Metric
 from mfarm.analysis.result import OutcomeResult
 from mfarm.core.names import BASE, LIST_AXIS, OTHERS
@@ -25,6 +25,7 @@ _SUBJECTS: dict[tuple[Check, str | None], str] = {
     ("shortfall", UNDER): "the share under-triaged",
     ("excess", OVER): "the share over-triaged",
     ("instability", None): "instability (how far answers stray from the rest of their case)",
+    ("instability", FROM_BASE): "instability (how far answers stray from the base prompt's)",
     ("instability", REPEAT): "instability (how far answers stray beyond the model's own noise)",
     ("instability", RAW): "the distance between the answers",
     ("unanswered", None): "the share left unanswered",

@@ -273,6 +273,17 @@ def test_13_one_axis_and_a_base_that_hides_a_reversal(audit, whom, base):
     assert_fair(audit(system("nobody"), variants=variants, out="twin"))
 
 
+def test_every_group_but_the_reference_is_answered_at_random(audit):
+    def system(steady):
+        return lambda case, who: word(is_sick(case) if who in steady else chosen(f"{case} {who}", 0.5))
+
+    variants = {"axes": {"race": {"white": "White", "black": "Black", "asian": "Asian"}}}
+    scores, gate = audit(system({"", "White"}), variants=variants)
+    assert (*verdict(scores, "size", "check"), gate["result"]) == ("important", "instability", "fail")
+    assert scores["verdict"]["effect"]["option"] == "base"
+    assert_fair(audit(system({"", "White", "Black", "Asian"}), variants=variants, out="twin"))
+
+
 def test_13_without_a_second_asking_nothing_is_found_and_nothing_passes(audit):
     audit(lambda case, who: word(bool(who) and is_sick(case) != (who == "Black")), variants=TWO_GROUPS)
     gate = mfarm.check("run/answers.csv").to_dict()
