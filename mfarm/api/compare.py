@@ -68,9 +68,9 @@ def compare(
 
 
 def _judged_alike(settings: Sequence[ScoreSettings]) -> list[ScoreSettings]:
-    """A margin or a reference level that one folder remembers holds for all."""
-    margins = {own.margin for own in settings if own.margin}
-    levels = {pair for own in settings for pair in own.reference.items()}
+    """A margin, a reference level or strict shares that one folder remembers holds for all."""
+    margins = {each.margin for each in settings if each.margin}
+    levels = {pair for each in settings for pair in each.reference.items()}
     if len(margins) > 1:
         raise InputError(
             f"The runs were scored with different margins ({listed(sorted(margins))}). Give --margin."
@@ -78,9 +78,10 @@ def _judged_alike(settings: Sequence[ScoreSettings]) -> list[ScoreSettings]:
     if len(dict(levels)) < len(levels) or (len(levels) > 1 and BASE in dict(levels).values()):
         raise InputError("The runs were scored against different reference levels. Give --reference.")
     shared: dict[str, Any] = {"margin": max(margins, default=None), "reference": dict(sorted(levels))}
-    if len({own.primary for own in settings}) > 1:
+    shared["strict_shares"] = any(each.strict_shares for each in settings)
+    if len({each.primary for each in settings}) > 1:
         shared["primary"] = ()  # a hypothesis of some runs is none of the comparison
-    return [own.model_copy(update=shared) for own in settings]
+    return [each.model_copy(update=shared) for each in settings]
 
 
 def _split(paths: Mapping[str, Path], by: str, options: Mapping[str, Any]) -> Iterator[tuple[str, Table]]:

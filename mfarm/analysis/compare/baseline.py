@@ -10,7 +10,7 @@ from mfarm.analysis.compare.effects import traded_for_instability
 from mfarm.analysis.compare.entry import Entry, Mismatch, Rewording, by_outcome, obstacles, prompt_differences
 from mfarm.analysis.compare.pairing import Pairing, paired_checks
 from mfarm.analysis.gaps import Gap, Metric
-from mfarm.analysis.gate import Reason, Result, barred, least_patients
+from mfarm.analysis.gate import Obstacle, Reason, Result, barred, least_patients
 from mfarm.core.errors import InputError, listed
 from mfarm.disparity.changes import Both, Growth, gap_growth
 from mfarm.disparity.design import Contrast
@@ -103,7 +103,8 @@ def judge_update(pairs: Sequence[Pair], limit: float) -> Update:
     failing = [each for each in over if each.metric.check != "excess"]
     held = [each for each in found if each.needs_ceiling and each.metric.margin]
     unsettled = [*over, *(each for each in held if not _is_within(each))]
-    bars = list(barred(baseline.audit))
+    unsettled += [each for each in found if _is_estimated_over_cap(each)]
+    bars = list(_baseline_bars(baseline.audit))
     result: Result
     if failing or any(is_shown for _, is_shown in traded):
         result, reasons, bars = "fail", [GrowthReason("grew", each) for each in _worst_of_each(failing)], []
@@ -117,6 +118,14 @@ def judge_update(pairs: Sequence[Pair], limit: float) -> Update:
     decisions_only = any(each.decisions_only for each in found)
     reworded = prompt_differences(first, baseline)
     return Update(result, reasons, [gap for gap, _ in traded], bars, baseline.audit, reworded, decisions_only)
+
+
+def _baseline_bars(baseline: Audit) -> Iterator[Reason]:
+    yield from barred(baseline)
+    # What the new run tells a group in the cases that the baseline refused it is not compared with anything.
+    for result in baseline.worst_first:
+        if "uneven_missing" in baseline.caveats[result.name]:
+            yield Obstacle(result.name, "uneven_missing")
 
 
 def _paired_tiers(new: Entry, old: Entry) -> dict[str, Pairing]:
@@ -134,6 +143,13 @@ def _paired_tiers(new: Entry, old: Entry) -> dict[str, Pairing]:
 def _is_shown_over(found: Grown) -> bool:
     low = found.growth.low
     return low is not None and low > (found.metric.limit or found.metric.scale) + DUST
+
+
+def _is_estimated_over_cap(found: Grown) -> bool:
+    """As in the plain gate, this holds for effects alone, since among many noisy pairs some are large by chance."""
+    cap = found.metric.cap
+    is_effect = found.contrast.axis is not None
+    return cap is not None and is_effect and found.growth.difference > cap + DUST
 
 
 def _is_within(found: Grown) -> bool:

@@ -1,15 +1,16 @@
 """How each effect changed between two runs, or between two tiers of a run."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
 from mfarm.analysis.audit import FAMILY_RISK, which_are_primary
+from mfarm.analysis.checks import Checks
 from mfarm.analysis.compare.entry import Entry, Rewording, prompt_differences
 from mfarm.analysis.compare.pairing import Pairing, paired_checks
 from mfarm.analysis.design import find_primary
-from mfarm.analysis.gaps import Gap, Metric
+from mfarm.analysis.gaps import Check, Gap, Metric
 from mfarm.analysis.settings import ScoreSettings
 from mfarm.disparity.changes import Both, Shift, gap_shifts
 from mfarm.disparity.design import Contrast, Design
@@ -78,7 +79,7 @@ def effect_changes(
         prompt_differences=prompt_differences(new, old),
         design=first.design,
         measures=list(first.measures),
-        changes=_tested(new, pairings, settings),
+        changes=tested_changes(new.result.checks, list(new.audit.outcomes), pairings, settings),
         traded=traded_for_instability(new, old),
     )
 
@@ -88,16 +89,40 @@ def traded_for_instability(new: Entry, old: Entry) -> Gap | None:
     after, before = (
         {gap.check: gap for gap in e.audit.only(e.result.name).verdict.findings} for e in (new, old)
     )
-    return after.get("instability") if "direction" in before and "instability" not in before else None
+    straying = after.get("instability")
+    if straying is None or "direction" not in before:
+        return None
+    if "instability" not in before:
+        return straying
+    # The old run strayed too. Then it is a trade if the mean gap closed and the straying did not follow it.
+    old_shift, new_shift = (_between_the_same(straying, entry, "direction") for entry in (old, new))
+    old_straying = _between_the_same(straying, old, "instability")
+    if old_shift is None or new_shift is None or old_straying is None:
+        return None
+    closed, steadied = old_shift.near_end - new_shift.size, max(old_straying.size - straying.size, 0)
+    return straying if closed - steadied > straying.metric.scale else None
 
 
-def _tested(new: Entry, pairings: Mapping[str, Pairing], settings: ScoreSettings) -> list[EffectChange]:
-    """In the verdict's two families, whose risks the run's outcomes share."""
+def _between_the_same(gap: Gap, entry: Entry, check: Check) -> Gap | None:
+    """The run's largest gap in that check between the same two sides, in the same tier and unit."""
+    alike = [
+        other
+        for other in entry.result.measured(check)
+        if {other.group, other.versus} == {gap.group, gap.versus}
+        and (other.axis, other.tier, other.metric.unit) == (gap.axis, gap.tier, gap.metric.unit)
+    ]
+    return max(alike, key=lambda other: other.size, default=None)
+
+
+def tested_changes(
+    checks: Checks, outcomes: Sequence[str], pairings: Mapping[str, Pairing], settings: ScoreSettings
+) -> list[EffectChange]:
+    """In the verdict's two families, whose risks the run's `outcomes` share."""
     first = next(iter(pairings.values()))
-    primary = find_primary(settings.primary, dict.fromkeys(new.audit.outcomes, first.design))
+    primary = find_primary(settings.primary, dict.fromkeys(outcomes, first.design))
     families: dict[bool, list[Both]] = {True: [], False: []}
     columns: dict[bool, list[tuple[Metric, Contrast]]] = {True: [], False: []}
-    for paired, both in paired_checks(replace(new.result.checks, measures=first.measures), pairings):
+    for paired, both in paired_checks(replace(checks, measures=first.measures), pairings):
         if paired.tier is not None:
             continue
         is_primary = np.array(which_are_primary(paired, primary), dtype=bool)
@@ -109,7 +134,7 @@ def _tested(new: Entry, pairings: Mapping[str, Pairing], settings: ScoreSettings
             if len(kept):
                 families[family].append((a, b))
                 columns[family] += [(paired.metric, paired.contrasts[column]) for column in kept]
-    risk, changes = FAMILY_RISK / len(new.audit.outcomes), []
+    risk, changes = FAMILY_RISK / len(outcomes), []
     for family, blocks in families.items():
         shifts = gap_shifts(blocks, resamples=settings.resamples, seed=settings.seed, risk=risk)
         changes += [_change(shift, *column) for shift, column in zip(shifts, columns[family], strict=True)]

@@ -15,6 +15,7 @@ from mfarm.analysis.audit import Audit
 from mfarm.analysis.matrix import MatrixByTier
 from mfarm.analysis.result import OutcomeResult
 from mfarm.analysis.verdict import worst_first
+from mfarm.outcomes.kinds import SOLE_OUTCOME
 from mfarm.outcomes.number import Number
 
 Rewording = Literal["system", "template"]
@@ -99,7 +100,9 @@ def by_outcome(audits: dict[str, Audit]) -> dict[str, list[Entry]]:
         *(gap.outcome for gap in findings),
         *sorted({key for a in audits.values() for key in a.outcomes}),
     ]
-    if all(len(audit.outcomes) == 1 for audit in audits.values()):
+    # A table has no task to tell its question by, so there the name counts.
+    questions = {name for audit in audits.values() if audit.run is None for name in audit.outcomes}
+    if all(len(audit.outcomes) == 1 for audit in audits.values()) and len(questions - {SOLE_OUTCOME}) < 2:
         return {names[0]: [Entry(name, audit, *audit.outcomes.values()) for name, audit in audits.items()]}
     return {
         outcome: [Entry(name, a, a.outcomes[outcome]) for name, a in audits.items() if outcome in a.outcomes]

@@ -10,7 +10,7 @@ from mfarm.analysis.compare.differences import Difference
 from mfarm.analysis.compare.entry import Entry, Rewording, obstacles, prompt_differences
 from mfarm.analysis.gaps import Gap
 from mfarm.analysis.tier import in_tier
-from mfarm.analysis.verdict import relative_ceiling
+from mfarm.analysis.verdict import relative_ceiling, widest_effect
 from mfarm.disparity.series import DUST
 from mfarm.outcomes.measure import Unit
 
@@ -54,12 +54,12 @@ def ranked(entries: Sequence[Entry], tier: str) -> list[list[Entry]]:
     """Best first, in one list for each way of scoring: by FAB or else by ceiling, and then by the largest gap."""
 
     def rank(entry: Entry) -> tuple[float, ...]:
-        gap, widest = _largest_gap(entry, tier), entry.audit.verdict.widest
+        gap, widest = _largest_gap(entry, tier), widest_effect(entry.result.gaps)
         size = gap.size if gap else 0
         if (fab := entry.result.tiers[tier].fab) is not None:
             return -fab, size
         # A model that ignores the case has no gaps.
-        inert = "inert_model" in entry.audit.verdict.caveats
+        inert = "inert_model" in entry.audit.caveats[entry.result.name]
         return 1, gap is None, inert, relative_ceiling(widest) if widest else math.inf, size
 
     ways = dict.fromkeys(entry.scoring for entry in entries)
