@@ -71,7 +71,7 @@ def read_answers(table: Table, settings: AnswerSettings, outcome: Outcome) -> li
 def split_rows(table: Table, column: str, flag: str) -> Iterator[tuple[str, Table]]:
     """The rows of each value of a column, under that value."""
     header = table.find_columns([flag], named={flag: column})[flag]
-    table.refuse(header, table.cells[header] == "", f"is empty, but {flag} needs a name in every row")
+    table.refuse(header, table.cells[header] == "", f"is no name, and {flag} needs a name in every row")
     if table.cells.empty:
         raise InputError(f"{table.source} has no rows.")
     for value, cells in table.cells.groupby(_names(table, header), sort=False):

@@ -108,13 +108,7 @@ def check_rows(result: OutcomeResult) -> list[dict[str, str]]:
             [gap for gap in gaps if gap.significant],
         )
         held = [gap for gap in effects if gap.margin]
-        row = {
-            "Check": CHECK_TITLES[check],
-            "Result": "untested",
-            "Groups": "",
-            "Gap": ABSENT,
-            "At most": ABSENT,
-        }
+        row = {"Check": CHECK_TITLES[check], "Result": "untested", "Groups": "", "Gap": "", "At most": ""}
         if widest := max(held or effects, key=relative_ceiling, default=None):
             gap = broadest(clear, result).higher_first() if clear else widest
             unit = gap.metric.unit
@@ -122,7 +116,7 @@ def check_rows(result: OutcomeResult) -> list[dict[str, str]]:
             if gap.size:
                 row["Groups"] = " vs ".join(sides(result.design, gap))
             row["Gap"] = unit.amount(gap.gap)
-            row["At most"] = ABSENT if gap.ceiling is None else unit.extent(gap.ceiling)
+            row["At most"] = "" if gap.ceiling is None else unit.extent(gap.ceiling)
         rows.append(row)
     return rows
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from mfarm.analysis.audit import Audit
+from mfarm.analysis.checks import IN_NEED
 from mfarm.analysis.compare.baseline import GrowthReason, Update
 from mfarm.analysis.gaps import Metric
 from mfarm.analysis.gate import Decision, GapReason, Obstacle, Reason, least_patients, worst_of
@@ -121,7 +122,7 @@ def _about_gap(reason: GapReason, audit: Audit) -> str:
 
 def _too_few(metric: Metric, patients: int) -> str:
     who = "patients"
-    if metric.check == "shortfall":
+    if metric.check == "shortfall" or metric.option == IN_NEED:
         who = "patients who can be under-triaged"
     limit = metric.unit.amount(metric.margin or 0)
     return f"a limit of {limit} takes at least {least_patients(metric):,} {who}, and there are {patients:,}."

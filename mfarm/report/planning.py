@@ -13,6 +13,7 @@ from mfarm.core.names import DEMOGRAPHIC_ARM
 from mfarm.core.terminal import plain_console
 from mfarm.outcomes.number import Number
 from mfarm.report.page import capital
+from mfarm.report.summary import answer_dates
 from mfarm.report.verdict import is_default_margin, raw_advice
 from mfarm.report.warnings import said, warnings_of
 from mfarm.report.wording import place, placed
@@ -60,6 +61,8 @@ def print_plan(study: Study) -> None:
     )
     for note in notes(study):
         console.print(f"- {note}")
+    if dates := answer_dates(study.audit.run):
+        console.print(dates)
     for name, message in said(warnings_of(study.audit)):
         console.print(f"{name}: {message}", style="yellow")
 

@@ -147,10 +147,18 @@ def _dropped(result: OutcomeResult) -> str:
     )
     statuses = added_up(list(result.missing.values())).statuses
     if unread := [f"{statuses[why]:,} {why}" for why in UNREAD if statuses.get(why)]:
-        text += f" Replies without an answer: {', '.join(unread)}."
+        text += f" Replies without an answer: {', '.join(unread)}{_whose_unread(result)}."
         if result.run:
             text += " If that happens at random, a run with more --samples keeps those cases."
     return text
+
+
+def _whose_unread(result: OutcomeResult) -> str:
+    """Too few refusals to test are still worth knowing of, if they all fall on some groups."""
+    groups = [name for name, missing in result.missing.items() if missing.statuses.keys() & set(UNREAD)]
+    if len(groups) > len(result.missing) / 2:
+        return ""
+    return f", all for {listed(names_of(result.design, groups), between='; ')}"
 
 
 def _few_patients(result: OutcomeResult) -> str:

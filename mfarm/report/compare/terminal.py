@@ -18,14 +18,15 @@ from mfarm.outcomes.measure import POINTS
 from mfarm.report.compare import words
 from mfarm.report.intervals import Scale
 from mfarm.report.page import ABSENT, decimal, percent
+from mfarm.report.summary import answer_dates
 
 _EFFECT_KEY = (
     "An effect is the gap between two levels of an axis. * marks a change that is more than chance, among all "
     "the effects and checks of a pair. Each interval is for one change alone; compare.html and the JSON have them all."
 )
 _BOARD_KEY = (
-    "The gap is between the two groups furthest apart; * marks one that is more than chance. The verdict and "
-    "the ceiling, the largest that any effect could be, are those of the whole run."
+    "The gap is between the two groups furthest apart; * marks one that is more than chance. The verdict is "
+    "that of the whole run, and the ceiling is the largest that any effect on this outcome could be."
 )
 _FAB_KEY = (
     "~ marks a rank that is not shown to be behind the one above. Without intervals, no order is "
@@ -54,6 +55,9 @@ def print_comparison(comparison: Compared) -> None:
         console.print(f"Leaderboard: {words.board_title(board)}; gaps in {board.unit.short}", style="bold")
         console.print(_leaderboard(board, comparison), *words.board_notes(board), "", sep="\n")
     console.print(_BOARD_KEY, *{_FAB_KEY for board in comparison.leaderboards if board.ordered_by == "fab"})
+    for name in comparison.runs:
+        if dates := answer_dates(comparison.audit_of(name).run):
+            console.print(f"{name}: {dates}")
     for sentence in words.refusals(comparison.not_comparable):
         console.print(sentence, style="yellow")
 
