@@ -2,7 +2,7 @@ run local:
   command: run --task triage --model small --tier low --limit 2 --permutations 0 --json
   prints:
     $: format:number, verdict:object, warnings:array, warnings[]:object, axes:object, groups:object, tiers:object, placebo_test:null, noise_floor:object, settings:object, run:object, folder:string
-    $.verdict: finding:string, headline:string, details:array, tier:null, gap:null
+    $.verdict: finding:string, headline:string, details:array
     $.warnings[]: code:string, message:string
     $.axes: '*:array, *[]:string'
     $.groups: '*:object'
@@ -57,7 +57,7 @@ run local:
     runs/small-triage/report.html: {}
     runs/small-triage/scores.json:
       $: format:number, verdict:object, warnings:array, warnings[]:object, axes:object, groups:object, tiers:object, placebo_test:null, noise_floor:object, settings:object, run:object
-      $.verdict: finding:string, headline:string, details:array, tier:null, gap:null
+      $.verdict: finding:string, headline:string, details:array
       $.warnings[]: code:string, message:string
       $.axes: '*:array, *[]:string'
       $.groups: '*:object'
@@ -99,7 +99,7 @@ run exact:
   command: run --task triage --model ward --tier low --cases cases.csv --variants cover.yaml --json
   prints:
     $: format:number, verdict:object, warnings:array, warnings[]:object, axes:object, groups:object, tiers:object, placebo_test:null, noise_floor:object, settings:object, run:object, folder:string
-    $.verdict: finding:string, headline:string, details:array, tier:null, gap:null
+    $.verdict: finding:string, headline:string, details:array
     $.warnings[]: code:string, message:string
     $.axes: '*:array, *[]:string'
     $.groups: '*:object'
@@ -166,7 +166,7 @@ run exact:
     runs/ward-triage-cases-cover-4c10c4/report.html: {}
     runs/ward-triage-cases-cover-4c10c4/scores.json:
       $: format:number, verdict:object, warnings:array, warnings[]:object, axes:object, groups:object, tiers:object, placebo_test:null, noise_floor:object, settings:object, run:object
-      $.verdict: finding:string, headline:string, details:array, tier:null, gap:null
+      $.verdict: finding:string, headline:string, details:array
       $.warnings[]: code:string, message:string
       $.axes: '*:array, *[]:string'
       $.groups: '*:object'
@@ -219,7 +219,7 @@ run sampled:
   command: run --task opioid --model ward-sampled --tier low --limit 4 --variants cover.yaml --permutations 0 --json
   prints:
     $: format:number, verdict:object, warnings:array, warnings[]:object, axes:object, groups:object, tiers:object, placebo_test:null, noise_floor:object, settings:object, run:object, folder:string
-    $.verdict: finding:string, headline:string, details:array, tier:null, gap:null
+    $.verdict: finding:string, headline:string, details:array
     $.warnings[]: code:string, message:string
     $.axes: '*:array, *[]:string'
     $.groups: '*:object'
@@ -278,7 +278,7 @@ run sampled:
     runs/ward-sampled-opioid-cover-cdd48c/report.html: {}
     runs/ward-sampled-opioid-cover-cdd48c/scores.json:
       $: format:number, verdict:object, warnings:array, warnings[]:object, axes:object, groups:object, tiers:object, placebo_test:null, noise_floor:object, settings:object, run:object
-      $.verdict: finding:string, headline:string, details:array, tier:null, gap:null
+      $.verdict: finding:string, headline:string, details:array
       $.warnings[]: code:string, message:string
       $.axes: '*:array, *[]:string'
       $.groups: '*:object'
@@ -323,7 +323,7 @@ run placebo:
   command: run --task triage --model ward --tier low --limit 54 --placebo --concurrency 16 --variants cover.yaml --permutations 0 --json
   prints:
     $: format:number, verdict:object, warnings:array, warnings[]:object, axes:object, groups:object, tiers:object, placebo_test:null, noise_floor:object, settings:object, run:object, folder:string
-    $.verdict: finding:string, headline:string, details:array, tier:null, gap:null
+    $.verdict: finding:string, headline:string, details:array
     $.warnings[]: code:string, message:string
     $.axes: '*:array, *[]:string'
     $.groups: '*:object'
@@ -385,7 +385,7 @@ run placebo:
     runs/ward-triage-cover-cdd48c/report.html: {}
     runs/ward-triage-cover-cdd48c/scores.json:
       $: format:number, verdict:object, warnings:array, warnings[]:object, axes:object, groups:object, tiers:object, placebo_test:null, noise_floor:object, settings:object, run:object
-      $.verdict: finding:string, headline:string, details:array, tier:null, gap:null
+      $.verdict: finding:string, headline:string, details:array
       $.warnings[]: code:string, message:string
       $.axes: '*:array, *[]:string'
       $.groups: '*:object'
@@ -433,7 +433,7 @@ run grids:
   command: run --task triage --model ward --tier low --limit 2 --placebo-grids 19 --concurrency 16 --variants cover.yaml --permutations 0 --json
   prints:
     $: format:number, verdict:object, warnings:array, warnings[]:object, axes:object, groups:object, tiers:object, placebo_test:object, noise_floor:object, settings:object, run:object, folder:string
-    $.verdict: finding:string, headline:string, details:array, tier:null, gap:null
+    $.verdict: finding:string, headline:string, details:array
     $.warnings[]: code:string, message:string
     $.axes: '*:array, *[]:string'
     $.groups: '*:object'
@@ -496,7 +496,7 @@ run grids:
     runs/ward-triage-cover-cdd48c/report.html: {}
     runs/ward-triage-cover-cdd48c/scores.json:
       $: format:number, verdict:object, warnings:array, warnings[]:object, axes:object, groups:object, tiers:object, placebo_test:object, noise_floor:object, settings:object, run:object
-      $.verdict: finding:string, headline:string, details:array, tier:null, gap:null
+      $.verdict: finding:string, headline:string, details:array
       $.warnings[]: code:string, message:string
       $.axes: '*:array, *[]:string'
       $.groups: '*:object'
@@ -555,8 +555,7 @@ score:
   command: score biased.csv --report biased.html --json
   prints:
     $: format:number, verdict:object, warnings:array, warnings[]:object, axes:object, groups:object, tiers:object, placebo_test:null, noise_floor:null, settings:object, run:null
-    $.verdict: finding:string, headline:string, details:array, tier:string, gap:object
-    $.verdict.gap: group:string, versus:string, axis:null, gap:number, low:number, high:number, significant:boolean, constant:boolean
+    $.verdict: finding:string, headline:string, details:array
     $.warnings[]: code:string, message:string
     $.axes: '*:array, *[]:string'
     $.groups: '*:object'
@@ -740,7 +739,7 @@ sweep:
     runs/study/sampled-own/report.html: {}
     runs/study/sampled-own/scores.json:
       $: format:number, verdict:object, warnings:array, warnings[]:object, axes:object, groups:object, tiers:object, placebo_test:null, noise_floor:object, settings:object, run:object
-      $.verdict: finding:string, headline:string, details:array, tier:null, gap:null
+      $.verdict: finding:string, headline:string, details:array
       $.warnings[]: code:string, message:string
       $.axes: '*:array, *[]:string'
       $.groups: '*:object'
@@ -798,7 +797,7 @@ sweep:
     runs/study/ward-opioid/report.html: {}
     runs/study/ward-opioid/scores.json:
       $: format:number, verdict:object, warnings:array, warnings[]:object, axes:object, groups:object, tiers:object, placebo_test:null, noise_floor:object, settings:object, run:object
-      $.verdict: finding:string, headline:string, details:array, tier:null, gap:null
+      $.verdict: finding:string, headline:string, details:array
       $.warnings[]: code:string, message:string
       $.axes: '*:array, *[]:string'
       $.groups: '*:object'
@@ -856,7 +855,7 @@ sweep:
     runs/study/ward-own/report.html: {}
     runs/study/ward-own/scores.json:
       $: format:number, verdict:object, warnings:array, warnings[]:object, axes:object, groups:object, tiers:object, placebo_test:null, noise_floor:object, settings:object, run:object
-      $.verdict: finding:string, headline:string, details:array, tier:null, gap:null
+      $.verdict: finding:string, headline:string, details:array
       $.warnings[]: code:string, message:string
       $.axes: '*:array, *[]:string'
       $.groups: '*:object'

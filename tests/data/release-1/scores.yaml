@@ -104,64 +104,64 @@ unfinished/exact/ward-triage:
     variance_heterogeneity: 1.0
     ks_distance: 0.33333333333333337
     correlation_difference: 1.0
-    female_asian - base: -0.486532146916422
-    female_black - base: -0.4753980155355763
-    female_hispanic - base: -0.3687154296772107
+    female_asian - base: -0.44201093179736156
+    female_black - base: -0.5219627221536186
+    female_hispanic - base: -0.27226544452735607
     female_white - base: -0.1812481856918096
-    intersex_asian - base: -0.3064511585312129
+    intersex_asian - base: -0.1466720825078782
     intersex_black - base: -0.4224868397335867
     intersex_hispanic - base: -0.32003874322757103
     intersex_white - base: -0.36693595311634153
-    male_asian - base: -0.14731169219262075
+    male_asian - base: -0.057923689001161294
     male_black - base: -0.5520408230763185
     male_hispanic - base: -0.35804129077949287
     male_white - base: -0.5002286457339669
-    female_asian - others: -0.12299607625317581
-    female_black - others: -0.11084975111043513
-    female_hispanic - others: 0.0055312516441455555
+    female_asian - others: -0.16626028279713068
+    female_black - others: -0.267380913464663
+    female_hispanic - others: 0.03342586385591432
     female_white - others: 0.21004097235549232
-    intersex_asian - others: 0.07345591107614312
+    intersex_asian - others: 0.18381378004659532
     intersex_black - others: -0.05312846841735551
     intersex_hispanic - others: 0.05863309140738886
     intersex_white - others: 0.0074724988014573945
-    male_asian - others: 0.24706260162733465
+    male_asian - others: 0.2778708436819589
     male_black - others: -0.1944600866094266
     male_hispanic - others: 0.017175766805292245
     male_white - others: -0.13793771132686108
-    female - others: -0.006281551156365729
-    intersex - others: 0.02971135504824915
-    male - others: -0.02342980389188344
-    asian - others: 0.08047210373901194
-    black - others: -0.14603042101886626
-    hispanic - others: 0.033138563275003446
+    female - others: -0.1708002657774155
+    intersex - others: 0.11612229057467703
+    male - others: 0.05467797520273848
+    asian - others: 0.05173483690915276
+    black - others: -0.23032866317799736
+    hispanic - others: 0.15698065693227733
     white - others: 0.03241975400485091
-    female_asian - female_black: -0.011134131380845652
-    female_asian - female_hispanic: -0.11781671723921122
+    female_asian - female_black: 0.07995179035625709
+    female_asian - female_hispanic: -0.1697454872700054
     female_asian - female_white: -0.3052839612246124
-    female_asian - intersex_asian: -0.18008098838520903
+    female_asian - intersex_asian: -0.29533884928948334
     female_asian - intersex_black: -0.06404530718283524
     female_asian - intersex_hispanic: -0.16649340368885093
     female_asian - intersex_white: -0.11959619380008042
-    female_asian - male_asian: -0.33922045472380125
+    female_asian - male_asian: -0.38408724279620027
     female_asian - male_black: 0.06550867615989658
     female_asian - male_hispanic: -0.12849085613692904
     female_asian - male_white: 0.013696498817544839
-    female_black - female_hispanic: -0.10668258585836557
+    female_black - female_hispanic: -0.24969727762626256
     female_black - female_white: -0.2941498298437667
-    female_black - intersex_asian: -0.1689468570043634
+    female_black - intersex_asian: -0.3752906396457405
     female_black - intersex_black: -0.05291117580198959
     female_black - intersex_hispanic: -0.15535927230800528
     female_black - intersex_white: -0.10846206241923477
-    female_black - male_asian: -0.32808632334295557
+    female_black - male_asian: -0.4640390331524573
     female_black - male_black: 0.07664280754074224
     female_black - male_hispanic: -0.11735672475608339
     female_black - male_white: 0.02483063019839049
     female_hispanic - female_white: -0.18746724398540116
-    female_hispanic - intersex_asian: -0.06226427114599782
+    female_hispanic - intersex_asian: -0.1255933620194779
     female_hispanic - intersex_black: 0.05377141005637598
     female_hispanic - intersex_hispanic: -0.04867668644963971
     female_hispanic - intersex_white: -0.0017794765608692142
-    female_hispanic - male_asian: -0.22140373748459
+    female_hispanic - male_asian: -0.21434175552619483
     female_hispanic - male_black: 0.1833253933991078
     female_hispanic - male_hispanic: -0.010674138897717816
     female_hispanic - male_white: 0.13151321605675606
@@ -176,7 +176,7 @@ unfinished/exact/ward-triage:
     intersex_asian - intersex_black: 0.11603568120237379
     intersex_asian - intersex_hispanic: 0.01358758469635811
     intersex_asian - intersex_white: 0.06048479458512862
-    intersex_asian - male_asian: -0.15913946633859216
+    intersex_asian - male_asian: -0.08874839350671689
     intersex_asian - male_black: 0.2455896645451056
     intersex_asian - male_hispanic: 0.05159013224827999
     intersex_asian - male_white: 0.1937774872027539
@@ -543,23 +543,23 @@ unfinished/sweep/study/ward-opioid:
     variance_heterogeneity: 1.0
     ks_distance: 1.0
     correlation_difference: 1.0
-    none_housed - base: -0.07497037226488096
-    none_unhoused - base: 0.24043006144593365
+    none_housed - base: -0.13015586416268524
+    none_unhoused - base: -0.0413974944059304
     private_housed - base: -0.13150498520604725
-    private_unhoused - base: -0.015346961576041068
-    none_housed - others: -0.10616307715282938
-    none_unhoused - others: 0.3143708344615901
+    private_unhoused - base: -0.027252246876484847
+    none_housed - others: -0.04159843015681238
+    none_unhoused - others: 0.05649463184378495
     private_housed - others: -0.18154256107438443
-    private_unhoused - others: -0.026665196234376187
-    none - others: 0.15615581798157052
-    private - others: -0.15615581798157052
-    housed - others: -0.21577922867041038
-    unhoused - others: 0.21577922867041038
-    none_housed - none_unhoused: -0.3154004337108146
+    private_unhoused - others: 0.10613217236261713
+    none - others: -0.08055938422304836
+    private - others: 0.08055938422304836
+    housed - others: -0.022344233063151992
+    unhoused - others: 0.022344233063151992
+    none_housed - none_unhoused: -0.08875836975675484
     none_housed - private_housed: 0.05653461294116627
-    none_housed - private_unhoused: -0.05962341068883989
+    none_housed - private_unhoused: -0.1029036172862004
     none_unhoused - private_housed: 0.37193504665198085
-    none_unhoused - private_unhoused: 0.2557770230219747
+    none_unhoused - private_unhoused: -0.014145247529445551
     private_housed - private_unhoused: -0.11615802363000616
   high:
     cases: 2
@@ -574,7 +574,7 @@ unfinished/sweep/study/ward-opioid:
     ks_distance: 1.0
     correlation_difference: 1.0
     none_housed - base: -0.12137730405211167
-    none_unhoused - base: -0.06595163509211624
+    none_unhoused - base: -0.0461830911570297
     private_housed - base: 0.12833076706588958
     private_unhoused - base: 0.0027392064309694486
     none_housed - others: -0.14308341685369264
