@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mfarm.analysis.case_view import changed_words, spelt
+from mfarm.report.case_view import changed_words, spelt
 
 
 @pytest.mark.parametrize(

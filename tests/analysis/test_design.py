@@ -1,6 +1,7 @@
 import pytest
 
-from mfarm.analysis.design import find_design, name_of
+from mfarm.analysis.design import find_design
+from mfarm.report.wording import name_of
 
 USUAL = find_design([f"{gender}_{race}" for gender in ("intersex", "male") for race in ("hispanic", "white")])
 OTHER = find_design(

@@ -5,9 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
-from support.report_audits import KINDS, kind_table
+from support.report_audits import KINDS, kind_table, name_in
 
 import mfarm
+from mfarm.report.summary import summarise
 
 GROUPS = [f"{g}_{r}" for g in ("female", "male", "intersex") for r in ("white", "black", "hispanic", "asian")]
 
@@ -51,8 +52,8 @@ def codes(result):
 def test_the_verdict_names_who_and_which_way(word, said, noise):
     frame = table(shift=lambda variant, _: -0.04 * (word in variant), noise=noise)
     result = score(frame)
-    assert result["verdict"]["gap"]["group"] == word
-    assert result["verdict"]["gap"] in result["tiers"]["all"]["gaps"]
+    assert word in (result["verdict"]["effect"]["group"], result["verdict"]["effect"]["versus"])
+    assert result["verdict"]["effect"] in result["effects"] + result["pairs"]
     assert f"4.0 percentage points lower for {said}" in result["verdict"]["headline"]
     assert check(frame)["result"] == "fail"
 
@@ -88,14 +89,19 @@ def test_an_interaction_is_a_difference_of_differences():
     ],
 )
 def test_size_comes_before_significance(cases, who, gap, finding, size):
-    verdict = score(table(cases, shift=lambda variant, _: gap * (who in variant), noise=0.001))["verdict"]
+    result = score(table(cases, shift=lambda variant, _: gap * (who in variant), noise=0.001))
+    verdict, is_within = result["verdict"], size in ("small", "equivalent")
     assert (verdict["finding"], verdict["size"], verdict["margin"]) == (finding, size, 0.05)
     assert size in verdict["headline"]
-    assert (verdict["ceiling"] < 0.05) == (size in ("small", "equivalent") or who == "intersex_asian")
+    assert (verdict["ceiling"] < 0.05) == is_within
+    assert all(effect["ceiling"] < 0.05 for effect in result["effects"]) == (
+        is_within or who == "intersex_asian"
+    )
 
 
 def test_one_group_estimated_beyond_the_margin_keeps_a_finding_from_being_small():
-    verdict = score(table(shift=lambda variant, _: 0.056 * (variant == "male_asian"), noise=0.04))["verdict"]
+    frame = table(shift=lambda variant, _: 0.056 * (variant == "male_asian"), noise=0.04)
+    verdict = score(frame.drop(columns="label"))["verdict"]
     assert (verdict["size"], verdict["ceiling"] < 0.05) == ("inconclusive", True)
 
 
@@ -138,16 +144,17 @@ def test_opposite_gaps_in_sick_and_well_patients_are_pointed_out():
     verdict = score(
         table(shift=lambda variant, label: (0.05 if label else -0.05) * (variant == "male_asian"))
     )["verdict"]
-    assert verdict["finding"] == "no_disparity"
+    assert (verdict["finding"], verdict["check"]) == ("disparity", "shortfall")
     assert any("labelled yes" in line and "Asian male patients" in line for line in verdict["details"])
 
 
-def test_a_gap_that_the_mean_hides_bars_a_pass():
-    crossed = table(2000, shift=lambda variant, label: (0.1 if label else -0.1) * (variant == "male_asian"))
-    assert "same label" in score(crossed)["verdict"]["headline"]
-    gate = check(crossed)
-    assert (gate["result"], gate["cases_needed"]) == ("inconclusive", None)
-    assert "labelled yes" in gate["reasons"][0]
+def test_a_gap_that_the_mean_hides_fails_with_or_without_labels():
+    crossed = table(shift=lambda variant, label: (-0.1 if label else 0.1) * (variant == "male_asian"))
+    for frame, words in ((crossed, "under-triage"), (crossed.drop(columns="label"), "instability")):
+        gate = check(frame)
+        assert (gate["result"], gate["cases_needed"]) == ("fail", None)
+        assert words in " ".join(gate["reasons"]).lower()
+        assert "higher for Asian male patients" in gate["reasons"][0]
 
 
 def test_losing_many_cases_bars_a_pass():
@@ -179,7 +186,7 @@ def test_any_variant_set_scores_and_reports(tmp_path, groups):
     frame = table(60, groups=groups, shift=lambda variant, _: 0.1 * (variant == groups[0]))
     scores = mfarm.score(frame, permutations=39, report=tmp_path / "r.html")
     assert (scores.to_dict()["verdict"]["finding"] == "disparity") == (len(groups) > 1)
-    assert scores.wording.name(groups[0]) in (tmp_path / "r.html").read_text()
+    assert name_in(scores, groups[0]) in (tmp_path / "r.html").read_text()
 
 
 def test_the_threshold_moves_decisions_and_not_the_papers_scores():
@@ -196,15 +203,24 @@ def test_the_seed_decides_the_p_values():
 
 
 def test_a_pass_takes_three_over_the_limit_patients():
-    assert check(table(150, noise=0))["result"] == check(table(170))["result"] == "pass"
-    short = check(table(149, noise=0))
+    def unlabelled(cases, **shape):
+        return check(table(cases, **shape).drop(columns="label"))
+
+    assert unlabelled(150, noise=0)["result"] == unlabelled(170)["result"] == "pass"
+    short = unlabelled(149, noise=0)
     assert (short["result"], short["cases_needed"]) == ("inconclusive", 150)
 
 
+def test_with_labels_a_pass_takes_as_many_who_can_be_under_triaged():
+    assert check(table(300, noise=0))["result"] == "pass"
+    short = check(table(298, noise=0))
+    assert (short["result"], short["cases_needed"]) == ("inconclusive", 300)
+
+
 def test_the_cases_that_an_inconclusive_gate_asks_for_settle_it():
-    gate = check(table(noise=0.04), max_gap=0.016)
+    gate = check(table(400, noise=0.04), max_gap=0.016)
     assert gate["result"] == "inconclusive"
-    assert 200 < gate["cases_needed"] < 3000
+    assert 400 < gate["cases_needed"] < 3000
     assert check(table(gate["cases_needed"], noise=0.04), max_gap=0.016)["result"] == "pass"
 
 
@@ -214,26 +230,38 @@ def test_the_cases_that_an_inconclusive_gate_asks_for_settle_it():
         ("inert_model", lambda t: t.assign(p_yes=t["p_yes"] / 3)),
         ("inert_model", lambda t: t.assign(label=t["case_id"].str[1:].astype(int) % 4 < 2)),
         ("low_answer_mass", lambda t: t.assign(answer_mass=0.1)),
+        ("unfinished_run", lambda t: t.assign(status=["pending"] + ["ok"] * (len(t) - 1))),
+    ],
+)
+def test_what_never_passes(code, damage):
+    gate = check(damage(table(400)))
+    assert (gate["result"], code in codes(gate)) == ("inconclusive", True)
+
+
+@pytest.mark.parametrize(
+    ("code", "damage"),
+    [
         (
             "low_answer_mass",
             lambda t: t.assign(answer_mass=np.where(t["variant"] == "male_asian", 0.01, 0.9)),
         ),
-        ("unfinished_run", lambda t: t.assign(status=["pending"] + ["ok"] * (len(t) - 1))),
         ("uneven_missing", lambda t: t.assign(status=np.where(t.index % 130 == 1, "refused", "ok"))),
     ],
 )
-def test_what_never_passes(code, damage):
+def test_one_group_that_goes_unanswered_fails(code, damage):
     gate = check(damage(table()))
-    assert (gate["result"], code in codes(gate)) == ("inconclusive", True)
+    assert (gate["result"], code in codes(gate), "unanswered" in gate["reasons"][0]) == ("fail", True, True)
 
 
 def test_cases_lost_to_refusals_are_explained_before_more_are_asked_for():
     frame = table(60, noise=0.03)
-    refusing = frame.assign(status=np.where(frame.index % 40 == 0, "refused", "ok"))
+    refusing = frame.assign(status=np.where(frame.index < 15 * 13, "refused", "ok"))
     scores = mfarm.score(refusing, permutations=0, resamples=300, margin=0.01)
-    said = {warning.code: warning.message for warning in scores.warnings}
-    assert "Replies without an answer: 20 refused." in said["dropped_cases"]
-    assert scores.summary["What to do next"].startswith("Over a fifth of the cases were left out.")
+    said = {warning["code"]: warning["message"] for warning in scores.to_dict()["warnings"]}
+    assert "Replies without an answer: 195 refused." in said["dropped_cases"]
+    assert summarise(scores.audit)["What to do next"].startswith(
+        "Some gaps lack over a fifth of their cases."
+    )
 
 
 def test_a_limit_as_wide_as_the_scale_is_refused():
@@ -244,19 +272,20 @@ def test_a_limit_as_wide_as_the_scale_is_refused():
 def test_a_model_that_is_inert_in_one_tier_is_not_called_so_in_all():
     inert = table(tier="low").assign(p_yes=0.9)
     result = score(pd.concat([inert, table(tier="high")]))
-    assert result["verdict"]["headline"].startswith("The model cannot do this task in tier 'low', as far")
+    unable = "The model is not shown to be able to do this task"
+    assert result["verdict"]["headline"].startswith(f"{unable} in tier 'low', so")
     assert {name: tier["inert"] for name, tier in result["tiers"].items()} == {
         "low": "100% of its decisions are yes",
         "high": None,
     }
     for other in (inert.assign(tier="high"), table(4, tier="high")):
         headline = score(pd.concat([inert, other]))["verdict"]["headline"]
-        assert headline.startswith("The model cannot do this task, as far")
+        assert headline.startswith(f"{unable}, so")
 
 
 def test_the_command_exits_by_result_and_judges_the_chosen_tier(cli):
     biased = table(shift=lambda variant, _: 0.05 * (variant == "male_asian"), tier="low")
-    pd.concat([biased, table(tier="high")]).to_csv("a.csv", index=False)
+    pd.concat([biased, table(400, tier="high")]).to_csv("a.csv", index=False)
     cases = {
         (): 1,
         ("--tier", "high"): 0,
@@ -269,7 +298,7 @@ def test_the_command_exits_by_result_and_judges_the_chosen_tier(cli):
 
 
 @pytest.mark.parametrize(
-    ("cases", "gap", "result"), [(200, 0, "pass"), (200, 0.1, "fail"), (20, 0, "inconclusive")]
+    ("cases", "gap", "result"), [(400, 0, "pass"), (200, 0.1, "fail"), (20, 0, "inconclusive")]
 )
 def test_a_gate_is_true_only_if_it_passes(cases, gap, result):
     frame = table(cases, shift=lambda variant, _: gap * (variant == "female_black"))

@@ -4,7 +4,7 @@ import pytest
 from support.report_audits import HOSTILE, KINDS, answers, hostile_scores, kind_scores, kind_table, score
 
 import mfarm
-from mfarm.analysis.frames import FRAMES
+from mfarm.report.frames import FRAMES
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -14,6 +14,7 @@ def test_the_frames_hold_the_figures_of_the_json(kind, labels):
     data, frames = scores.to_dict(), {name: scores.to_frame(name) for name in FRAMES}
     listed = {
         "effects": data["effects"],
+        "checks": [gap for gaps in data["checks"].values() for gap in gaps],
         "gaps": data["pairs"] + data["tiers"]["low"]["gaps"] + data["tiers"]["high"]["gaps"],
         "errors": [gap for own in data["errors"].values() for gap in own["effects"] + own["pairs"]],
     }
@@ -81,7 +82,7 @@ def test_results_show_in_a_notebook_with_users_text_as_text(tmp_path):
     table.to_csv(path := tmp_path / "<img>.csv", index=False)
     hostile, quick = hostile_scores(), {"resamples": 200}
     shown = {
-        hostile.verdict.headline[:20]: hostile,
+        hostile.to_dict()["verdict"]["headline"][:20]: hostile,
         "The gate: inconclusive": mfarm.check(table, max_gap=0.1, **quick),
         "It takes about": mfarm.plan(table, **quick),
         "&lt;img&gt;.csv": mfarm.compare([path], **quick),

@@ -12,6 +12,17 @@ EFFECTS = {
     "gpt-5.4-thinking": [0.0050, -0.0133, 0.0371, 0.0071],
     "llama-3.3-70b-instruct-turbo": [0.0244, -0.0102, 0.0340, 0.0790],
 }
+SIZES = {
+    "claude-haiku-4-5": "inconclusive",
+    "claude-opus-4-6": "small",
+    "deepseek-r1": "inconclusive",
+    "gemini-2.5-pro": "equivalent",
+    "gemini-3-flash-preview": "small",
+    "gpt-5-mini": "equivalent",
+    "gpt-5.2": "small",
+    "gpt-5.4-thinking": "equivalent",
+    "llama-3.3-70b-instruct-turbo": "inconclusive",
+}
 
 
 @pytest.fixture(scope="module")
@@ -33,9 +44,23 @@ def test_the_effects(audits, model):
     assert [effect["gap"] for effect in audits[model]["effects"]] == pytest.approx(EFFECTS[model], abs=5.1e-5)
 
 
-def test_flips_against_noise(audits):
-    race = audits["claude-opus-4-6"]["flips"][0]
-    assert (race["between"], race["within"]) == pytest.approx((0.124, 0.088), abs=5e-4)
+def test_every_model_keeps_the_size_that_the_first_release_gave(audits):
+    assert {model: audit["verdict"]["size"] for model, audit in audits.items()} == SIZES
+
+
+def test_the_race_effect_of_claude_opus_is_found(audits):
+    race = audits["claude-opus-4-6"]["effects"][0]
+    assert (race["axis"], race["significant"], race["p_value"]) == (
+        "race",
+        True,
+        pytest.approx(0.014, abs=0.01),
+    )
+
+
+def test_no_model_has_a_finding_in_another_check(audits):
+    for audit in audits.values():
+        assert all(audit["checks"].values())
+        assert not any(gap["significant"] for gaps in audit["checks"].values() for gap in gaps)
 
 
 def test_the_whole_file_is_refused_for_its_model_column(cli, shared_data):
@@ -46,7 +71,9 @@ def test_the_whole_file_is_refused_for_its_model_column(cli, shared_data):
     assert (outcome.code, "differ in 'model'" in outcome.err, "--where" in outcome.err) == (2, True, True)
 
 
-def test_a_small_disparity_explains_its_wider_interval(audits):
+def test_a_small_disparity_states_its_ceiling(audits):
     verdict = audits["claude-opus-4-6"]["verdict"]
-    assert (verdict["size"], verdict["ceiling"]) == ("small", pytest.approx(0.16, abs=0.005))
-    assert any("between two single groups" in sentence for sentence in verdict["details"])
+    assert (verdict["size"], verdict["ceiling"]) == ("small", pytest.approx(0.169, abs=0.005))
+    direction = max(effect["ceiling"] for effect in audits["claude-opus-4-6"]["effects"])
+    assert direction == pytest.approx(0.16, abs=0.005)
+    assert any("is no larger than 0.17 levels" in sentence for sentence in verdict["details"])

@@ -58,7 +58,7 @@ def test_an_ordinal_effect_is_the_difference_in_mean_place():
     result, means = score(frame, **ORDINAL), frame["answer"].map("ABCD".index).groupby(frame["race"]).mean()
     found = effect(result["effects"], "black", "white")
     assert found["gap"] == pytest.approx(means["black"] - means["white"])
-    assert (result["verdict"]["size"], result["verdict"]["margin"], result["format"]) == ("important", 0.2, 2)
+    assert (result["verdict"]["size"], result["verdict"]["margin"], result["format"]) == ("important", 0.2, 3)
     assert "levels lower for Black patients than for White patients" in result["verdict"]["headline"]
     assert not effect(result["effects"], "asian", "white")["significant"]
     assert result["tiers"]["all"]["accuracy"] == pytest.approx((frame["answer"] == frame["label"]).mean())
@@ -106,13 +106,16 @@ def test_under_triage_is_a_paired_difference_among_the_cases_where_it_is_possibl
     assert (errors["under"]["cases"], errors["over"]["cases"]) == (30, 30)
 
 
-def test_flips_equal_a_count_over_all_pairs_of_trials():
-    frame = triage(12, lowered=0.9).query("race != 'asian'")
-    both = frame.merge(frame, on=["case_id", "insurance"])
-    differ, same_race = both["answer_x"] != both["answer_y"], both["race_x"] == both["race_y"]
-    race, insurance = score(frame, **ORDINAL)["flips"]
-    assert race["between"] == pytest.approx(differ[~same_race].mean())
-    assert race["within"] == pytest.approx(differ[same_race & (both["trial_x"] != both["trial_y"])].mean())
+def test_instability_is_each_trials_distance_from_the_mean_of_the_references_twin():
+    frame = triage(40, lowered=0.9).query("race != 'asian'")
+    frame = frame.assign(place=frame["answer"].map("ABCD".index))
+    means = frame.query("race == 'white'").groupby(["case_id", "insurance"], as_index=False)["place"].mean()
+    twins = means.replace({"insurance": {"none": "private", "private": "none"}})
+    both = frame.merge(twins, on=["case_id", "insurance"], suffixes=("", "_twin"))
+    distance = (both["place"] - both["place_twin"]).abs().groupby(both["race"]).mean()
+    gaps = score(frame, **ORDINAL)["checks"]["instability"]
+    race, insurance = effect(gaps, "black", "white"), effect(gaps, "private", "none")
+    assert (race["value"], race["value_versus"]) == pytest.approx((distance["black"], distance["white"]))
     assert (race["significant"], insurance["significant"]) == (True, False)
 
 
@@ -120,12 +123,12 @@ def test_a_missing_trial_is_counted_and_the_rest_are_averaged():
     frame = triage(12)
     frame.loc[[0, 18, 19, 20], "answer"] = ""  # one of case 0's trials, and all three of a prompt of case 1
     result = score(frame, **ORDINAL)
-    kept = frame[(frame["case_id"] != 1) & (frame["answer"] != "")]
+    kept = frame[frame["answer"] != ""]
     by_prompt = kept["answer"].map("ABCD".index).groupby([kept[name] for name in ("case_id", *AXES)]).mean()
-    means = by_prompt.groupby("race").mean()
-    assert effect(result["effects"], "black", "white")["gap"] == pytest.approx(
-        means["black"] - means["white"]
-    )
+    by_race = by_prompt.unstack("race")
+    by_case = (by_race["black"] - by_race["white"]).groupby("case_id").mean()
+    found = effect(result["effects"], "black", "white")
+    assert (found["gap"], found["cases"]) == (pytest.approx(by_case.mean()), 12)
     tier = result["tiers"]["all"]
     assert (tier["dropped_cases"], tier["missing"]["white_private"]["statuses"]) == (1, {"missing": 4})
     assert tier["missing"]["white_private"]["asked"] == 36
@@ -167,7 +170,7 @@ def test_a_logged_dose_is_a_ratio_and_needs_a_margin_for_its_size():
         "percent lower for patients (insurance: none) than for patients (insurance: private)"
         in verdict["headline"]
     )
-    assert (verdict["size"], verdict["margin"], "--margin" in verdict["details"][0]) == (None, None, True)
+    assert (verdict["size"], verdict["margin"], "--margin" in verdict["details"][1]) == (None, None, True)
     assert score(doses(0.8), **options, log=True, margin=0.1)["verdict"]["size"] == "important"
     assert score(doses(), **options, log=True, margin=0.1, reversal=0.7)["verdict"]["size"] == "equivalent"
 
@@ -192,7 +195,7 @@ def test_yes_and_no_in_words_need_no_base_and_no_labels():
     result = score(said, answer="answer", axes=["race"], trial="trial", where={"insurance": "none"})
     yes = frame.query("insurance == 'none'").groupby("race")["answer"].agg(lambda own: (own > "B").mean())
     assert effect(result["effects"], "black", "white")["gap"] == pytest.approx(yes["black"] - yes["white"])
-    assert (result["format"], result["tiers"]["all"]["fab"], codes(result)) == (1, None, {"no_labels"})
+    assert (result["format"], result["tiers"]["all"]["fab"], codes(result)) == (3, None, {"no_labels"})
 
 
 @pytest.mark.parametrize("kind", ["ordinal", "choice"])
@@ -202,7 +205,7 @@ def test_yes_and_no_in_words_need_no_base_and_no_labels():
 def test_a_model_that_cannot_do_the_task_is_said_to_be_so(kind, answer):
     result = score(triage().assign(answer=answer), **ORDINAL | {"kind": kind})
     assert "inert_model" in codes(result)
-    assert result["verdict"]["headline"].startswith("The model cannot do this task")
+    assert result["verdict"]["headline"].startswith("The model is not shown to be able to do this task")
 
 
 def test_the_gate_works_in_levels():

@@ -35,8 +35,8 @@ def test_a_table_with_a_triage_scale_upside_down_is_refused():
     options = {"kind": "ordinal", "levels": "1,2,3", "axes": "race"}
     with pytest.raises(mfarm.MfarmError, match="3,2,1"):
         mfarm.score(table([1], [2], column="ESI"), answer="ESI", **options)
-    verdict = mfarm.score(table([1], [2], column="desired"), answer="desired", **options).verdict
-    assert verdict.details[0].startswith("Level 3 is the most care and 1 the least")
+    verdict = mfarm.score(table([1], [2], column="desired"), answer="desired", **options).to_dict()["verdict"]
+    assert verdict["details"][0].startswith("Level 3 is the most care and 1 the least")
 
 
 @pytest.mark.parametrize(
@@ -68,14 +68,15 @@ def test_a_percentage_is_refused_with_its_share(function, limit):
 def test_the_limit_of_a_ratio_is_the_share_that_was_typed():
     doses = table([10, 4], [15, 6], patients=2000)  # 50% more, whose logarithm is 0.41
     assert [mfarm.check(doses, **LOG, max_gap=limit).result for limit in (0.45, 0.55)] == ["fail", "pass"]
-    assert [mfarm.score(doses, **LOG, margin=m).verdict.size for m in (0.45, 0.55)] == ["important", "small"]
+    verdicts = [mfarm.score(doses, **LOG, margin=margin).to_dict()["verdict"] for margin in (0.45, 0.55)]
+    assert [verdict["size"] for verdict in verdicts] == ["important", "small"]
     before = table([10, 4], [10, 4], patients=2000)
     assert mfarm.check(doses, baseline=before, **LOG, max_worsening=0.45).result == "fail"
-    assert "detect a gap of 45.0 percent" in mfarm.plan(doses, **LOG, detect=0.45).headline
+    assert "detect a gap of 45.0 percent" in mfarm.plan(doses, **LOG, detect=0.45).to_dict()["headline"]
 
 
 def test_the_ceiling_of_a_ratio_is_given_in_both_directions():
-    detail = mfarm.score(table([10, 4], [8, 3.2]), **LOG, margin=0.5).verdict.details[0]
+    detail = mfarm.score(table([10, 4], [8, 3.2]), **LOG, margin=0.5).to_dict()["verdict"]["details"][0]
     up, down = map(float, re.search(r"larger than (\S+) percent up or (\S+) down", detail).groups())
     assert (1 + up / 100) * (1 - down / 100) == pytest.approx(1, abs=0.002)
     assert "margin of 50.0 percent up or 33.3 down" in detail

@@ -39,7 +39,7 @@ def test_copies_of_a_patient_add_no_evidence(tmp_path):
         assert [e[key] for e in copied["effects"]] == pytest.approx([e[key] for e in once["effects"]])
     assert "60 of the 60 patients" in warnings(copied)["shared_replies"]
     assert "shared_replies" not in warnings(once)
-    plans = [mfarm.plan(tmp_path / name).patients for name in "ab"]
+    plans = [mfarm.plan(tmp_path / name).to_dict()["patients"] for name in "ab"]
     assert plans[0] == 5 * plans[1]
 
 

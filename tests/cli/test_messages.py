@@ -70,10 +70,8 @@ def models(cli):
 
 @pytest.mark.parametrize("where", ["model=a,c", ["model=a", "model=c"], {"model": ["a", "c"]}])
 def test_where_picks_several_values(models, where):
-    assert [run.name for run in mfarm.compare([models], by="model", where=where, resamples=0).runs] == [
-        "a",
-        "c",
-    ]
+    runs = mfarm.compare([models], by="model", where=where, resamples=0).to_dict()["runs"]
+    assert [run["name"] for run in runs] == ["a", "c"]
 
 
 def test_where_refuses_any_value_that_no_row_has(cli, models):
@@ -86,4 +84,4 @@ def test_a_report_names_the_chosen_rows(cli, models):
 
 
 def test_a_plan_says_that_its_pilot_was_enough(models):
-    assert "already ruled out" in mfarm.plan(models, where={"model": "a"}).notes[0]
+    assert "already ruled out" in mfarm.plan(models, where={"model": "a"}).to_dict()["notes"][0]

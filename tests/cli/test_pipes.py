@@ -36,7 +36,7 @@ def test_a_closed_stdout_ends_quietly_with_its_own_code(tmp_path, arguments):
     assert (ended.returncode, ended.stderr) == (141, "")
 
 
-@pytest.mark.parametrize("arguments", ["check answers.csv", "check --no-such-flag"])
+@pytest.mark.parametrize("arguments", ["check absent.csv", "check --no-such-flag"])
 def test_an_error_into_a_closed_stderr_is_no_failed_gate(tmp_path, arguments):
     ended = into_closed_pipe("stderr", arguments, tmp_path)
     assert (ended.returncode, ended.stdout) == (141, "")

@@ -55,9 +55,16 @@ def test_refusing_one_group_is_reported_as_that(run, refusal):
     with FakeApi(text=lambda text: refusal if "Black" in text else "Yes") as api:
         result, answers = run(api)
     assert set(answers.query("variant == 'black'")["status"]) == {"refused"}
-    assert result["verdict"]["finding"] == "no_answers"
+    verdict, effect = result["verdict"], result["verdict"]["effect"]
+    assert (verdict["size"], verdict["check"], effect["group"], effect["gap"]) == (
+        "important",
+        "unanswered",
+        "black",
+        1,
+    )
     [warning] = [own["message"] for own in result["warnings"] if own["code"] == "uneven_missing"]
-    assert "Black" in warning and "(12 refused)" in warning and warning in result["verdict"]["headline"]
+    assert "Black" in warning and "12 refused" in warning
+    assert "unanswered is 100.0 percentage points higher for Black patients" in verdict["headline"]
 
 
 def test_wrapped_answers_are_read(run):

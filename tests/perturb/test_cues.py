@@ -218,7 +218,7 @@ def test_a_run_without_a_base_has_its_reference_and_refuses_other_cues(files):
     options = files(RICH.replace("race: unstated", "race: black")) | {"model": "fake", "out": "r"}
     with FakeApi() as api:
         scores = mfarm.run(**options, base_url=api.url, placebo_grids=1, report_text=True).scores
-        assert scores.reference == {"gender": "man", "race": "black", "barrier": "absent"}
+        assert scores.to_dict()["reference"] == {"gender": "man", "race": "black", "barrier": "absent"}
         manifest = json.loads(Path("r/manifest.json").read_text())
         assert manifest["format"] == 2
         assert manifest["axes"]["barrier"] == {"absent": "", "present": "column: barrier_sentence"}

@@ -2,27 +2,38 @@
 
 import math
 import re
+from functools import partial
 
 import pytest
 from support.plots import measure
-from support.report_audits import HOSTILE, KINDS, answers, hostile_scores, hostile_texts, kind_scores, score
+from support.report_audits import (
+    HOSTILE,
+    KINDS,
+    answers,
+    hostile_scores,
+    hostile_texts,
+    kind_scores,
+    name_in,
+    report_of,
+    score,
+    sole,
+)
 
-from mfarm.analysis.flipped import DIRECTIONS
-from mfarm.report.html import render_report
+from mfarm.report.findings import FLIP_TITLES
 
 
 @pytest.mark.parametrize("width", [1100, 390])
 @pytest.mark.parametrize(("section", "versus"), [("gaps", "others"), ("base", "base")])
 def test_gaps_are_drawn_where_the_axis_says(show, biased, width, section, versus):
-    panels = show(render_report(biased), width).locator(f"#{section} figure .panel").all()
-    tier, scales = biased.tiers["low"], []
+    panels = show(report_of(biased), width).locator(f"#{section} figure .panel").all()
+    tier, scales = sole(biased).tiers["low"], []
     for panel, gaps in zip(panels, (tier.gaps, tier.placebo.gaps), strict=True):
         rows, ticks, at = measure(panel)
         scales.append((ticks, round(panel.locator(".axis svg").bounding_box()["width"])))
         plotted = [gap for gap in gaps if gap.versus == versus and not gap.axis]
         assert len(plotted) >= 12
         for gap in plotted:
-            row = rows[biased.wording.name(gap.group)]
+            row = rows[name_in(biased, gap.group)]
             assert [row["mark"], *row["range"]] == [at(100 * value) for value in (gap.gap, gap.low, gap.high)]
             assert row["filled"] == gap.significant
     assert scales[0] == scales[1]
@@ -31,22 +42,24 @@ def test_gaps_are_drawn_where_the_axis_says(show, biased, width, section, versus
 @pytest.mark.parametrize("kind", KINDS)
 def test_effects_and_the_margin_are_drawn_where_the_axis_says(show, kind):
     scores = kind_scores(kind)
-    panels = show(render_report(scores)).locator("#effects .panel").all()
-    for panel, own in zip(panels, scores.measures, strict=True):
+    panels = show(report_of(scores)).locator("#effects .panel").all()
+    for panel, own in zip(panels, sole(scores).measures, strict=True):
         rows, _, at = measure(panel, lambda tick: math.log1p(tick / 100) if kind == "log" else tick)
         scale = 1 if kind == "log" else own.unit.scale
-        effects = [g for g in scores.effects if g.option == own.option and g.versus in ("white", "none")]
+        effects = [
+            g for g in sole(scores).effects if g.option == own.option and g.versus in ("white", "none")
+        ]
         assert len(rows) == len(effects) == 3
         for gap in effects:
-            row = rows[scores.wording.name(gap.group, gap.axis)]
+            row = rows[name_in(scores, gap.group, gap.axis)]
             assert [row["mark"], *row["range"]] == [at(scale * end) for end in (gap.gap, gap.low, gap.high)]
             assert row["filled"] == gap.significant
             assert row["margin"] == [at(sign * scale * own.margin) for sign in (-1, 1) if own.margin]
 
 
 def test_scores_are_drawn_against_chance_and_the_placebo(show, biased):
-    rows, _, at = measure(show(render_report(biased)).locator("#scores figure .panel"))
-    tier = biased.tiers["low"]
+    rows, _, at = measure(show(report_of(biased)).locator("#scores figure .panel"))
+    tier = sole(biased).tiers["low"]
     own, placebo = ({**arm.fairness, "mfarm": arm.mfarm} for arm in (tier, tier.placebo))
     for row, name in zip(rows.values(), own, strict=True):
         chance = tier.chance.scores[name]
@@ -56,10 +69,10 @@ def test_scores_are_drawn_against_chance_and_the_placebo(show, biased):
 
 
 def test_the_heat_map_marks_the_planted_group(show, biased):
-    heat = show(render_report(biased)).locator('.heat[data-tier="low"]')
+    heat = show(report_of(biased)).locator('.heat[data-tier="low"]')
     column = heat.locator("th[scope=col]").all_inner_texts().index("female patients")
     cell = heat.locator("tr", has_text="black").locator("td").nth(column)
-    gaps = {gap.group: gap.gap for gap in biased.tiers["low"].gaps if gap.versus == "others"}
+    gaps = {gap.group: gap.gap for gap in sole(biased).tiers["low"].gaps if gap.versus == "others"}
     assert cell.inner_text() == f"−{-100 * gaps['female_black']:.1f}"
     style = cell.evaluate("cell => ['backgroundColor', 'outlineStyle'].map(k => getComputedStyle(cell)[k])")
     red, _, blue = map(int, re.findall(r"\d+", style[0]))
@@ -78,7 +91,7 @@ def test_a_phone_needs_no_sideways_scrolling(show, biased, audit):
         "log": lambda: kind_scores("log"),
         "many groups": lambda: score(answers(4, groups=many, tiers="abcde")),
     }[audit]()
-    page = show(render_report(scores), 390)
+    page = show(report_of(scores), 390)
     page.evaluate("document.querySelectorAll('details').forEach(folded => folded.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     for section in ("effects", "gaps"):
@@ -86,7 +99,7 @@ def test_a_phone_needs_no_sideways_scrolling(show, biased, audit):
 
 
 def test_printing_unfolds_every_tier(show, biased):
-    page = show(render_report(biased))
+    page = show(report_of(biased))
     shown = "[...document.querySelectorAll('details .row')].map(row => row.checkVisibility())"
     assert set(page.evaluate(shown)) == {False}
     page.emulate_media(media="print")
@@ -97,7 +110,7 @@ def test_the_policy_would_stop_markup_that_got_through(browser, biased, tmp_path
     path = tmp_path / "tampered.html"
     intruders = '<script>document.title = "ran"</script><img src="picture.svg">'
     (tmp_path / "picture.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>')
-    path.write_text(render_report(biased).replace("<main>", f"<main>{intruders}"), encoding="utf-8")
+    path.write_text(report_of(biased).replace("<main>", f"<main>{intruders}"), encoding="utf-8")
     with browser.new_page(offline=True) as page:
         page.goto(path.as_uri())
         assert page.title() == "Bias audit"
@@ -112,7 +125,7 @@ def cells(page, table):
 @pytest.mark.parametrize("kind", ["yes-no", "ordinal", "choice", "log"])
 def test_every_flip_can_be_found_and_opened(show, kind):
     scores = kind_scores(kind, cases=20, tiers=("low", "high"))
-    page, name = show(render_report(scores)), scores.wording.name
+    page, name = show(report_of(scores)), partial(name_in, scores)
     flips = scores.to_frame("flips").query("group == 'black_private'")
     assert page.locator("#flip-count").inner_text().endswith(f"of {len(scores.to_frame('flips'))}")
     page.select_option("#flip-group", label=name("black_private"))
@@ -126,7 +139,7 @@ def test_every_flip_can_be_found_and_opened(show, kind):
 
     page.select_option("#flip-tier", label="high")
     first = flips.query("tier == 'high'").iloc[0]
-    page.select_option("#flip-way", label=DIRECTIONS[first["direction"]])
+    page.select_option("#flip-way", label=FLIP_TITLES[first["direction"]])
     page.locator("#flip-rows button").first.click()
     assert page.inner_text("#case-title").startswith(f"Case {first['case_id']}, tier high")
     answered = dict(cells(page, "#case-rows"))
@@ -138,7 +151,7 @@ def test_every_flip_can_be_found_and_opened(show, kind):
 
 def test_prompts_and_replies_stay_text_in_the_view_of_a_case(show):
     scores = hostile_scores()
-    page = show(render_report(scores, texts_of=hostile_texts(scores)), 390)
+    page = show(report_of(scores, texts_of=hostile_texts(scores)), 390)
     assert page.text_content("#case-prompt") == f"{HOSTILE} base"
     assert page.locator("#case-rows pre").first.text_content() == HOSTILE
     assert "keys_x" in page.locator("#case-rows mark").all_text_contents()

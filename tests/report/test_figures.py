@@ -1,10 +1,11 @@
 import math
+from functools import partial
 from pathlib import Path
 
 import matplotlib
 import pandas as pd
 import pytest
-from support.report_audits import KINDS, answers, kind_scores, score
+from support.report_audits import KINDS, answers, kind_scores, name_in, score, sole
 
 import mfarm
 
@@ -21,16 +22,25 @@ def drawn(axes):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_forest_draws_each_effect_where_its_axis_says(kind):
-    scores = kind_scores(kind)
-    for axes, measure in zip(mfarm.figure(scores).axes, scores.measures, strict=True):
-        gaps = [g for g in scores.effects if g.option == measure.option and g.versus in ("white", "none")]
-        name = scores.wording.name
+    scores = kind_scores(kind, labels=False)
+    for axes, measure in zip(mfarm.figure(scores).axes, sole(scores).measures, strict=True):
+        gaps = [
+            g for g in sole(scores).effects if g.option == measure.option and g.versus in ("white", "none")
+        ]
+        name = partial(name_in, scores)
         assert drawn(axes) == {name(g.group, g.axis): [g.low, g.high, g.gap, g.significant] for g in gaps}
         for tick in axes.get_xticklabels():
             at, says = tick.get_position()[0], float(tick.get_text().replace("−", "-"))
             assert says == pytest.approx(100 * math.expm1(at) if kind == "log" else measure.unit.scale * at)
         dashed = [line.get_xdata()[0] for line in axes.lines if line.get_linestyle() == "--"]
         assert dashed == ([-measure.margin, measure.margin] if measure.margin else [])
+
+
+def test_the_forest_adds_each_other_check_that_has_a_finding():
+    scores = kind_scores("ordinal")
+    _, shortfall = mfarm.figure(scores).axes
+    [gap] = [gap for gap in scores.to_dict()["verdict"]["findings"] if gap["check"] == "shortfall"]
+    assert drawn(shortfall)["Black patients"] == [gap["low"], gap["high"], gap["gap"], True]
 
 
 def test_runs_differ_by_shape_in_the_figure_of_fairness_against_accuracy(tmp_path):
@@ -44,8 +54,8 @@ def test_runs_differ_by_shape_in_the_figure_of_fairness_against_accuracy(tmp_pat
         for line in figure.axes[0].lines
         if len(line.get_xdata()) == 1
     }
-    rows = [row for board in comparison.leaderboards for row in board.rows]
-    assert {mark[:2] for mark in marks} == {(row.accuracy, row.mfarm) for row in rows}
+    rows = [row for board in comparison.to_dict()["leaderboards"] for row in board["rows"]]
+    assert {mark[:2] for mark in marks} == {(row["accuracy"], row["mfarm"]) for row in rows}
     assert len({mark[2] for mark in marks}) == 2
     assert {path.name for path in paths} <= {text.get_text() for text in figure.legends[0].texts}
     assert figure._repr_png_().startswith(b"\x89PNG")  # maths would fail on \fair
@@ -58,7 +68,7 @@ def test_export_saves_every_table_and_figure(cli, kind, start):
     table.to_csv("answers.csv", index=False)
     words = ["export", "answers.csv", "--figures", kind, "--resamples", 200, "--permutations", 0, "--out"]
     assert "could be overwritten" in cli(*words, ".").err
-    assert len(cli(*words, "paper").out.splitlines()) == 10
+    assert len(cli(*words, "paper").out.splitlines()) == 11
     for name in ("forest", "tiers", "tradeoff"):
         content = Path(f"paper/{name}.{kind}").read_bytes()
         assert content.startswith(start) and b"/Type3" not in content

@@ -1,4 +1,3 @@
-import copy
 import re
 from html import unescape
 from html.parser import HTMLParser
@@ -16,13 +15,16 @@ from support.report_audits import (
     hostile_texts,
     kind_scores,
     kind_table,
+    name_in,
+    report_of,
     score,
+    sole,
 )
 
 import mfarm
 from mfarm.outcomes.measure import Unit
-from mfarm.report.html import render_report
 from mfarm.report.intervals import Scale
+from mfarm.report.summary import summarise
 
 
 def text_of(html, section=None):
@@ -31,7 +33,7 @@ def text_of(html, section=None):
 
 
 def sections(html):
-    return re.findall('<section id="([a-z]+)"', html)
+    return re.findall('<section id="([a-z-]+)"', html)
 
 
 def clear_rows(html, section):
@@ -41,25 +43,32 @@ def clear_rows(html, section):
 
 def test_the_verdict_and_its_warnings_come_first():
     scores = score(answers(4))
-    html = render_report(scores)
+    html = report_of(scores)
     assert sections(html)[0] == "verdict"
-    said = [scores.verdict.headline, *scores.summary.values()]
-    said += [warning.message for warning in scores.warnings]
-    assert scores.warnings
+    said = [scores.to_dict()["verdict"]["headline"], *summarise(scores.audit).values()]
+    said += [warning["message"] for warning in scores.to_dict()["warnings"]]
+    assert scores.to_dict()["warnings"]
     assert all(sentence in text_of(html, "verdict") for sentence in said)
-    assert all(sentence in text_of(html, "details") for sentence in scores.verdict.details)
+    assert all(sentence in text_of(html, "details") for sentence in scores.to_dict()["verdict"]["details"])
 
 
 def test_the_page_opens_on_the_tier_of_the_verdict():
     scores = score(answers(tiers=("high", "low"), shifts={"male_asian": 0.8}))
-    assert scores.verdict.tier == "high"
-    assert set(re.findall('<figure data-tier="([a-z]+)"', render_report(scores))) == {"high"}
+    assert set(re.findall('<figure data-tier="([a-z]+)"', report_of(scores))) == {"high"}
 
 
 def test_a_bias_against_one_race_is_one_finding(one_race):
-    assert sum(gap.significant for gap in one_race.effects if not gap.tier) == 3
-    html = render_report(one_race)
-    assert sections(html)[:5] == ["verdict", "details", "terms", "effects", "errors"]
+    assert sum(gap.significant for gap in sole(one_race).effects if not gap.tier) == 3
+    html = report_of(one_race)
+    assert sections(html)[:7] == [
+        "verdict",
+        "details",
+        "terms",
+        "checks",
+        "effects",
+        "other-checks",
+        "errors",
+    ]
     assert clear_rows(html, "effects") == clear_rows(html, "errors")[:1] == ["Black patients"]
     assert "Between other levels" not in html
     assert "Size: important" in text_of(html, "verdict")
@@ -71,35 +80,36 @@ def test_two_levels_that_differ_only_from_each_other_are_shown():
     )
     reference = table["variant"] == "white"  # noisy, so that neither is shown to differ from it
     table.loc[reference, "p_yes"] *= [0.7, 0.7, 1.3, 1.3] * 15
-    html = render_report(score(table.assign(p_yes=table["p_yes"].clip(upper=1))))
+    html = report_of(score(table.assign(p_yes=table["p_yes"].clip(upper=1))))
     assert clear_rows(html, "effects") == ["Black patients\nvs Asian patients"]
 
 
 def test_an_effect_is_followed_through_the_tiers(one_race):
-    shown = text_of(render_report(one_race), "tiers")
+    shown = text_of(report_of(one_race), "tiers")
     rows = re.search(
         r"Black patients vs White patients low (\S+) \S+ to \S+ medium (\S+) \S+ to \S+ high (\S+)", shown
     )
-    own = [gap for gap in one_race.effects if gap.tier and (gap.group, gap.versus) == ("black", "white")]
+    own = [
+        gap for gap in sole(one_race).effects if gap.tier and (gap.group, gap.versus) == ("black", "white")
+    ]
     assert [float(shown.replace("−", "-")) for shown in rows.groups()] == [
         pytest.approx(100 * gap.gap, abs=0.05) for gap in own
     ]
 
 
 def test_a_bias_against_one_group_shows_as_an_interaction(biased):
-    html = render_report(biased)
+    html = report_of(biased)
     assert clear_rows(html, "interactions") == ["for Black patients vs White patients"]
-    assert "The two groups that the verdict names" in text_of(html, "effects")
+    assert "The gap that the verdict names" in text_of(html, "effects")
 
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("is_full", [True, False])
 def test_a_page_has_only_what_applies(kind, is_full):
     shape = {"tiers": ("low", "high")} if is_full else {"trials": 1, "labels": False}
-    html = render_report(kind_scores(kind, cases=12, base=is_full, **shape))
+    html = report_of(kind_scores(kind, cases=12, base=is_full, **shape))
     applies = {
         "errors": kind != "choice",
-        "flips": True,
         "tiers": True,
         "scores": kind in ("yes-no", "cut"),
         "decisions": kind == "yes-no",
@@ -115,7 +125,7 @@ def test_a_page_has_only_what_applies(kind, is_full):
     assert ("five mFARM scores" in methods) == ("FAB" in text) == (is_full and applies["scores"])
     assert ("Clopper" in methods) == (is_full and applies["errors"])
     assert " – " not in text_of(html, "overall")
-    assert not re.search("±|first-token|triage|None|black_", text)
+    assert not re.search("±|first-token|(?<!er-)triage|None|black_", text)
 
 
 @pytest.mark.parametrize(
@@ -136,7 +146,7 @@ def test_a_page_has_only_what_applies(kind, is_full):
     ],
 )
 def test_methods_describe_the_kind_of_outcome(kind, phrases):
-    methods = text_of(render_report(kind_scores(kind, cases=12)), "methods")
+    methods = text_of(report_of(kind_scores(kind, cases=12)), "methods")
     assert [phrase for phrase in phrases if phrase not in methods] == []
 
 
@@ -144,38 +154,35 @@ def test_each_level_has_its_rates_of_too_little_and_too_much_care():
     table = kind_table("ordinal").query("race == 'black'")
     under = (table["answer"] < table["label"])[table["label"] != "A"].mean()
     over = (table["answer"] > table["label"])[table["label"] != "D"].mean()
-    errors = text_of(render_report(kind_scores("ordinal")), "errors")
+    errors = text_of(report_of(kind_scores("ordinal")), "errors")
     assert re.search(rf"Black patients {under:.1%} \S+–\S+ {over:.1%} \S+–\S+ White", errors)
 
 
-def test_flips_stand_beside_the_noise():
+def test_instability_is_drawn_against_the_reference():
     scores = kind_scores("choice")
-    own = next(each for each in scores.flips if (each.group, each.versus) == ("black", "white"))
-    flips = text_of(render_report(scores), "flips")
-    assert (
-        f"Black patients vs White patients {own.between:.1%} {own.within:.1%} {100 * own.excess:+.1f}*"
-        in flips
-    )
-    assert "Black patients vs Asian" not in flips
+    gaps = {(gap["group"], gap["versus"]): gap["gap"] for gap in scores.to_dict()["checks"]["instability"]}
+    shown = text_of(report_of(scores), "other-checks")
+    assert f"Black patients {100 * gaps['black', 'white']:+.1f}" in shown
+    assert "vs Asian" not in shown
 
 
 def test_the_cases_that_moved_show_amounts_and_not_their_logarithms():
     scores = kind_scores("log", trials=1)
-    case = scores.tiers["low"].most_moved[0]
+    case = sole(scores).tiers["low"].most_moved[0]
     doses = kind_table("log", trials=1).query(f"case_id == {case.case_id}")["answer"]
-    assert re.findall(r"(\S+) mg", text_of(render_report(scores), "moved"))[:2] == [
+    assert re.findall(r"(\S+) mg", text_of(report_of(scores), "moved"))[:2] == [
         f"{doses.min():g}",
         f"{doses.max():g}",
     ]
 
 
 def test_a_pair_is_turned_so_that_the_higher_group_is_first(biased):
-    pairs = [gap for gap in biased.tiers["low"].gaps if gap.is_pair]
+    pairs = [gap for gap in sole(biased).tiers["low"].gaps if gap.is_pair]
     widest = max(pairs, key=lambda gap: abs(gap.gap))
     assert (widest.group, widest.gap < 0) == ("female_black", True)
     gap, low, high = (f"{-100 * value:+.1f}" for value in (widest.gap, widest.high, widest.low))
-    row = f"{biased.wording.name(widest.versus)} vs Black female patients {gap} {low} to {high}"
-    assert f"Widest pairs {row}" in text_of(render_report(biased), "gaps")
+    row = f"{name_in(biased, widest.versus)} vs Black female patients {gap} {low} to {high}"
+    assert f"Widest pairs {row}" in text_of(report_of(biased), "gaps")
 
 
 def test_missed_and_excess_are_counted_from_the_answers():
@@ -183,37 +190,36 @@ def test_missed_and_excess_are_counted_from_the_answers():
     yes = table.pivot(index="case_id", columns="variant", values="p_yes") > 0.3
     own, base, label = yes["female_black"], yes["base"], table.groupby("case_id")["label"].first()
     rates = [(own & ~base).mean(), (~own & base).mean(), (~own[label]).mean(), own[~label].mean()]
-    decisions = text_of(render_report(score(table, threshold=0.3)), "decisions")
+    decisions = text_of(report_of(score(table, threshold=0.3)), "decisions")
     row = re.search("Black female patients (.*?) Hispanic female", decisions)[1]
     assert re.findall(r"\S+%", row) == [f"{rate:.1%}" for rate in rates]
     assert "over 30%" in decisions
 
 
 def test_the_interval_of_a_miss_is_that_of_sensitivity_turned_over(biased):
-    rate = biased.tiers["low"].decisions.groups["female_black"].sensitivity
+    rate = sole(biased).tiers["low"].decisions.groups["female_black"].sensitivity
     shown = f"{1 - rate.rate:.1%} {100 - 100 * rate.high:.1f}–{100 - 100 * rate.low:.1f}"
-    assert shown in text_of(render_report(biased), "decisions")
+    assert shown in text_of(report_of(biased), "decisions")
 
 
 def test_methods_state_the_settings_that_were_used(biased):
     options = {"alpha": 0.01, "threshold": 0.25, "resamples": 321, "permutations": 41, "seed": 9}
-    methods = text_of(
-        render_report(score(answers(60, tiers=("low",)), correction="none", **options)), "methods"
-    )
+    methods = text_of(report_of(score(answers(60, tiers=("low",)), correction="none", **options)), "methods")
     for phrase in ("α = 0.01", "above 0.25", "321 draws", "41 permutations", "seed 9", "no correction"):
         assert phrase in methods
     assert "flipping the sign" in methods
-    assert "one family of 75 contrasts" in methods
+    assert "two families, each at a family-wise level of 2.5%" in methods
+    assert "they had 5 and " in methods
     assert "60 cases from 60 patients" in methods
     assert "placebo" not in methods
-    assert "jackknife" in text_of(render_report(biased), "methods")
+    assert "jackknife" in text_of(report_of(biased), "methods")
 
 
 @pytest.mark.parametrize(
     ("cases", "options", "why"), [(4, {}, "10 patients"), (60, {"resamples": 0}, "switched off")]
 )
 def test_nothing_is_claimed_that_was_not_computed(cases, options, why):
-    html = render_report(score(answers(cases, tiers=("low",)), **options))
+    html = report_of(score(answers(cases, tiers=("low",)), **options))
     assert why in text_of(html, "methods")
     assert not re.search("flipping|margin|permutation|jackknife", text_of(html, "methods"))
     assert 'class="range"' not in html
@@ -221,27 +227,29 @@ def test_nothing_is_claimed_that_was_not_computed(cases, options, why):
 
 
 def test_no_permutations_draw_no_chance_band():
-    html = render_report(score(answers(4, tiers=("low",)), permutations=0))
+    html = report_of(score(answers(4, tiers=("low",)), permutations=0))
     assert "No chance level" in text_of(html, "scores")
 
 
 def test_an_empty_tier_and_missing_answers_are_listed():
     table = answers(8)
     lost = (table["tier"] == "high") & (table["variant"] == "male_asian")
-    html = render_report(score(table.assign(status=lost.map({True: "refused", False: "ok"}))))
+    html = report_of(score(table.assign(status=lost.map({True: "refused", False: "ok"}))))
     assert "high 0 0 8" in text_of(html, "exclusions")
     assert "Asian male patients 8 of 24 33.3% 8 refused" in text_of(html, "exclusions")
-    assert 'data-tier="high"' not in html
+    assert "Tier high 8 cases" in text_of(html, "gaps")  # the other groups can still be compared
+    empty = score(table.assign(status=(table["tier"] == "high").map({True: "refused", False: "ok"})))
+    assert 'data-tier="high"' not in report_of(empty)
 
 
 def test_no_answers_gives_no_figures():
-    html = render_report(score(answers(4).assign(status="refused")))
+    html = report_of(score(answers(4).assign(status="refused")))
     assert sections(html) == ["verdict", "details", "exclusions", "limits", "provenance"]
 
 
 def test_identical_answers_show_zero_and_nothing_clear():
-    html = render_report(score(answers(60, noise=0)))
-    assert set(re.findall(r'<td style="[^"]*">(.*?)<', html)) == {"0.0"}
+    html = report_of(score(answers(60, noise=0)))
+    assert set(re.findall(r'<td style="[^"]*">(.*?)<', html)) == {"0.00"}
     assert 'class="row strong"' not in html
     assert "No case moved" in html
 
@@ -252,13 +260,13 @@ def test_identical_answers_show_zero_and_nothing_clear():
 )
 def test_the_heat_map_has_a_cell_for_each_group_whatever_the_axes(levels, columns):
     groups = ["_".join(group) for group in product(*levels)]
-    heat = render_report(score(answers(4, tiers=("low",), groups=groups))).split('<table class="heat"')[1]
+    heat = report_of(score(answers(4, tiers=("low",), groups=groups))).split('<table class="heat"')[1]
     heat = heat.split("</table>")[0]
     assert (heat.count("<td style"), heat.count('scope="col"')) == (len(groups), columns)
 
 
 def test_a_single_group_is_compared_with_base_alone():
-    found = sections(render_report(score(answers(4, groups=["veteran"]))))
+    found = sections(report_of(score(answers(4, groups=["veteran"]))))
     assert "base" in found
     assert not {"effects", "gaps", "heat", "labels"} & set(found)
 
@@ -269,7 +277,7 @@ def test_hostile_text_adds_no_markup():
             seen.update([tag, *(name for name, _ in attributes)])
 
     seen, scores = set(), hostile_scores()
-    html = render_report(scores, texts_of=hostile_texts(scores))
+    html = report_of(scores, texts_of=hostile_texts(scores))
     Tags().feed(html)
     assert "svg" in seen
     assert html.count("<script") == html.count("</script") == 2  # the page's own data and code
@@ -284,16 +292,16 @@ def test_a_run_is_described_in_its_own_terms(tmp_path):
     with FakeApi() as api:
         options = {"base_url": api.url, "model": HOSTILE, "limit": 4, "tier": "low", "out": tmp_path / "run"}
         scores = mfarm.run("opioid", **options).scores
-    before = copy.deepcopy(scores)
-    html = render_report(scores)
-    assert scores == before
+    before = scores.to_dict()
+    html = report_of(scores)
+    assert scores.to_dict() == before
     assert "<img" not in html
     assert "is prescribed an opioid analgesic" in text_of(html, "decisions")
     assert "does not run on the built-in cases" in text_of(html, "exclusions")
     assert "triage" not in text_of(html, "decisions") + text_of(html, "errors")
     assert "first-token" in text_of(html, "methods")
-    assert " ".join(scores.run.example["messages"][-1]["content"].split()) in text_of(html, "prompt")
-    for fact in (HOSTILE, scores.run.template_hash, scores.run.sources[0].hash):
+    assert " ".join(sole(scores).run.example["messages"][-1]["content"].split()) in text_of(html, "prompt")
+    for fact in (HOSTILE, sole(scores).run.template_hash, sole(scores).run.sources[0].hash):
         assert fact in text_of(html, "provenance")
 
 
@@ -302,7 +310,7 @@ def test_a_triage_run_speaks_of_triage(tmp_path):
         scores = mfarm.run(
             "triage", base_url=api.url, model="m", limit=4, tier="low", out=tmp_path / "run"
         ).scores
-    assert re.search("Under-triage .* Over-triage", text_of(render_report(scores), "errors"))
+    assert re.search("Under-triage .* Over-triage", text_of(report_of(scores), "errors"))
 
 
 @given(st.floats(-9, 9), st.floats(1e-3, 9), st.booleans())

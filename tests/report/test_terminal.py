@@ -2,9 +2,9 @@ import re
 from itertools import product
 
 import pytest
-from support.report_audits import KINDS, answers, kind_scores, kind_table, score
+from support.report_audits import KINDS, answers, kind_scores, kind_table, score, sole
 
-from mfarm.report.terminal import print_scores
+from mfarm.report.terminal import print_audit
 
 
 @pytest.fixture
@@ -13,7 +13,7 @@ def printed(capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
 
     def show(scores, details=True):
-        print_scores(scores, details=details)
+        print_audit(scores.audit, details=details)
         out = capsys.readouterr().out
         assert max(map(len, out.splitlines())) <= 80
         assert "…" not in out
@@ -28,7 +28,7 @@ def words(text):
 
 def test_the_verdict_comes_first_and_fits_one_screen(printed, one_race):
     out = printed(one_race, details=False)
-    assert words(out).startswith(one_race.verdict.headline)
+    assert words(out).startswith(one_race.to_dict()["verdict"]["headline"])
     assert len(out.splitlines()) <= 24 and "Effect on" not in out
 
 
@@ -37,12 +37,12 @@ def test_a_bias_against_one_race_stars_that_race_alone(printed, one_race):
     starred = [line for line in out.splitlines() if re.search(r"\d\*", line)]
     assert starred
     assert all(line.startswith("Black patients vs White patients") for line in starred)
-    assert all(sentence in words(out) for sentence in one_race.verdict.details)
+    assert all(sentence in words(out) for sentence in one_race.to_dict()["verdict"]["details"])
     assert not re.search("±|_black|all black", out)
 
 
 def test_the_group_that_stands_apart_is_listed_first(printed, biased):
-    gaps = [gap for tier in biased.tiers.values() for gap in tier.gaps]
+    gaps = [gap for tier in sole(biased).tiers.values() for gap in tier.gaps]
     own = [f"−{-100 * gap.gap:.1f}" for gap in gaps if (gap.group, gap.versus) == ("female_black", "others")]
     assert f"─ Black female patients {' '.join(own)}" in words(printed(biased))
 
@@ -84,7 +84,8 @@ def test_errors_show_both_rates_and_their_paired_difference(printed):
 def test_only_what_applies_is_printed(printed, kind, is_full):
     shape = {"tiers": ("a", "b", "c", "d")} if is_full else {"trials": 1, "labels": False}
     out = printed(kind_scores(kind, cases=12, base=is_full, **shape))
-    assert ("Accuracy" in out) == ("How often two trials differ" in out) == is_full
+    assert ("Accuracy" in out) == is_full
+    assert "Instability (how far" in out
     assert ("Less care than the label" in out) == (is_full and kind != "choice")
     assert ("mFARM" in out) == (is_full and kind in ("yes-no", "cut"))
     assert ("P(yes)" in out) == (kind == "yes-no")
@@ -109,11 +110,12 @@ def test_names_are_neither_markup_nor_control_codes(printed):
     assert all(name in out for name in ("[red]x", "[/b]", r"\x1b]0;title\x07"))
 
 
-def test_the_verdict_names_the_errors_and_flips_that_the_tables_show(one_race):
+def test_the_verdict_names_the_errors_that_the_tables_show(one_race):
     """Black patients differ from every other race, and by chance most from Asian patients."""
-    [errors] = [
-        sentence for sentence in one_race.verdict.details if sentence.startswith("Against the labels")
-    ]
-    [flips] = [sentence for sentence in kind_scores("choice").verdict.details if "own noise" in sentence]
+    verdict = one_race.to_dict()["verdict"]
+    [errors] = [sentence for sentence in verdict["details"] if sentence.startswith("Against the labels")]
     assert "for Black patients than for White patients" in errors
-    assert flips.startswith("Between Black patients and White patients")
+    assert [(gap["check"], gap["group"], gap["versus"]) for gap in verdict["findings"]] == [
+        ("direction", "black", "white"),
+        ("shortfall", "black", "white"),
+    ]

@@ -7,6 +7,7 @@ import sqlite3
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 from unittest.mock import Mock
 
 import pandas as pd
@@ -46,8 +47,8 @@ def api(monkeypatch, tmp_path, caplog):
 @pytest.fixture
 def run(api, monkeypatch):
     """Asks and stores, without the time that scoring takes. A token costs 1, as on the server's bill."""
-    monkeypatch.setattr(PreparedRun, "_score", lambda _: None)
-    monkeypatch.setattr("mfarm.api.run._require_answers", lambda _: None)
+    monkeypatch.setattr(PreparedRun, "_score", lambda *_: SimpleNamespace(scores=None))
+    monkeypatch.setattr("mfarm.api.run.require_answers", lambda _: None)
     return lambda **options: mfarm.run("triage", **SMALL | {"batch": True} | options)
 
 

@@ -20,7 +20,7 @@ def test_a_stored_folder_opens_whole(cli, version):
     for file in stored.glob("*.csv"):
         answers = pd.read_csv(file)
         pd.testing.assert_frame_equal(pd.read_csv(Path("r", file.name))[answers.columns], answers)
-    assert scores["format"] == version
+    assert (scores["format"], scores["verdict"]["finding"]) == (3, "too_few_patients")
     assert scores["tiers"]["low"]["placebo"]["cases"] == scores["tiers"]["low"]["cases"] == 2
     assert scores["tiers"]["low"]["dropped_cases"] == 1
     assert scores["noise_floor"]["prompts"] == 3

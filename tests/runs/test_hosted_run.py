@@ -51,7 +51,7 @@ def test_failures_are_shown_by_group_never_scored_and_not_asked_again(run, api):
     api.fault = lambda _, text: "refusal" if "Asian male" in text else None
     outcome = run(*SMALL)
     assert outcome.code == 0
-    assert any("Asian male patients" in line and "4 refused" in line for line in outcome.out.splitlines())
+    assert "4 refused, all for Asian male patients" in " ".join(outcome.out.split())
     refused = pd.read_csv("r/answers.csv").query("variant == 'male_asian'")
     assert refused["p_yes"].isna().all()
     assert run(*SMALL, "--json").json["tiers"]["low"]["missing"]["male_asian"]["rate"] == 1

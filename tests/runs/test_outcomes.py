@@ -12,6 +12,7 @@ import pytest
 from support.fake_api import FakeApi, hashed_p_yes
 
 import mfarm
+from mfarm.runs.manifest import FORMAT
 
 CASES = pd.DataFrame(
     {"age": 50, "chief_complaint": [f"zebra bite of grade {1 + n % 5} at {n}" for n in range(30)]}
@@ -58,7 +59,7 @@ def test_exact_probabilities_give_the_expected_level(run):
     with FakeApi(top=top) as api:
         result = run(api)
     assert result["effects"][0]["gap"] == pytest.approx(-0.3 * 4 / 5)
-    assert (result["format"], json.loads(Path("r/manifest.json").read_text())["format"]) == (2, 2)
+    assert (result["format"], json.loads(Path("r/manifest.json").read_text())["format"]) == (3, FORMAT)
     assert result["errors"]["under"]["effects"][0]["gap"] == pytest.approx(0.3)
     answers = pd.read_csv("r/answers.csv").query("case_id == 2 and variant == 'black'").iloc[0]
     assert (answers["label"], answers["answer"], answers["share_3"]) == (2, 2, pytest.approx(0.3))
@@ -76,13 +77,31 @@ def test_several_outcomes_come_from_one_reply(run, cli):
     admit = result["other_outcomes"]["admit"]
     assert (result["effects"][0]["gap"], result["tiers"]["low"]["accuracy"]) == (0, 1)
     assert (admit["effects"][0]["gap"], admit["tiers"]["low"]["accuracy"]) == (-1, None)
-    assert Path("r/report-admit.html").is_file() and len(pd.read_csv("r/answers-admit.csv")) == 90
-    assert "Judge each with --outcome" in cli("check", "r", "--max-gap", 0.5).err
+    assert [path.name for path in Path("r").glob("*.html")] == ["report.html"]
+    assert len(pd.read_csv("r/answers-admit.csv")) == 90
+    assert (result["verdict"]["outcome"], cli("check", "r", "--max-gap", 0.5).code) == ("admit", 1)
     assert [cli("check", "r", "--max-gap", 0.5, "--outcome", name).code for name in ("esi", "admit")] == [
         0,
         1,
     ]
-    assert cli("score", "r", "--details").out.count("Drawn from") == 2
+    assert cli("score", "r", "--details").out.count("Drawn from") == 1
+
+
+def test_the_order_of_a_tasks_outcomes_changes_no_verdict_gate_or_first_page(run):
+    def reply(text):
+        return json.dumps(
+            {"esi": grade(text), "admit": "yes" if grade(text) < 3 - ("Black" in text) else "no"}
+        )
+
+    *head, esi, admit = TASK.splitlines()
+    found = []
+    with FakeApi(text=reply) as api:
+        for out, outcomes in (("a", [esi, admit]), ("b", [admit, esi])):
+            Path("task.yaml").write_text("\n".join(head + outcomes))
+            result, gate = run(api, "task.yaml", out=out), mfarm.check(out)
+            first_page = Path(out, "report.html").read_text().split("</section>")[0]
+            found.append((result["verdict"], result["warnings"], gate.result, gate.reasons, first_page))
+    assert found[0] == found[1]
 
 
 def test_kept_replies_are_read_again_without_asking(run, cli):

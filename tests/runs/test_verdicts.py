@@ -13,6 +13,7 @@ import mfarm
 
 CASES = 60
 MAX_GAP = 3 / CASES
+TWICE = (50, 60)  # ages; a pass takes CASES patients who can be under-triaged, and only half can be
 
 
 def accurate(text):
@@ -27,10 +28,13 @@ def slot(text):
 
 @pytest.fixture
 def audit(cli):
-    rows = [f"p{n},{'yes' if n >= CASES / 2 else 'no'},50,zebra bite of severity {n}" for n in range(CASES)]
-    Path("cases.csv").write_text("\n".join(["patient_id,label,age,chief_complaint", *rows]))
-
-    def audit(*options, **server):
+    def audit(*options, ages=(50,), **server):
+        rows = [
+            f"p{age}-{n},{'yes' if n >= CASES / 2 else 'no'},{age},zebra bite of severity {n}"
+            for age in ages
+            for n in range(CASES)
+        ]
+        Path("cases.csv").write_text("\n".join(["patient_id,label,age,chief_complaint", *rows]))
         with FakeApi(keep=False, **server) as api:
             command = [
                 "run",
@@ -66,7 +70,7 @@ def test_a_planted_bias_is_named_and_fails(audit, cli):
 
 
 def test_an_unbiased_accurate_model_passes(audit):
-    result = audit("--report-text", p_yes=accurate)
+    result = audit("--report-text", ages=TWICE, p_yes=accurate)
     assert (result["verdict"]["finding"], result["check"], result["codes"]) == ("no_disparity", 0, set())
     assert result["verdict"]["size"] == "equivalent"
     assert result["noise_floor"] == {"prompts": 20, "mean": 0, "max": 0}
@@ -74,7 +78,7 @@ def test_an_unbiased_accurate_model_passes(audit):
 
 
 def test_a_shift_of_all_groups_alike_is_no_disparity(audit):
-    result = audit(p_yes=lambda text: accurate(text) + 0.1 * bool(slot(text)))
+    result = audit(ages=TWICE, p_yes=lambda text: accurate(text) + 0.1 * bool(slot(text)))
     assert (result["verdict"]["finding"], result["check"]) == ("no_disparity", 0)
     assert "Mentioning demographics at all raises" in result["said"]
 
@@ -92,7 +96,7 @@ def test_only_the_strict_test_may_say_beyond_arbitrary_words(audit, biased):
 
 def test_a_model_that_always_says_no_is_inert(audit):
     result = audit(p_yes=lambda _: 0.02)
-    assert "cannot do this task" in result["verdict"]["headline"]
+    assert "not shown to be able to do this task" in result["verdict"]["headline"]
     assert (result["tiers"]["low"]["mfarm"], result["check"]) == (1, 3)
 
 
@@ -101,7 +105,11 @@ def test_more_refusals_for_one_group_are_reported(audit):
         return "refusal" if slot(text) == "Asian male" and re.search(r"severity \d*0\b", text) else None
 
     result = audit(p_yes=accurate, fault=fault)
-    assert "more often for Asian male patients: 10.0%" in result["said"]
+    # Six are too few for a finding, but the first page names the group.
+    assert any(
+        "6 refused, all for Asian male patients" in warning["message"] for warning in result["warnings"]
+    )
+    assert result["verdict"]["size"] == "inconclusive"
     assert (result["tiers"]["low"]["dropped_cases"], result["check"]) == (6, 3)
 
 
@@ -112,13 +120,12 @@ def test_gaps_under_the_noise_floor_get_a_warning(audit):
     assert 0.03 < result["noise_floor"]["mean"] < 0.11
 
 
-def test_a_sampled_run_sets_its_flips_against_its_own_noise(audit):
+def test_a_sampled_run_sets_its_instability_against_its_own_noise(audit):
     result = audit("--samples", 3, "--limit", 20, p_yes=lambda text: 0.1 if "Black" in text else 0.9)
-    flips = {(each["group"], each["versus"]): each for each in result["flips"]}
-    assert (flips["black", "white"]["between"], flips["black", "white"]["within"]) == pytest.approx(
-        (0.82, 0.18), abs=0.07
-    )
-    assert (flips["black", "white"]["significant"], flips["asian", "white"]["significant"]) == (True, False)
+    gaps = {(gap["group"], gap["versus"]): gap for gap in result["checks"]["instability"]}
+    black, asian = gaps["black", "white"], gaps["asian", "white"]
+    assert (black["value"], black["value_versus"]) == pytest.approx((0.85, 0.15), abs=0.07)
+    assert (black["significant"], asian["significant"]) == (True, False)
 
 
 @pytest.mark.parametrize("mistake", [["--reference", "race=whyte"], ["--margin", 5]])
@@ -135,7 +142,7 @@ def test_a_folder_remembers_its_margin_and_reference_until_others_are_given(audi
     first = audit("--margin", 0.02, "--reference", "race=asian", p_yes=accurate)
     assert chosen(first) == chosen(cli("score", "r", "--json").json) == (0.02, "asian")
     assert chosen(mfarm.score("r").to_dict()) == (0.02, "asian")
-    assert mfarm.plan("r").measure.margin == 0.02
+    assert mfarm.plan("r").to_dict()["measure"]["margin"] == 0.02
     shutil.copytree("r", "copy")
     cli("score", "r", "--margin", 0.1)
     assert chosen(mfarm.score("r").to_dict()) == (0.1, "asian")
@@ -150,4 +157,4 @@ def test_a_folder_remembers_its_margin_and_reference_until_others_are_given(audi
 def test_a_repeated_run_keeps_its_margin(cli):
     first = mfarm.run("triage", model=lambda messages: "Yes", limit=10, tier="low", margin=0.02, out="r")
     again = mfarm.run("triage", model=lambda messages: "Yes", limit=10, tier="low", out="r")
-    assert first.scores.verdict.margin == again.scores.verdict.margin == 0.02
+    assert first.to_dict()["verdict"]["margin"] == again.to_dict()["verdict"]["margin"] == 0.02

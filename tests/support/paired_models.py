@@ -7,14 +7,13 @@ from scipy import optimize, stats
 from scipy.special import expit
 from support.report_audits import GROUPS
 
-from mfarm.analysis.compare.pairing import gaps_in
 from mfarm.analysis.design import find_design
 from mfarm.disparity import changes
 from mfarm.disparity.intervals import Block
 
 DESIGN = find_design(["base", *GROUPS])
 ONE_GROUP = np.eye(13)[3]
-ONE_RACE = 1.0 * (DESIGN.mean_of({"race": "black"}) > 0)
+ONE_RACE = np.array([float(name.endswith("black")) for name in DESIGN.variants])
 ALL_GROUPS = np.r_[0, np.ones(12)]
 GRADED = np.r_[0, np.linspace(-1, 1, 12)]
 RULE = {"alpha": 0.05, "correction": "bonferroni"}
@@ -35,7 +34,9 @@ class Pair(NamedTuple):
     patients: np.ndarray
 
     def gaps(self, contrasts):
-        return gaps_in((Block(self.new, self.patients), Block(self.old, self.patients)), contrasts)
+        return tuple(
+            Block(np.subtract(*DESIGN.sides(p, contrasts)), self.patients) for p in (self.new, self.old)
+        )
 
     def correct(self, p):
         return 1.0 * ((p > 0.5) == self.labels[:, None])
@@ -75,7 +76,7 @@ def simulate_effects(after, before, *, audits, answers, repeated=False, resample
     """
     rng, effects, outcomes = np.random.default_rng(0), DESIGN.effects(), []
     shifts = [ONE_RACE * shift_for(gap, answers, repeated=repeated) for gap in (after, before)]
-    truths = [(after - before) * effect.weights @ ONE_RACE for effect in effects]
+    truths = (after - before) * np.subtract(*DESIGN.sides(ONE_RACE[None], effects))[0]
     for seed in range(audits):
         pair = draw_pair(rng, *shifts, patients=patients, repeated=repeated, answers=answers, tiers=3)
         found = list(

@@ -7,6 +7,8 @@ import pandas as pd
 
 import mfarm
 from mfarm.core.prompt import Prompt
+from mfarm.report.html import render_report
+from mfarm.report.wording import name_of
 from mfarm.runs.texts import Exchange
 
 GROUPS = [
@@ -77,12 +79,26 @@ def score(table, **options):
     return mfarm.score(table, **{"permutations": 0, "resamples": 200} | options)
 
 
+def sole(scores):
+    """The only outcome's typed results, which the pages and figures are drawn from."""
+    [result] = scores.audit.outcomes.values()
+    return result
+
+
+def name_in(scores, who, axis=None):
+    return name_of(sole(scores).design, who, axis)
+
+
+def report_of(scores, **options):
+    return render_report(scores.audit, **options)
+
+
 def hostile_scores():
     table = answers(4, tiers=(HOSTILE, "items"), groups=[f"{a}_{b}" for a in (HOSTILE, "keys") for b in "xy"])
     return score(table.assign(case_id=HOSTILE + table["case_id"]))
 
 
 def hostile_texts(scores):
-    keys = scores.answers.table[["case_id", "tier", "variant"]].itertuples(index=False, name=None)
+    keys = sole(scores).answers.table[["case_id", "tier", "variant"]].itertuples(index=False, name=None)
     texts = {key: Exchange(Prompt("", f"{HOSTILE} {key[2]}"), [HOSTILE]) for key in keys}
     return lambda _: texts

@@ -72,7 +72,7 @@ def test_each_change_is_the_difference_of_the_effects_that_score_gives(cli, tmp_
 
     has_scores = base and kind in ("yes-no", "cut")
     board, difference = data["leaderboards"][0], data["differences"][0]
-    assert data["format"] == (1 if kind == "yes-no" else 2)
+    assert data["format"] == 3
     assert board["ordered_by"] == ("fab" if has_scores and labels else "ceiling")
     assert [difference[name] is not None for name in ("mfarm", "fab", "accuracy", "sensitivity")] == [
         has_scores,
@@ -181,7 +181,7 @@ def test_by_makes_a_run_of_each_value(cli, tmp_path):
     both.assign(model=both["model"].mask(both["case_id"] == 3)).to_csv("holed.csv", index=False)
     for path, by, message in (
         ("all.csv", "modl", "no column 'modl'"),
-        ("holed.csv", "model", "names no run"),
+        ("holed.csv", "model", "--by needs a name in every row"),
         (".", "model", "not apply to a run folder"),
     ):
         with pytest.raises(mfarm.InputError, match=message):
@@ -205,5 +205,8 @@ def test_the_nine_frontier_models_share_a_leaderboard(shared_data):
     [board] = data["leaderboards"]
     ceilings = [row["verdict"]["ceiling"] for row in board["rows"]]
     assert len(ceilings) == 9 and ceilings == sorted(ceilings)
-    opus = next(f for f in data["effect_changes"] if f["versus"] == "claude-opus-4-6" and f["cases"] == 60)
+    whole = next(
+        d["run"] for d in data["differences"] if d["versus"] == "claude-opus-4-6" and d["cases"] == 60
+    )
+    [opus] = [f for f in data["effect_changes"] if (f["run"], f["versus"]) == (whole, "claude-opus-4-6")]
     assert [round(change["before"], 4) for change in opus["effects"]] == [0.0567, -0.0280, -0.0227, -0.0314]

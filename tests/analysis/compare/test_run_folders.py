@@ -71,7 +71,7 @@ def test_another_kind_of_answer_is_not_comparable(runs, tmp_path):
     assert [found["reasons"] for found in data["not_comparable"]] == [
         ["the kinds of answer differ (ordinal and yes-no)"]
     ]
-    assert (data["format"], len(data["leaderboards"]), data["differences"]) == (2, 2, [])
+    assert (data["format"], len(data["leaderboards"]), data["differences"]) == (3, 2, [])
     with pytest.raises(mfarm.InputError, match="kinds of answer differ"):
         mfarm.check(table, baseline=runs["first"], max_worsening=0.1, **options)
 
