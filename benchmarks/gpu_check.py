@@ -255,10 +255,10 @@ class Checks:
             )
         sequences = self._opened.encoder.encode(list(asked.p_yes))
         share = needed_operations(self._config, sequences) / asked.seconds / rate
-        noise, peak = result.scores.noise_floor, peak_bytes(self._device)
+        noise, peak = result.to_dict()["noise_floor"], peak_bytes(self._device)
         speed = f"{len(sequences) / asked.seconds:,.0f}", f"{share:.0%}", f"{rate / 1e12:.3g}"
         self.rows.append(
-            (backend, dtype, *speed, f"{peak / 1e9:.1f}", f"{noise.mean:.1e}", f"{noise.max:.1e}")
+            (backend, dtype, *speed, f"{peak / 1e9:.1f}", f"{noise['mean']:.1e}", f"{noise['max']:.1e}")
         )
         print(", ".join(f"{column}: {cell}" for column, cell in zip(COLUMNS, self.rows[-1], strict=True)))
 
