@@ -119,7 +119,7 @@ def test_a_plain_function_is_called_on_the_callers_thread_and_nothing_is_made_up
     run(assistant, timeout=60)
     assert threads == [threading.current_thread()] * CALLS
     assert "cannot see or limit where it sends your cases" in caplog.text
-    assert mfarm.score("r", permutations=0).run.usage is None
+    assert mfarm.score("r", permutations=0).to_dict()["run"]["usage"] is None
 
 
 def test_plain_calls_overlap_up_to_the_concurrency(run):
