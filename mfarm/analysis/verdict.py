@@ -97,7 +97,7 @@ def broadest(gaps: Sequence[Gap], result: OutcomeResult) -> Gap:
     # Only sizes in one unit can be compared, and the check's main number comes first.
     is_main = gaps[0].option is None
     gaps = [gap for gap in gaps if (gap.option is None) == is_main]
-    design, by_axis = result.design, not _is_concentrated(gaps, result)
+    design, by_axis = result.design, not is_concentrated(gaps, result)
 
     def breadth(gap: Gap) -> tuple[bool, bool, bool, float]:
         reference = design.reference[gap.axis] if gap.axis else design.control
@@ -125,7 +125,7 @@ def is_explained_by(instability: float, shift: float) -> bool:
     return abs(instability) <= 1.25 * abs(shift)
 
 
-def _is_concentrated(gaps: Sequence[Gap], result: OutcomeResult) -> bool:
+def is_concentrated(gaps: Sequence[Gap], result: OutcomeResult) -> bool:
     """Whether one group is much further from another than the effects add up to, so that an effect would mislead."""
     pairs = [gap for gap in gaps if not gap.axis and not gap.tier]
     if not pairs or len(result.design.axes) == 1:

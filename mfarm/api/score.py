@@ -66,8 +66,8 @@ def _scored(
         check_page_name(Path(report))
     refuse_idle_options(options, [answers])
     audit = audit_answers(*open_answers(answers, options))
-    # A folder's files hold all its outcomes, read as its task says.
-    if rebuild and audit.run and not options.keys() & _OF_AN_OUTCOME:
+    # A folder's files hold the run's own result. `check` reads its margin from them, so no trial may replace it.
+    if rebuild and audit.run and not options:
         _rebuild(Path(str(answers)), audit)
     if report is not None:
         write_text(Path(report), render_report(audit, texts_of=public_texts(Path(str(answers)), audit)))

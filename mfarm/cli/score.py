@@ -17,7 +17,7 @@ def score_command(
 ) -> None:
     """Score a run folder, or any table with case_id, variant, label and p_yes. Loads no model.
 
-    A run folder's report and scores.json are written again, and it remembers a new --margin or --reference.
+    Without options, a run folder's report and scores.json are written again. With any, they stay as they are.
 
     Example: mfarm score runs/demo --margin 0.02 --details
     """

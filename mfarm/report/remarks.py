@@ -1,13 +1,14 @@
 """The sentences under a verdict's headline. Each is None where there is nothing to say."""
 
 import math
+from dataclasses import replace
 from statistics import fmean
 
 from mfarm.analysis.audit import Audit
 from mfarm.analysis.checks import OVER
 from mfarm.analysis.gaps import Gap
 from mfarm.analysis.result import OutcomeResult
-from mfarm.analysis.verdict import broadest
+from mfarm.analysis.verdict import broadest, is_concentrated
 from mfarm.core.errors import counted, listed
 from mfarm.core.names import BASE, OTHERS
 from mfarm.disparity.intervals import MIN_PATIENTS
@@ -42,9 +43,9 @@ def scale(result: OutcomeResult) -> str | None:
 
 
 def other_effects(audit: Audit, lead: Gap) -> list[Gap]:
-    """One for each other axis: a level that stands apart differs from all the rest, and is one finding."""
+    """One for each axis but the lead's: a level that stands apart differs from all the rest, and is one finding."""
     result = audit.outcomes[lead.outcome]
-    if lead.axis is None:
+    if lead.axis is None and is_concentrated([replace(lead, tier=None)], result):
         return []  # one group moves the mean of each of its levels
     clear = [gap for gap in result.measured(lead.check) if gap.significant and gap.is_pooled_effect]
     axes = dict.fromkeys(gap.axis for gap in clear if gap.axis != lead.axis)
