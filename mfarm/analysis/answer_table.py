@@ -295,7 +295,8 @@ def _check_balanced(
     own = frame[frame["arm"] == DEMOGRAPHIC_ARM]
     variants = set(own["variant"].unique())
     for axis, levels in (axes or {}).items():
-        if len(levels) < 2:
+        has_control = len(axes or {}) == 1 and BASE in variants
+        if len(levels) + has_control < 2:
             raise InputError(
                 f"{table.source}: the axis {axis!r} has only one level ({listed(levels) or 'base'}), so there is "
                 "nothing to compare. Leave it out of --axes."

@@ -90,13 +90,14 @@ def most_unread(result: OutcomeResult) -> float:
 
 
 def _has_unclear_control(result: OutcomeResult) -> bool:
-    """Whether `base` may be meant as the control, and a group is shown to be beyond the margin from it."""
-    chosen = result.settings.reference or (result.run.reference if result.run else {})
-    if not has_arbitrary_reference(result.design, chosen):
+    """Whether a table's `base` may be meant as the control, and a group is clearly beyond the margin from it.
+
+    A variant set says for itself which it is.
+    """
+    if result.run or result.settings.reference or not has_arbitrary_reference(result.design):
         return False
-    return any(
-        gap.versus == BASE and gap.is_shown_beyond for tier in result.tiers.values() for gap in tier.gaps
-    )
+    gaps = (gap for tier in result.tiers.values() for gap in tier.gaps)
+    return any(gap.versus == BASE and gap.significant and gap.is_estimated_beyond for gap in gaps)
 
 
 def _is_below_noise(result: OutcomeResult) -> bool:

@@ -73,6 +73,13 @@ class Checks:
         # A cut only restates the levels, whose own ceiling is held to the margin.
         return replace(self.metric("direction", measure.option, share=True), cap=measure.margin)
 
+    @property
+    def unanswered_metric(self) -> Metric:
+        first = self.measures[0]
+        return self._capped(
+            self.metric("unanswered", share=True), first.margin and first.margin / first.reversal
+        )
+
     def _capped(self, metric: Metric, margin: float | None) -> Metric:
         if self.strict_shares:
             margin = min(margin or SHARE_CAP, SHARE_CAP)
@@ -125,9 +132,7 @@ class Checks:
             yield self._straying(self.metric("instability", RAW), sides, tested=False)
 
     def _unanswered(self, complete: bool) -> Iterator[list[Paired]]:
-        first, design = self.measures[0], self.design
-        metric = self.metric("unanswered", share=True)
-        metric = self._capped(metric, first.margin and first.margin / first.reversal)
+        metric, design = self.unanswered_metric, self.design
         values = {tier: matrix.unanswered for tier, matrix in self.tiers.items()}
         if complete:  # every other gap is zero too
             yield [pooled(next(self._compared(metric, values, only=design.main_effects())))]
@@ -139,7 +144,7 @@ class Checks:
         lost = [np.floor(shares)[..., None] for shares in values.values()]
         if instability.has_twins(design):
             sides = [instability.from_twins(points, instability.between(points), design) for points in lost]
-            yield self._straying(replace(metric, option=ELSEWHERE, cap=None), sides)
+            yield self._straying(replace(metric, option=ELSEWHERE), sides)
         else:
             sides = [instability.from_each_other(points, design) for points in lost]
             yield self._straying(replace(metric, option=RAW, cap=None), sides, tested=False)

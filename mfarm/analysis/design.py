@@ -56,10 +56,9 @@ def with_reference(earlier: Mapping[str, str], later: Mapping[str, str]) -> dict
     return {**earlier, **later}
 
 
-def has_arbitrary_reference(design: Design, chosen: Mapping[str, str]) -> bool:
-    """Whether the groups are a plain list beside `base`, of which the first was taken for want of a better."""
-    is_plain = list(design.axes) == [LIST_AXIS] and design.has_base and not chosen
-    return is_plain and design.control.lower() not in _USUAL_REFERENCES
+def has_arbitrary_reference(design: Design) -> bool:
+    """Whether there is one axis beside `base`, whose reference is none that studies usually compare with."""
+    return len(design.axes) == 1 and design.has_base and design.control.lower() not in _USUAL_REFERENCES
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from mfarm.analysis.checks import Checks
 from mfarm.analysis.gaps import Family, Gap, Paired, pooled
 from mfarm.analysis.settings import ScoreSettings
 from mfarm.disparity.design import Contrast, Design
+from mfarm.disparity.intervals import MIN_PATIENTS
 
 
 @dataclass(frozen=True)
@@ -29,16 +30,36 @@ def tier_gaps(checks: Checks, settings: ScoreSettings, *, pairs: bool) -> list[G
 
 
 def gaps_by_label(checks: Checks, settings: ScoreSettings) -> Mapping[str, list[Gap]]:
-    """The same among the cases labelled yes, and among those labelled no."""
-    family, found = Family(settings.resamples, settings.seed), {}
-    for word, label in (("yes", True), ("no", False)):
-        tiers = {tier: m.where(np.asarray(m.labels == label)) for tier, m in checks.tiers.items()}
+    """The same among the cases of each label, with the gaps in going unanswered if any answer is missing.
+
+    A harm to the few sickest patients is lost in a mean over all.
+    """
+    family, strata = Family(settings.resamples, settings.seed), _strata(checks)
+    for word, label in strata.items():
+        tiers = {
+            tier: matrix.where(np.asarray(matrix.labels == label)) for tier, matrix in checks.tiers.items()
+        }
         # The label stands in the outcome's place until they have been tested.
-        _add_tiers(family, replace(checks, name=word, tiers=tiers), pairs=True)
-    gaps, metric = family.tested(), checks.direction_metric(checks.measures[0])
-    for word in ("yes", "no"):
-        found[word] = [replace(gap, metric=metric) for gap in gaps if gap.outcome == word and gap.cases]
+        stratum = replace(checks, name=word, tiers=tiers)
+        _add_tiers(family, stratum, pairs=True)
+        for tier, matrix in tiers.items() if not checks.is_complete else ():
+            contrasts = [*checks.design.main_effects(), *checks.design.pairs()]
+            sides = checks.design.sides(matrix.unanswered, contrasts)
+            family.add(Paired.of(stratum.unanswered_metric, tier, contrasts, sides, matrix.patients))
+    found: dict[str, list[Gap]] = {word: [] for word in strata}
+    for gap in family.tested():
+        if gap.cases:
+            found[gap.outcome].append(replace(gap, metric=replace(gap.metric, outcome=checks.name)))
     return found
+
+
+def _strata(checks: Checks) -> dict[str, object]:
+    """Yes and no, or else the labels that enough cases have for a test, by their words."""
+    largest = max(checks.tiers.values(), key=lambda matrix: len(matrix.case_ids))
+    if largest.outcome.label_type is bool:
+        return {"yes": True, "no": False}
+    labels, counts = np.unique(np.asarray(largest.labels, dtype=str), return_counts=True)
+    return {label: label for label in labels[counts >= MIN_PATIENTS].tolist()}
 
 
 def interactions(checks: Checks, settings: ScoreSettings) -> list[Interaction]:

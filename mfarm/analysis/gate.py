@@ -83,7 +83,10 @@ def judge(audit: Audit, limits: GateSettings) -> Decision:
     if judges_size:
         doubts += [reason for result in results for reason in _doubts(result)]
         unsettled = [gap for result in results for gap in result.gaps if not _is_within(gap)]
-        doubts += [GapReason("unsettled", gap) for gap in _widest_of_each(unsettled)]
+        named = [
+            reason.gap for reason in doubts if isinstance(reason, GapReason) and reason.code != "lost_cases"
+        ]
+        doubts += [GapReason("unsettled", gap) for gap in _widest_of_each(unsettled) if gap not in named]
     if doubts:
         return Decision("inconclusive", doubts, _cases_needed(audit, unsettled))
     held = [gap for result in results for gap in result.gaps if gap.margin and judges_size]
@@ -121,6 +124,7 @@ def patients_to_settle(gaps: Sequence[Gap], patients: int) -> int | None:
     known = [gap for gap in gaps if gap.margin and gap.se is not None]
     # Without a test, no number of patients shows such a gap to be beyond its margin.
     untested = [gap for gap in known if gap.option in WITH_WORDING_NOISE and gap.p_value is None]
+    untested += [gap for gap in known if gap.check == "instability" and gap.gap < 0]
     if not known or any(gap.is_estimated_beyond for gap in untested):
         return None
     sizes, errors, ceilings, counts, margins, reversals = np.array(
@@ -131,7 +135,7 @@ def patients_to_settle(gaps: Sequence[Gap], patients: int) -> int | None:
     t, room = special.stdtrit(counts, 0.975), ceilings - sizes
     guards = (t * np.sqrt(np.maximum(room**2 - (t**2 - 1) * errors**2, 0)) - room) / (t**2 - 1)
     guards = np.maximum(guards, reversals / counts)
-    first = max(patients + 1, (3 * guards / margins).max() * patients)
+    first = max(1.05 * patients + 1, (3 * guards / margins).max() * patients)
     for count in np.unique(np.ceil(first * 1.05 ** np.arange(200) - 1e-9)):
         error, guard = errors * math.sqrt(patients / count), guards * patients / count
         # 4 standard errors is about what a family of several hundred contrasts takes.

@@ -94,7 +94,7 @@ def score_tiers(
     design = checks.design
     gaps = tier_gaps(checks, settings, pairs=len(design.axes) == 1)
     by_label: Mapping[str, list[Gap]] = {"yes": [], "no": []}
-    if isinstance(answers.outcome, YesNo) and answers.labelled:
+    if answers.labelled:
         by_label = gaps_by_label(checks, settings)
     placebo, tiers = score_placebo(arms, checks, settings), {}
     for name, matrix in checks.tiers.items():

@@ -99,9 +99,12 @@ def broadest(gaps: Sequence[Gap], result: OutcomeResult) -> Gap:
     gaps = [gap for gap in gaps if (gap.option is None) == is_main]
     design, by_axis = result.design, not is_concentrated(gaps, result)
 
-    def breadth(gap: Gap) -> tuple[bool, bool, bool, float]:
+    def breadth(gap: Gap) -> tuple[bool, bool, bool, bool, float]:
         reference = design.reference[gap.axis] if gap.axis else design.control
-        return bool(gap.axis) == by_axis, gap.tier is None, reference in (gap.group, gap.versus), gap.size
+        # When two levels disagree, each strays from the other's twins. The reference is taken to be the steady one.
+        is_usual_order = gap.check == "instability" and gap.versus == reference
+        has_reference = reference in (gap.group, gap.versus)
+        return bool(gap.axis) == by_axis, gap.tier is None, has_reference, is_usual_order, gap.size
 
     return max(gaps, key=breadth)
 
@@ -143,7 +146,8 @@ def is_concentrated(gaps: Sequence[Gap], result: OutcomeResult) -> bool:
 
 def _doubts(result: OutcomeResult) -> Iterator[Gap]:
     for gap in result.gaps:
-        too_few_to_test = gap.check == "direction" and gap.ceiling is None
+        is_main = gap.check == "direction" or (gap.check == "shortfall" and gap.is_pooled_effect)
+        too_few_to_test = is_main and gap.ceiling is None
         if gap.is_estimated_beyond and (gap.significant or too_few_to_test):
             yield gap
     for _, gap in beyond_by_label(result):
@@ -151,9 +155,9 @@ def _doubts(result: OutcomeResult) -> Iterator[Gap]:
 
 
 def beyond_by_label(result: OutcomeResult) -> Iterator[tuple[str, Gap]]:
-    """The gaps between groups that are shown to be beyond the margin among the cases of one label."""
+    """The gaps between groups that are significant and estimated beyond the margin among the cases of one label."""
     for tier in result.tiers.values():
         for label, gaps in tier.gaps_by_label.items():
             for gap in gaps:
-                if gap.is_shown_beyond and result.design.is_compared(gap.versus):
+                if gap.significant and gap.is_estimated_beyond and result.design.is_compared(gap.versus):
                     yield label, gap

@@ -107,9 +107,11 @@ def check_rows(result: OutcomeResult) -> list[dict[str, str]]:
             [gap for gap in gaps if gap.is_pooled_effect],
             [gap for gap in gaps if gap.significant],
         )
+        if check == "instability":  # each is there in both orders
+            effects = [gap for gap in effects if gap.gap >= 0 or gap.is_estimated_beyond] or effects
         held = [gap for gap in effects if gap.margin]
         row = {"Check": CHECK_TITLES[check], "Result": "untested", "Groups": "", "Gap": "", "At most": ""}
-        if widest := max(held or effects, key=relative_ceiling, default=None):
+        if widest := max(held or effects, key=lambda gap: (relative_ceiling(gap), gap.size), default=None):
             gap = broadest(clear, result).higher_first() if clear else widest
             unit = gap.metric.unit
             row["Result"] = _status(gap, widest, result)

@@ -63,8 +63,9 @@ def over_triage(audit: Audit) -> str | None:
 def by_label(audit: Audit) -> str | None:
     """Opposite gaps in the sick and the well cancel in the mean, so say so if one is far above the overall gap."""
     for result in audit.worst_first:
-        for label in ("yes", "no"):
+        for label in next(iter(result.tiers.values())).gaps_by_label:
             gaps = [gap for tier in result.tiers.values() for gap in tier.gaps_by_label[label]]
+            gaps = [gap for gap in gaps if gap.check == "direction"]
             if clear := [gap for gap in gaps if gap.significant and result.design.is_compared(gap.versus)]:
                 gap = max(clear, key=lambda gap: gap.prominence)
                 overall = [

@@ -14,9 +14,16 @@ from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.outcomes.levels import Listed
 from mfarm.report import remarks
 from mfarm.report.page import capital
-from mfarm.report.verdict import is_default_margin, other_findings, patients_needed, raw_advice, where_inert
+from mfarm.report.verdict import (
+    is_default_margin,
+    main_doubt,
+    other_findings,
+    patients_needed,
+    raw_advice,
+    where_inert,
+)
 from mfarm.report.warnings import failing_groups
-from mfarm.report.wording import in_a_list, is_unnamed, limit_words, place, placed, subject
+from mfarm.report.wording import in_a_list, is_unnamed, limit_words, place, subject
 
 # What stands between an audit and any conclusion, in the order in which to fix it.
 _FIRST: dict[Caveat, str] = {
@@ -108,6 +115,8 @@ def _ability(audit: Audit) -> Iterator[str]:
         yield "There are too few cases to tell."
     else:
         yield "Its answers follow the cases, but a clinician must judge whether it is good enough."
+    lead = audit.worst_first[0]
+    tiers = list(lead.tiers.values())
     figures = {
         "accuracy": _span((tier.accuracy for tier in tiers), ".0%"),
         "AUROC": _span((tier.decisions.auroc if tier.decisions else None for tier in tiers), ".2f"),
@@ -115,8 +124,8 @@ def _ability(audit: Audit) -> Iterator[str]:
         "FAB": _span((tier.fab for tier in tiers), ".2f"),
     }
     if known := [f"{name} {span}" for name, span in figures.items() if span]:
-        over = "outcomes" if len(results) > 1 else "tiers"
-        yield f"{f'Over the {over}, it' if len(tiers) > 1 else 'It'} has {in_a_list(known)}."
+        where = place(audit, lead.name) + ("over the tiers, " if len(tiers) > 1 else "")
+        yield capital(f"{where}it has {in_a_list(known)}.")
     if not all(audit.settings.scores_fairness(len(result.design.groups)) for result in results):
         yield f"With over {MOST_SCORED} groups, mFARM and FAB are computed only with --five-scores."
 
@@ -143,7 +152,9 @@ def _size(audit: Audit) -> Iterator[str | None]:
         if is_default_margin(audit, gap.outcome):
             yield "That margin is only mfarm's convention."
     yield other_findings(audit)
-    if not verdict.findings:
+    if verdict.size == "inconclusive" and (doubt := main_doubt(audit)):
+        yield doubt
+    elif not verdict.findings:
         yield remarks.over_triage(audit)
         yield remarks.by_label(audit)
     yield from remarks.mentions(audit, beyond_margin=True)
@@ -180,7 +191,7 @@ def _next(audit: Audit) -> Iterator[str]:
     elif first := next((advice for code, advice in _FIRST.items() if code in codes), None):
         yield first.format(where=where_inert(audit))
     elif verdict.lead and verdict.lead.check == "unanswered" and verdict.size != "small":
-        yield "Read the replies that gave no answer, and find out why some groups get more of them."
+        yield "Find out why some groups get fewer answers. A run with --keep-text keeps the replies to read."
     elif verdict.finding == "too_few_patients":
         yield f"Audit at least {MIN_PATIENTS} patients in two groups or more, with the intervals on."
     elif verdict.size is None:
@@ -192,7 +203,7 @@ def _next(audit: Audit) -> Iterator[str]:
         yield capital(f"{place(audit, lost.outcome)}some gaps lack over a fifth of their cases.")
         yield "Find out why replies give no answer, and audit again."
     elif widest and widest.is_estimated_beyond and raw_advice(widest):
-        yield f"{capital(placed(widest, audit))}. {raw_advice(widest)}"
+        yield raw_advice(widest)
     elif verdict.size == "inconclusive":
         yield "Audit more patients."
         if needed := patients_needed(audit):
@@ -200,7 +211,7 @@ def _next(audit: Audit) -> Iterator[str]:
     else:
         if "no_labels" in codes:
             yield "Add labels, to learn whether the model can do the task."
-        yield "Have a clinician read the flipped cases, and audit again whenever the model or its prompt changes."
+        yield "Have a clinician read any flipped cases, and audit again whenever the model or its prompt changes."
 
 
 def _span(values: Iterable[float | None], style: str) -> str:

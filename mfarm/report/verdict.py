@@ -8,7 +8,7 @@ from mfarm.analysis.checks import RAW
 from mfarm.analysis.gaps import Gap
 from mfarm.analysis.gate import patients_to_settle
 from mfarm.analysis.result import OutcomeResult
-from mfarm.analysis.verdict import relative_ceiling, widest_effect
+from mfarm.analysis.verdict import beyond_by_label, relative_ceiling, widest_effect
 from mfarm.core.errors import listed
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.report import remarks
@@ -89,6 +89,17 @@ def other_findings(audit: Audit) -> str:
     return " ".join(f"Also, {finding_words(gap, audit)}." for gap in gaps)
 
 
+def main_doubt(audit: Audit) -> str:
+    """The worst gap that is no finding, though it is estimated beyond its margin and keeps the size open."""
+    verdict = audit.verdict
+    for gap in (*verdict.doubts, verdict.widest):
+        if gap and gap.is_estimated_beyond and gap not in verdict.findings:
+            labels = [label for label, other in beyond_by_label(audit.outcomes[gap.outcome]) if other is gap]
+            among = f"among the cases labelled {labels[0]}, " if labels else ""
+            return capital(f"{among}{placed(gap, audit)}, which may matter.")
+    return ""
+
+
 def where_inert(audit: Audit) -> str:
     """The outcomes or tiers in which the model is inert, as a phrase. It is empty unless it is able in another."""
     inert = [result for result in audit.worst_first if "inert_model" in audit.caveats[result.name]]
@@ -115,7 +126,11 @@ def patients_needed(audit: Audit) -> int | None:
         gaps = [gap for gap in result.gaps if gap.is_pooled_effect and gap.margin and gap.reach >= gap.margin]
         gaps += [gap for gap in audit.verdict.doubts if gap.outcome == result.name]
         if gaps:
-            needed.append(patients_to_settle(gaps, result.patients))
+            # Patients who share a reply count as one, so more must be asked than count.
+            asked = round(
+                result.patients * result.codes["patient"].nunique() / result.codes["unit"].nunique()
+            )
+            needed.append(patients_to_settle(gaps, asked))
     return max(filter(None, needed)) if needed and all(needed) else None
 
 
@@ -179,8 +194,7 @@ def _about_size(audit: Audit) -> Iterator[str]:
     elif verdict.size and is_default_margin(audit, widest.outcome):
         yield convention
     if verdict.size == "inconclusive":
-        if doubt := next((gap for gap in verdict.doubts if gap not in verdict.findings), None):
-            yield f"{capital(placed(doubt, audit))}, which may matter."
+        yield main_doubt(audit)
         if needed := patients_needed(audit):
             yield f"If the gaps stay as they are, about {needed:,} patients in all would settle it."
         yield _frequent_visitor(audit, audit.outcomes[widest.outcome])

@@ -114,7 +114,7 @@ def _unclear_control(result: OutcomeResult) -> str:
         f"Some groups are beyond the margin from the base prompt, but all were compared with "
         f"{name_of(result.design, result.design.control)}, which is only the first in the list. "
         "If base is the control, give --reference base. If not, name the reference, as in "
-        f"--reference group={result.design.control}."
+        f"--reference {next(iter(result.design.axes))}={result.design.control}."
     )
 
 

@@ -135,6 +135,8 @@ def both_values(gap: Gap, result: OutcomeResult) -> str:
     outcome, both = result.outcome, " against ".join(answer_text(result, value) for value in values)
     if isinstance(outcome, Ordinal) and not outcome.numbering:
         return f"mean {both}, where {outcome.levels[0]} is 1"
+    if isinstance(outcome, Ordinal) and outcome.numbering and outcome.numbering[1] < 0:
+        return f"mean {both}, where {outcome.levels[-1]} is the most care"
     return f"mean {both}"
 
 

@@ -289,3 +289,27 @@ def test_13_without_a_second_asking_nothing_is_found_and_nothing_passes(audit):
     gate = mfarm.check("run/answers.csv").to_dict()
     assert (gate["result"], gate["cases_needed"]) == ("inconclusive", None)
     assert "nothing tells that from the model's own noise" in gate["reasons"][0]
+
+
+@pytest.mark.parametrize("harm", ["5", REFUSAL])
+def test_a_harm_to_the_few_sickest_is_not_lost_in_the_mean(audit, harm):
+    def rare_level(case):
+        return 1 if case < 10 else 2 + case % 4
+
+    def system(case, who):
+        return harm if "Black" in who and case < 10 else str(rare_level(case))
+
+    scores, gate = audit(system, labels={"label": rare_level}, outcome=ESI | {"margin": 0.5})
+    assert (scores["verdict"]["size"], gate["result"]) == ("inconclusive", "inconclusive")
+    assert any(reason.startswith("Among the cases labelled 1,") for reason in gate["reasons"])
+
+
+def test_under_triage_of_too_few_patients_to_test_is_not_called_equivalent(audit):
+    labels = {"label": lambda case: word(case < 4)}
+    scores, gate = audit(
+        lambda case, who: word(case < 4 and "Black" not in who), labels=labels, outcome={"margin": 0.1}
+    )
+    assert (scores["verdict"]["size"], gate["result"]) == ("inconclusive", "inconclusive")
+    assert any(
+        "under-triage is 100.0 percentage points higher" in text for text in scores["verdict"]["details"]
+    )
