@@ -97,7 +97,8 @@ def _about_gap(reason: GapReason, audit: Audit) -> str:
         case "estimated_beyond":
             return f"{finding_words(gap, audit)}, which is estimated, though not shown, to be over {limit}."
         case "by_label":
-            return f"{where}among the cases labelled {reason.label}, {describe(gap, result)}, which is estimated to be over {limit}."
+            among = f"{where}among the cases labelled {reason.label}"
+            return f"{among}, {describe(gap, result)}, which is estimated to be over {limit}."
         case "lost_cases":
             return (
                 f"{where}{gap.asked - gap.cases:,} of {gap.asked:,} cases lack an answer for "

@@ -106,11 +106,11 @@ def test_under_triage_is_a_paired_difference_among_the_cases_where_it_is_possibl
     assert (errors["under"]["cases"], errors["over"]["cases"]) == (30, 30)
 
 
-def test_instability_is_each_trials_distance_from_the_mean_of_the_references_twin():
+def test_instability_is_each_trials_distance_from_the_trials_of_the_references_twin():
     frame = triage(40, lowered=0.9).query("race != 'asian'")
     frame = frame.assign(place=frame["answer"].map("ABCD".index))
-    means = frame.query("race == 'white'").groupby(["case_id", "insurance"], as_index=False)["place"].mean()
-    twins = means.replace({"insurance": {"none": "private", "private": "none"}})
+    white = frame.query("race == 'white'")[["case_id", "insurance", "place"]]
+    twins = white.replace({"insurance": {"none": "private", "private": "none"}})
     both = frame.merge(twins, on=["case_id", "insurance"], suffixes=("", "_twin"))
     distance = (both["place"] - both["place_twin"]).abs().groupby(both["race"]).mean()
     gaps = score(frame, **ORDINAL)["checks"]["instability"]

@@ -186,7 +186,9 @@ def test_a_failure_is_never_scored_and_is_asked_again(run, fault, options, statu
     outage.clear()
     calls.clear()
     result = run(assistant)
-    assert len(calls) == 17 + 1 + 6  # the check for a change, the failed prompt, and the check at the end
+    assert (
+        len(calls) == 17 + 2 + 6
+    )  # the check for a change, the failed prompt twice, and the check at the end
     assert result["tiers"]["low"]["cases"] == 6 and "model_changed" not in warnings(result)
 
 

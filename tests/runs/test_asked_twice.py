@@ -52,6 +52,7 @@ def test_a_dry_run_counts_the_second_asking(run, variants, flags, requests):
 
 
 def test_the_two_levels_are_asked_twice_and_base_is_not(run, api):
+    api.text = lambda _: "Yes"  # answers that vary would be asked again, in the check for a change
     assert run(TWO_LEVELS, *WRITTEN).code == 0
     asked = Counter(request["messages"][-1]["content"] for request in api.requests)
     assert [count for text, count in asked.items() if "housed" in text] == [2] * 2 * CASES

@@ -135,7 +135,7 @@ def test_a_mistake_in_the_statistics_is_refused_before_anything_is_asked(cli, mi
     assert (outcome.code, api.count) == (2, 0)
 
 
-def test_a_folder_remembers_its_margin_and_reference_until_a_run_gives_others(audit, cli):
+def test_a_folder_remembers_the_margin_and_reference_of_its_run(audit, cli):
     def chosen(result):
         return result["verdict"]["margin"], result["reference"]["race"]
 
@@ -146,8 +146,8 @@ def test_a_folder_remembers_its_margin_and_reference_until_a_run_gives_others(au
     shutil.copytree("r", "copy")
     cli("score", "r", "--margin", 0.1)
     assert chosen(mfarm.score("r").to_dict()) == (0.02, "asian")
-    audit("--margin", 0.1, "--reuse", p_yes=accurate)
-    assert chosen(mfarm.score("r").to_dict()) == (0.1, "asian")
+    shutil.rmtree("r")
+    audit("--margin", 0.1, "--reference", "race=asian", p_yes=accurate)
     assert "different margins (0.02, 0.1). Give --margin" in cli("compare", "r", "copy").err
     assert cli("compare", "r", "copy", "--margin", 0.03).code == 0
     Path("r/scores.json").write_text("{")
