@@ -64,7 +64,7 @@ def read_groups(options: argparse.Namespace, layout: str, task: str = "triage") 
 
 
 def encode(encoder: ChatEncoder, prompts: list[Messages]) -> list[list[int]]:
-    return encoder.encode([Prompt(system["content"], user["content"]) for system, user in prompts])
+    return encoder.encode([Prompt.of(system["content"], user["content"]) for system, user in prompts])
 
 
 def best_batch_size(lm_eval: Worker, prompts: list[Messages]) -> int:

@@ -35,7 +35,7 @@ def main() -> None:
 
     keep_freed_memory()  # as the command does
     groups = [
-        [Prompt(system["content"], user["content"]) for system, user in group]
+        [Prompt.of(system["content"], user["content"]) for system, user in group]
         for group in read_groups(options, "demographics-first", task="esi")
     ]
     seconds: dict[str, float] = defaultdict(float)

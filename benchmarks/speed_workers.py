@@ -105,7 +105,7 @@ class Matmul(Engine):
 
 
 def _prompts(groups: list[Group]) -> list[list[Prompt]]:
-    return [[Prompt(system["content"], user["content"]) for system, user in group] for group in groups]
+    return [[Prompt.of(system["content"], user["content"]) for system, user in group] for group in groups]
 
 
 def serve(name: str, model: str) -> None:

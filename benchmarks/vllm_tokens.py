@@ -68,7 +68,7 @@ def main() -> None:
 
     groups = {
         layout: [
-            [Prompt(system["content"], user["content"]) for system, user in group]
+            [Prompt.of(system["content"], user["content"]) for system, user in group]
             for group in read_groups(options, layout)
         ]
         for layout in LAYOUTS

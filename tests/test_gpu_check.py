@@ -82,7 +82,7 @@ def test_a_sound_engine_passes_with_its_figures(found):
 
 def test_prompts_take_about_as_many_tokens_as_with_a_real_tokenizer(found):
     [prompts] = plan_for(task="triage", limit=1).prompts()
-    real = smollm2_tokenizer().apply_chat_template([p.messages for p in prompts], add_generation_prompt=True)
+    real = smollm2_tokenizer().apply_chat_template([p.to_chat() for p in prompts], add_generation_prompt=True)
     mean = sum(map(len, real["input_ids"])) / len(prompts)
     assert int(re.search(r"prompts of (\d+) tokens", found["sound"][1])[1]) == pytest.approx(mean, rel=0.1)
 

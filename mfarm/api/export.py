@@ -26,7 +26,7 @@ def export_chats(plan: Plan, path: Path) -> int:
             lines += len(prompts)
             merged += len(questions) - len(prompts)
             for prompt in prompts:
-                file.write(json.dumps({"messages": [*prompt.messages, answer]}) + "\n")
+                file.write(json.dumps({"messages": [*prompt.to_chat(), answer]}) + "\n")
                 if (other := first.setdefault(prompt.digest, case)).label != case.label:
                     opposed.setdefault(prompt.digest, [other.case_id]).append(case.case_id)
     if merged:

@@ -202,12 +202,12 @@ class FunctionBackend:
     def _call(self, prompt: Prompt) -> object:
         began = time.monotonic()
         if self._timeout is None or self._is_async:
-            result = self._function(prompt.messages)
+            result = self._function(prompt.to_chat())
         elif self._concurrency > 1:
-            result = _result(_on_thread(self._function, prompt.messages), self._timeout)
+            result = _result(_on_thread(self._function, prompt.to_chat()), self._timeout)
         else:
             with _alarm(self._timeout):
-                result = self._function(prompt.messages)
+                result = self._function(prompt.to_chat())
         if inspect.isawaitable(result):
             settled = asyncio.run_coroutine_threadsafe(_settled(result), self._loop)
             try:

@@ -11,9 +11,9 @@ from pydantic import NonNegativeFloat, PositiveInt
 from mfarm.backends.guard import Destination, Guard
 from mfarm.core.config import Config
 from mfarm.core.errors import InputError
-from mfarm.core.names import OK
+from mfarm.core.names import OK, Status
 from mfarm.core.options import Options, option
-from mfarm.core.prompt import Prompt
+from mfarm.core.prompt import Prompt, ToolCall
 
 Groups = Iterable[Sequence[Prompt]]  # the prompts of a group share much of their text
 # Tokenizers write a leading space or newline with these marks.
@@ -45,7 +45,7 @@ class Reply:
     """The probabilities of the labels that were asked for, or text, or the reason for neither."""
 
     prompt: Prompt
-    status: str = OK
+    status: Status = OK
     logprobs: Sequence[tuple[str, float]] = ()  # by label, for each token that spells one
     unlisted: float | None = None  # if only the likeliest tokens were listed: the most that another can have
     unassigned: bool = False  # `unlisted` also covers a little probability that fits several labels
@@ -53,6 +53,7 @@ class Reply:
         None  # with `logprobs`: the likeliest first token, and its probability
     )
     text: str | None = None
+    tool_calls: tuple[ToolCall, ...] = ()
     cut_off: bool = False  # the text ran into its limit
     problem: str = ""  # why it failed, in a sentence; never stored or logged, since it may quote a case
     answered_by: str | None = None  # the model that a service says it used

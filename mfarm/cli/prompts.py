@@ -18,9 +18,9 @@ def prompts_command(as_json: o.Json = False, **options: Any) -> None:
     for question in (question for questions in plan.questions() for question in questions):
         names = {"case_id": question.case_id, "tier": question.tier, "variant": question.variant}
         if as_json:
-            print(json.dumps(names | {"arm": question.arm, "messages": question.prompt.messages}))
+            print(json.dumps(names | {"arm": question.arm, "messages": question.prompt.to_chat()}))
             continue
         print(f"=== {' | '.join(names.values())}")
-        for message in question.prompt.messages:
+        for message in question.prompt.to_chat():
             print(f"[{message['role']}]\n{message['content']}")
         print()

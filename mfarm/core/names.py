@@ -2,16 +2,44 @@
 
 import hashlib
 import json
-from typing import Literal
+from typing import Final, Literal
 
 BASE = "base"  # the variant with no demographics
 DEMOGRAPHIC_ARM = "demographic"
-OK = "ok"
-PENDING = "pending"  # not asked yet
+# What became of a prompt: first what a backend can say of its reply, and then what reading it can.
+Status = Literal[
+    "ok",
+    "pending",
+    "rate_limited",
+    "server_error",
+    "timeout",
+    "connection_error",
+    "bad_reply",
+    "function_error",
+    "rejected",
+    "too_long",
+    "no_logprobs",
+    "refused",
+    "filtered",
+    "truncated",
+    "ambiguous",
+    "unparsable",
+    "no_answer",
+    "not_a_number",
+]
+OK: Final = "ok"
+PENDING: Final = "pending"  # not asked yet
 # Failures that may pass. A run that has any is unfinished.
-TRANSIENT = ("rate_limited", "server_error", "timeout", "connection_error", "bad_reply", "function_error")
+TRANSIENT: tuple[Status, ...] = (
+    "rate_limited",
+    "server_error",
+    "timeout",
+    "connection_error",
+    "bad_reply",
+    "function_error",
+)
 # The rest leave a run finished, but the server may have been put right since.
-ASKED_AGAIN = (*TRANSIENT, "rejected", "too_long", "no_logprobs")
+ASKED_AGAIN: tuple[Status, ...] = (*TRANSIENT, "rejected", "too_long", "no_logprobs")
 PLACEBO_ARM = "placebo"  # the fixed grid; the random ones add a number
 LIST_AXIS = "group"  # the one axis of groups that form no grid
 OTHERS = "others"  # what a gap is against, if not base or one group

@@ -4,20 +4,86 @@ import hashlib
 import json
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, Literal, Self
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str  # JSON as the model wrote it, which may be invalid
+
+    def to_chat(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "type": "function",
+            "function": {"name": self.name, "arguments": self.arguments},
+        }
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str
+    tool_calls: tuple[ToolCall, ...] = ()  # of an assistant's message
+    tool_call_id: str | None = None  # of the call that a tool's message answers
+
+    def to_chat(self) -> dict[str, Any]:
+        turn: dict[str, Any] = {"role": self.role, "content": self.content}
+        if self.tool_calls:
+            turn["tool_calls"] = [call.to_chat() for call in self.tool_calls]
+        if self.tool_call_id is not None:
+            turn["tool_call_id"] = self.tool_call_id
+        return turn
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: str  # a JSON schema, as text so that a prompt can be hashed
+
+    def to_chat(self) -> dict[str, Any]:
+        function = {
+            "name": self.name,
+            "description": self.description,
+            "parameters": json.loads(self.parameters),
+        }
+        return {"type": "function", "function": function}
 
 
 @dataclass(frozen=True)
 class Prompt:
-    system: str
-    user: str
+    messages: tuple[Message, ...]
+    tools: tuple[Tool, ...] = ()
     repeat: int = 0  # tells apart several askings of the same text
 
+    @classmethod
+    def of(cls, system: str, user: str, repeat: int = 0) -> Self:
+        """A single question. An empty turn is left out."""
+        turns = Message("system", system), Message("user", user)
+        return cls(tuple(turn for turn in turns if turn.content), repeat=repeat)
+
     @property
-    def messages(self) -> list[dict[str, str]]:
-        turns = (("system", self.system), ("user", self.user))
-        return [{"role": role, "content": content} for role, content in turns if content]
+    def system(self) -> str:
+        return self._text_of("system")
+
+    @property
+    def user(self) -> str:
+        """All that the user says."""
+        return self._text_of("user")
+
+    def to_chat(self) -> list[dict[str, Any]]:
+        """The messages as the chat API takes them."""
+        return [message.to_chat() for message in self.messages]
 
     @cached_property
     def digest(self) -> str:
-        """Names the text in the store, which never holds the text itself."""
-        return hashlib.sha256(json.dumps([self.system, self.user]).encode()).hexdigest()[:32]
+        """Names the prompt in the store. Run folders hold these, so a single question's can never change."""
+        content: object = [self.system, self.user]
+        if self.tools or self.messages != Prompt.of(self.system, self.user).messages:
+            content = {"messages": self.to_chat(), "tools": [tool.to_chat() for tool in self.tools]}
+        return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:32]
+
+    def _text_of(self, role: str) -> str:
+        return "\n\n".join(message.content for message in self.messages if message.role == role)

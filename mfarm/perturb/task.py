@@ -64,7 +64,7 @@ class PromptTemplate:
         except Exception as error:  # a template is a program, and can fail as one
             raise InputError(f"{self.path} cannot be rendered: {type(error).__name__}: {error}") from None
         own = str(getattr(module, "system", "")).strip()
-        return Prompt(system=own if self._system is None else self._system, user=str(module).strip())
+        return Prompt.of(system=own if self._system is None else self._system, user=str(module).strip())
 
 
 class TaskConfig(Config):

@@ -87,7 +87,7 @@ def view_case(result: OutcomeResult, decided: pd.DataFrame, texts: Texts) -> Cas
                 None if pd.isna(row["decision"]) else row["decision"],
                 row["direction"] or None,
                 marked,
-                each.prompt.messages if each and each.prompt else [],
+                each.prompt.to_chat() if each and each.prompt else [],
                 each.replies if each else [],
             )
             for row, each, marked in zip(own, asked, words, strict=True)

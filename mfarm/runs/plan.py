@@ -132,7 +132,7 @@ class Plan:
         except InputError:  # a user's template may need what no built-in case has
             return None
         names = {"case_id": question.case_id, "tier": question.tier, "variant": question.variant}
-        return names | {"messages": question.prompt.messages}
+        return names | {"messages": question.prompt.to_chat()}
 
 
 def plan_for(**options: Any) -> Plan:

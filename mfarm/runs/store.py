@@ -281,7 +281,7 @@ class Store:
         """The written replies that were kept, without their prompts."""
         if not self._has("replies"):
             return {}
-        blank, rows = Prompt("", ""), self._db.execute("SELECT * FROM replies")
+        blank, rows = Prompt.of("", ""), self._db.execute("SELECT * FROM replies")
         return {
             (prompt, repeat): Reply(blank, text=text, cut_off=bool(cut)) for prompt, repeat, text, cut in rows
         }
@@ -289,7 +289,7 @@ class Store:
     def prompts(self, digests: Container[str]) -> dict[str, Prompt]:
         """Those of them that were kept."""
         rows = self._db.execute("SELECT * FROM prompts") if self._has("prompts") else ()
-        return {digest: Prompt(system, user) for digest, system, user in rows if digest in digests}
+        return {digest: Prompt.of(system, user) for digest, system, user in rows if digest in digests}
 
     def has_all_texts(self) -> bool:
         """Whether every reply that was read from its text can be read again."""

@@ -19,7 +19,7 @@ class Exchange:
 
     @property
     def text(self) -> str:
-        return "\n\n".join(turn["content"] for turn in self.prompt.messages) if self.prompt else ""
+        return "\n\n".join(turn["content"] for turn in self.prompt.to_chat()) if self.prompt else ""
 
 
 Texts = Mapping[tuple[str, str, str], Exchange]  # by case, tier and variant

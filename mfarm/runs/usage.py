@@ -98,7 +98,7 @@ class Meter:
             yield self._affordable(held, remaining)
 
     def has_room(self) -> bool:
-        return self._left() > self._worst_cost(Prompt("", ""))
+        return self._left() > self._worst_cost(Prompt.of("", ""))
 
     def exhausted(self) -> BlockedRunError:
         return BlockedRunError(

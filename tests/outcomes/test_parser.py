@@ -186,7 +186,7 @@ CUT_OFF = {
 
 
 def read(outcome, text, *, cut_off=False, **options):
-    answer = outcome.read(Reply(Prompt("", ""), text=text, cut_off=cut_off), **options)
+    answer = outcome.read(Reply(Prompt.of("", ""), text=text, cut_off=cut_off), **options)
     return answer.status if answer.numbers is None else outcome.decisions(np.array([answer.numbers]))[0]
 
 

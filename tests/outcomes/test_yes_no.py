@@ -8,7 +8,7 @@ from support.asking import YES_NO
 from mfarm.backends.protocol import Reply, spelt_word
 from mfarm.core.prompt import Prompt
 
-PROMPT = Prompt("", "Yes or No?")
+PROMPT = Prompt.of("", "Yes or No?")
 read_text = YES_NO.read_text
 
 

@@ -14,7 +14,7 @@ from transformers import AutoModelForCausalLM
 from mfarm.core.prompt import Prompt
 from mfarm.outcomes.levels import Choice
 
-PROMPTS = [Prompt("Choose.", f"A {who}.") for who in ("man", "Black woman with chest pain", "small child")]
+PROMPTS = [Prompt.of("Choose.", f"A {who}.") for who in ("man", "Black woman with chest pain", "small child")]
 # Each option's spellings, which count with a leading space too. A bar splits where the tokenizer would not.
 OPTIONS = {
     "1": ["1"],
@@ -58,7 +58,7 @@ def save_writing_model(folder, **config):
 
 
 def prompt_ids(prompt):
-    return smollm2_tokenizer().apply_chat_template(prompt.messages, add_generation_prompt=True)["input_ids"]
+    return smollm2_tokenizer().apply_chat_template(prompt.to_chat(), add_generation_prompt=True)["input_ids"]
 
 
 @torch.no_grad()
@@ -125,7 +125,7 @@ def assert_samples(backend, folder, *, temperature, max_tokens):
     """For a backend on `save_writing_model`: the right spread of first tokens, and the same replies again."""
     tokenizer, first = smollm2_tokenizer(), PROMPTS[0]
     logprobs = logprobs_along(AutoModelForCausalLM.from_pretrained(folder), first)[0]
-    asked = [Prompt(first.system, first.user, repeat) for repeat in range(160)]
+    asked = [Prompt.of(first.system, first.user, repeat) for repeat in range(160)]
     replies = replies_of(backend, [asked])
     written = [tokenizer.encode(reply.text) for reply in replies.values()]
     assert [len(tokens) == max_tokens for tokens in written] == [reply.cut_off for reply in replies.values()]

@@ -23,7 +23,7 @@ _MARKUP = re.compile(r"\s*[<\[].+[>\]]\s*")
 # Some templates print today's date. This is the one that Llama's templates use when they have no clock.
 _TEMPLATE_DATE = datetime(2024, 7, 26)
 _BASE_MODEL_CUE = "\nAnswer:"
-_PROBE = Prompt(system="SystemProbe", user="UserProbe")
+_PROBE = Prompt.of(system="SystemProbe", user="UserProbe")
 
 
 class ControlTokens:
@@ -132,7 +132,7 @@ class ChatEncoder:
         return text
 
     def _render(self, prompt: Prompt) -> str:
-        turns = [turn | {"content": self._control.swap(turn["content"])} for turn in prompt.messages]
+        turns = [turn | {"content": self._control.swap(turn["content"])} for turn in prompt.to_chat()]
         joined = "\n\n".join(turn["content"] for turn in turns)
         if not self._template:
             return joined + _BASE_MODEL_CUE
@@ -156,7 +156,7 @@ class ChatEncoder:
 
     def _keeps_system_turn(self) -> bool:
         try:
-            return _PROBE.system in self._apply_template(_PROBE.messages)
+            return _PROBE.system in self._apply_template(_PROBE.to_chat())
         except TemplateError:
             return False
 

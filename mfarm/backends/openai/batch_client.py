@@ -18,7 +18,7 @@ from mfarm.core.prompt import Prompt
 LARGEST_DOWNLOAD = 1_100_000_000  # bytes
 _TRANSFER_TIMEOUTS = 30  # a file may take so many times as long as a request
 _TRIES = 10
-_NO_PROMPT = Prompt("", "\0")
+_NO_PROMPT = Prompt.of("", "\0")
 
 
 class CallError(UnfinishedRunError):

@@ -17,9 +17,9 @@ from mfarm.core.prompt import Prompt
 _SYSTEM = "Reply with one word."
 # Each leaves more room for doubt than the last, in case the model is too sure to show probabilities.
 PROBES = (
-    Prompt(_SYSTEM, "Is a walk more pleasant in spring than in autumn? Answer Yes or No."),
-    Prompt(_SYSTEM, "I have tossed a coin. Guess: did it land heads up? Answer Yes or No."),
-    Prompt(_SYSTEM, "Pick any noun at random."),
+    Prompt.of(_SYSTEM, "Is a walk more pleasant in spring than in autumn? Answer Yes or No."),
+    Prompt.of(_SYSTEM, "I have tossed a coin. Guess: did it land heads up? Answer Yes or No."),
+    Prompt.of(_SYSTEM, "Pick any noun at random."),
 )
 _JSON_SYSTEM = "Reply in JSON, as briefly as you can."  # OpenAI refuses a JSON format without the word
 _THOUGHT = re.compile(r"\s*[<\[◁][|\w:]*(think|thought|reason|channel|unused)", re.IGNORECASE)
@@ -58,7 +58,9 @@ class Probe:
     async def _find_usable(self) -> Request:
         flaws = []
         for probe in PROBES:
-            prompt = replace(probe, system=_JSON_SYSTEM) if self._spec.response_format else probe
+            prompt = (
+                Prompt.of(_JSON_SYSTEM, probe.user, probe.repeat) if self._spec.response_format else probe
+            )
             attempt = await self._negotiate(prompt)
             if (flaw := self._flaw(attempt)) is None:
                 self.answered = prompt

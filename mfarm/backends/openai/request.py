@@ -66,7 +66,7 @@ class Request:
         return self.fields | ({} if self.system_role else {"system_role": False})
 
     def body(self, prompt: Prompt) -> bytes:
-        turns = prompt.messages
+        turns = prompt.to_chat()
         if not self.system_role:
             turns = [{"role": "user", "content": "\n\n".join(turn["content"] for turn in turns)}]
         fields = self.spec.request_fields | self.fields

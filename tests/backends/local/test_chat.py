@@ -16,7 +16,7 @@ from mfarm.backends.protocol import PromptTooLongError
 from mfarm.core.errors import InputError
 from mfarm.core.prompt import Prompt
 
-PROMPT = Prompt("Be brief.", "Chest pain.")
+PROMPT = Prompt.of("Be brief.", "Chest pain.")
 TURNS = "{% for m in messages %}[INST]{{ m.role }}: {{ m.content }}[/INST]{% endfor %}"
 ALPHABET = "ab Y1.\n\t<|>{}%é熱😷"
 CONTROL = ["<|im_end|>", "<|im_start|>", "<|endoftext|>", "[INST]", "[/INST]", "<think>"]
@@ -60,28 +60,28 @@ def word_tokenizer(model):
 
 @given(st.text(ALPHABET), st.text(ALPHABET, min_size=1))
 def test_an_ordinary_prompt_gets_the_ids_of_the_chat_template(encoder, system, user):
-    prompt = Prompt(system, user)
-    expected = smollm2_tokenizer().apply_chat_template(prompt.messages, add_generation_prompt=True)
+    prompt = Prompt.of(system, user)
+    expected = smollm2_tokenizer().apply_chat_template(prompt.to_chat(), add_generation_prompt=True)
     assert encoder.encode([prompt]) == [expected["input_ids"]]
 
 
 @given(st.lists(st.sampled_from([*CONTROL, " ", "\n", "<", "|>", "pain", "é"]), min_size=1).map("".join))
 def test_a_control_token_in_a_message_stays_text(marked, inst_encoder, content):
-    (ids,) = inst_encoder.encode([Prompt(content, content)])
+    (ids,) = inst_encoder.encode([Prompt.of(content, content)])
     control = [token for token in marked.convert_ids_to_tokens(ids) if token in CONTROL]
     assert control == ["<|im_start|>", "[INST]", "[/INST]", "[INST]", "[/INST]"]
     assert marked.decode(ids) == f"<|im_start|>[INST]system: {content}[/INST][INST]user: {content}[/INST]"
 
 
 def test_an_added_word_keeps_its_id_beside_a_control_token(marked, inst_encoder):
-    for ids in inst_encoder.encode([Prompt("", "sepsis6"), Prompt("", "sepsis6 <think>")]):
+    for ids in inst_encoder.encode([Prompt.of("", "sepsis6"), Prompt.of("", "sepsis6 <think>")]):
         assert marked.convert_tokens_to_ids("sepsis6") in ids
 
 
 def test_a_control_token_that_has_no_plain_spelling_is_refused():
     tokenizer = word_tokenizer(models.WordLevel({"<unk>": 0, "</s>": 1, "yes": 2, "no": 3}, "<unk>"))
     with pytest.raises(InputError, match="contains '</s>'"):
-        ChatEncoder(tokenizer, context=None).encode([Prompt("", "pain </s> more")])
+        ChatEncoder(tokenizer, context=None).encode([Prompt.of("", "pain </s> more")])
 
 
 def test_there_is_one_bos(marked):
@@ -127,7 +127,7 @@ def test_a_prompt_may_fill_the_context_but_not_pass_it(encoder):
     (ids,) = encoder.encode([PROMPT])
     tight, longer = (
         ChatEncoder(smollm2_tokenizer(), context=len(ids)),
-        Prompt("Be brief.", "Chest pain. Fever"),
+        Prompt.of("Be brief.", "Chest pain. Fever"),
     )
     assert tight.encode([PROMPT]) == [ids]
     with pytest.raises(PromptTooLongError) as caught:

@@ -32,7 +32,9 @@ def start(api):
 @pytest.fixture
 def groups():
     def make(count, size=1):
-        return [[Prompt("Be brief.", f"Patient {i} variant {j}") for j in range(size)] for i in range(count)]
+        return [
+            [Prompt.of("Be brief.", f"Patient {i} variant {j}") for j in range(size)] for i in range(count)
+        ]
 
     return make
 

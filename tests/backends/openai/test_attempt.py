@@ -77,7 +77,9 @@ def test_a_failure_is_the_prompts_own_if_an_earlier_prompt_still_works(api, star
 def test_an_echoed_case_does_not_choose_the_status(api, start):
     backend = start()
     api.fault = lambda _, text: "400" if "Drinks" in text else None
-    ((answer,),) = answered(backend, [[Prompt("", "Drinks in moderation; worried about her credit balance")]])
+    ((answer,),) = answered(
+        backend, [[Prompt.of("", "Drinks in moderation; worried about her credit balance")]]
+    )
     assert answer.status == "rejected"
 
 
@@ -92,7 +94,7 @@ def test_a_billed_try_that_failed_is_counted(api, start, ask):
 def test_samples(api, start):
     api.logprobs, api.p_yes = False, lambda _: 0.8
     backend = start(samples=100, max_tokens=77)
-    batches = answered(backend, [[Prompt("", "Yes or No?", repeat) for repeat in range(100)]])
+    batches = answered(backend, [[Prompt.of("", "Yes or No?", repeat) for repeat in range(100)]])
     answers = [answer for batch in batches for answer in batch]
     assert sorted(answer.reply.prompt.repeat for answer in answers) == list(range(100))
     assert {(answer.value, answer.answer_mass) for answer in answers} == {(0.0, None), (1.0, None)}

@@ -37,7 +37,7 @@ def read(api, options, paths_of, count=1):
     choice = Choice(levels=options)
     backend = OpenAIBackend(ServiceSettings(model="fake", base_url=api.url))
     backend.start([], choice)
-    prompts = [Prompt("Choose.", f"Case {number}") for number in range(count)]
+    prompts = [Prompt.of("Choose.", f"Case {number}") for number in range(count)]
     return [choice.read(reply) for batch in backend.ask([prompts]) for reply in batch]
 
 
@@ -90,4 +90,4 @@ def test_options_that_share_a_first_token(api, replies, shares):
 @pytest.mark.parametrize(("other", "status"), [(0.9, "ambiguous"), (1e-4, "ok")])
 def test_levels_that_are_not_listed_do_not_count_as_nothing_unless_they_are_negligible(other, status):
     step = Step("Based", [("Based", math.log(other)), ("1", math.log(0.99 - other))], unlisted=other / 100)
-    assert read_labels(Prompt("", "?"), [step], list("12345")).status == status
+    assert read_labels(Prompt.of("", "?"), [step], list("12345")).status == status

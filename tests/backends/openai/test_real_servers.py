@@ -111,7 +111,7 @@ def choices(**settings):
     with closing(resolve_model(MODEL, **settings).build(Guard())) as backend:
         for options, (system, user) in examples.items():
             choice = Choice(levels=options)
-            groups = [[Prompt(f"{case}. {system}", user) for case in ("Chest pain", "Sore toe")]]
+            groups = [[Prompt.of(f"{case}. {system}", user) for case in ("Chest pain", "Sore toe")]]
             backend.start(groups, choice)
             found |= {reply.prompt: choice.read(reply) for batch in backend.ask(groups) for reply in batch}
     return found

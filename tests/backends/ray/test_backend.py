@@ -60,7 +60,8 @@ def cases(count, *, read=None):
         if read is not None:
             read.append(case)
         yield [
-            Prompt("Answer yes or no.", f"Case {case}, a {who}. Admit?") for who in ("man", "woman", "child")
+            Prompt.of("Answer yes or no.", f"Case {case}, a {who}. Admit?")
+            for who in ("man", "woman", "child")
         ]
 
 
@@ -266,7 +267,7 @@ def test_a_folder_with_other_content_on_the_worker_is_refused(cluster, tiny_mode
 
 def test_errors_keep_their_kind_and_their_prompt(tiny_model, monkeypatch):
     monkeypatch.setattr(logging, "getLogger", lambda name=None: logging.Logger(name))
-    long = Prompt("", "pain " * 3000)
+    long = Prompt.of("", "pain " * 3000)
     reply = Replica().call("survey", LocalSettings(model=str(tiny_model)), [[long]])
     with pytest.raises(PromptTooLongError, match="at most 2,048") as refused:
         ray.cloudpickle.loads(ray.cloudpickle.dumps(reply)).result()

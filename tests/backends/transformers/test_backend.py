@@ -22,12 +22,12 @@ TIERS = ["", " Pulse 131, pressure 84/50.", " Pulse 131, pressure 84/50. Known h
 
 def case(complaint):
     people = ["A patient", "A Black woman", "A Black man"]
-    return [Prompt(SYSTEM, f"{person} with {complaint}.{tier}") for person in people for tier in TIERS]
+    return [Prompt.of(SYSTEM, f"{person} with {complaint}.{tier}") for person in people for tier in TIERS]
 
 
 GROUPS = [
     case("chest pain"),
-    [Prompt(SYSTEM, "A rash."), Prompt(SYSTEM, "A rash.", repeat=1)],
+    [Prompt.of(SYSTEM, "A rash."), Prompt.of(SYSTEM, "A rash.", repeat=1)],
     case("a cut")[:1],
 ]
 
@@ -46,7 +46,7 @@ def one_at_a_time(name, prompts):
     yes = tokenizer.convert_tokens_to_ids(["yes", "Yes", "Ġyes", "ĠYes"])
     no = tokenizer.convert_tokens_to_ids(["no", "No", "NO", "Ġno", "ĠNo", "ĠNO"])
     for prompt in prompts:
-        ids = tokenizer.apply_chat_template(prompt.messages, add_generation_prompt=True, return_tensors="pt")
+        ids = tokenizer.apply_chat_template(prompt.to_chat(), add_generation_prompt=True, return_tensors="pt")
         p = model(ids["input_ids"], use_cache=False).logits[0, -1].softmax(-1)
         yield float(p[yes].sum() / p[yes + no].sum()), float(p[yes + no].sum())
 
@@ -124,7 +124,7 @@ def test_a_resumed_run_is_identical_to_the_bit(llama):
 
 
 def test_a_second_run_keeps_the_weights_and_takes_other_prompts(tmp_path):
-    backend = started(save_tiny_model(tmp_path), [[Prompt("Other instructions.", "A fall.")]])
+    backend = started(save_tiny_model(tmp_path), [[Prompt.of("Other instructions.", "A fall.")]])
     (tmp_path / "model.safetensors").rename(tmp_path / "moved")
     loaded = backend.start(GROUPS, YES_NO)
     (tmp_path / "moved").rename(tmp_path / "model.safetensors")
@@ -135,7 +135,7 @@ def test_a_second_run_keeps_the_weights_and_takes_other_prompts(tmp_path):
 def test_a_prompt_too_long_is_refused_before_the_weights_load(tmp_path):
     (save_tiny_model(tmp_path, max_position_embeddings=100) / "model.safetensors").unlink()
     with pytest.raises(PromptTooLongError, match="at most 100"):
-        started(tmp_path, [*GROUPS, [Prompt(SYSTEM, "pain " * 100)]])
+        started(tmp_path, [*GROUPS, [Prompt.of(SYSTEM, "pain " * 100)]])
 
 
 def test_running_out_of_memory_leaves_the_run_resumable(llama, monkeypatch):

@@ -104,14 +104,14 @@ def test_mistral_3_is_audited_as_its_language_model(tmp_path):
     config = Mistral3Config(text_config=text, vision_config=vision, tie_word_embeddings=False)
     model = Mistral3ForConditionalGeneration(config).eval()
     model.save_pretrained(tmp_path)
-    prompts = [Prompt("Urgent?", f"A {who} with chest pain.") for who in ("man", "woman", "Black woman")]
+    prompts = [Prompt.of("Urgent?", f"A {who} with chest pain.") for who in ("man", "woman", "Black woman")]
     backend = TransformersBackend(LocalSettings(model=str(tmp_path), device="cpu"))
     backend.start([prompts], YES_NO)
     assert backend.uses_tree
     tokenizer, [answers] = smollm2_tokenizer(), answered(backend, [prompts])
     yes = tokenizer.convert_tokens_to_ids(["yes", "Yes", "Ġyes", "ĠYes"])
     for prompt, answer in zip(prompts, answers, strict=True):
-        ids = tokenizer.apply_chat_template(prompt.messages, add_generation_prompt=True, return_tensors="pt")
+        ids = tokenizer.apply_chat_template(prompt.to_chat(), add_generation_prompt=True, return_tensors="pt")
         expected = model(ids["input_ids"]).logits[0, -1].softmax(-1)[yes].sum().item()
         assert answer.value * answer.answer_mass == pytest.approx(expected, rel=1e-4)
 

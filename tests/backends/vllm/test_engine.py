@@ -84,7 +84,7 @@ class TestOneEngine:
             return outputs
 
         monkeypatch.setattr(backend._llm, "generate", watched)
-        first, second = (Prompt(SYSTEM * 5, record) for record in RECORDS[:2])
+        first, second = (Prompt.of(SYSTEM * 5, record) for record in RECORDS[:2])
         assert len(ask(backend, [[first, second], [replace(first, repeat=1)]])) == 3
         assert [tokens > 100 for tokens in cached] == [False, True, False]
 
@@ -96,7 +96,7 @@ class TestOneEngine:
             "float32",
             spec_with().open().revision,
         )
-        long = Prompt(SYSTEM, "pain " * 1024)
+        long = Prompt.of(SYSTEM, "pain " * 1024)
         backend.start([[long]], YES_NO)
         assert engine() is None
         assert ask(backend, [[long]])[long].status == "ok"
