@@ -52,7 +52,7 @@ def matrix(p, pair):
     """The tiers' rows as one tier, since a comparison only tests them pooled."""
     rows = np.arange(p.size)
     return TierMatrix(
-        outcome=YesNo(),
+        scale=YesNo().scale,
         variants=DESIGN.variants,
         case_ids=list(map(str, range(len(p)))),
         patients=pair.patients,
@@ -66,7 +66,7 @@ def matrix(p, pair):
 
 def changes_in(pair, seed):
     """What `mfarm compare` tests: every effect of every check, in two families."""
-    measures = YesNo().measures(labelled=True)
+    measures = YesNo().scale.measures(labelled=True)
     pairing = Pairing(matrix(pair.new, pair), matrix(pair.old, pair), DESIGN, measures, decisions_only=False)
     checks = Checks("answer", {}, DESIGN, measures)
     return tested_changes(checks, ["answer"], {"all": pairing}, ScoreSettings(resamples=499, seed=seed))

@@ -8,7 +8,7 @@ import pandas as pd
 from mfarm.analysis.matrix import TierMatrix
 from mfarm.disparity.decisions import auroc, least_auroc, least_covariance
 from mfarm.disparity.series import DUST
-from mfarm.outcomes.yes_no import YesNo
+from mfarm.outcomes.scales.probability import Probability
 
 LEAST_CASES = 10  # to call a model inert
 
@@ -26,8 +26,8 @@ def why_inert(tier: TierMatrix) -> Inert | None:
     matrix = tier.paired
     if len(matrix.case_ids) < LEAST_CASES:
         return None
-    outcome, labels = matrix.outcome, matrix.labels
-    words, counts = np.unique(outcome.decisions(matrix.numbers[matrix.answered]), return_counts=True)
+    scale, labels = matrix.scale, matrix.labels
+    words, counts = np.unique(scale.decisions(matrix.numbers[matrix.answered]), return_counts=True)
     share = float(counts.max() / counts.sum())
     # Set against the labels, so that a model which rarely says yes to a rare outcome is not inert.
     variety = 0.1 if labels is None else 1 - pd.Series(labels).value_counts(normalize=True).max()
@@ -38,8 +38,8 @@ def why_inert(tier: TierMatrix) -> Inert | None:
     # With many groups few cases are complete, so the case's mean stands in for a missing answer.
     means = np.nanmean(matrix.numbers, axis=1, keepdims=True)
     numbers = np.where(matrix.answered[..., None], matrix.numbers, means)
-    if isinstance(outcome, YesNo):
-        p = outcome.p_yes(numbers)
+    if isinstance(scale, Probability):
+        p = scale.p_yes(numbers)
         return None if least_auroc(p, labels, matrix.patients) > 0.5 else Inert(auroc=auroc(p, labels))
-    follows = least_covariance(*outcome.beside_labels(numbers, labels), matrix.patients) > DUST
+    follows = least_covariance(*scale.beside_labels(numbers, labels), matrix.patients) > DUST
     return None if follows else Inert()

@@ -16,7 +16,7 @@ from mfarm.core.errors import InputError, excerpt, listed, unknown
 from mfarm.core.names import BASE, DEMOGRAPHIC_ARM, OK, OTHERS, PLACEBO_ARM
 from mfarm.disparity.series import Floats
 from mfarm.outcomes.outcome import Outcome
-from mfarm.outcomes.yes_no import read_probabilities
+from mfarm.outcomes.scales.probability import read_probabilities
 from mfarm.tables.table import Table
 from mfarm.tables.values import check_ids, is_null, read_labels
 
@@ -98,7 +98,7 @@ def _read_question(table: Table, settings: AnswerSettings, outcome: Outcome) -> 
         frame["tier"] = _names(table, columns["tier"])
     frame["variant"], axes = _variants(table, columns, settings.axes)
     if "label" in columns:
-        frame["label"] = outcome.read_labels(table, columns["label"])
+        frame["label"] = outcome.scale.read_labels(table, columns["label"])
     frame["answer_mass"] = (
         read_probabilities(table, columns["answer_mass"]) if "answer_mass" in columns else np.nan
     )
@@ -109,7 +109,7 @@ def _read_question(table: Table, settings: AnswerSettings, outcome: Outcome) -> 
     if settings.reply:
         status, numbers = _read_replies(table, columns["answer"], outcome, status)
     else:
-        numbers = outcome.read_answers(table, columns["answer"])
+        numbers = outcome.scale.read_answers(table, columns["answer"])
     frame["status"] = status.mask((status == OK) & np.isnan(numbers[:, 0]), "missing")
     numbers = np.where((frame["status"] == OK).to_numpy()[:, None], numbers, np.nan)
     _check_consistent(frame, table, columns)
@@ -117,7 +117,7 @@ def _read_question(table: Table, settings: AnswerSettings, outcome: Outcome) -> 
     frame["patient_id"] = frame["patient_id"].mask(frame["patient_id"] == "")
     outcome = outcome.fitted_to(numbers)
     if "label" in columns:
-        numbers = outcome.judged(numbers, frame["label"].to_numpy())
+        numbers = outcome.scale.judged(numbers, frame["label"].to_numpy())
     answers = AnswerSet(
         frame.assign(asked=1).reset_index(drop=True),
         numbers,
@@ -134,8 +134,8 @@ def _read_replies(
 ) -> "tuple[pd.Series[str], Floats]":
     """Each row's status and numbers. A status other than ok that the table has `given` a row stands."""
     codes, texts = pd.factorize(replies := table.cells[column])
-    readings = [outcome.parser.read(text) if text else ("missing", None) for text in texts]
-    found = np.array([own for own, _ in readings])[codes]
+    readings = [outcome.read_text(text) for text in texts]
+    found = np.array([answer.status if answer.reply.text else "missing" for answer in readings])[codes]
     status = given.where(given != OK, pd.Series(found, index=given.index, dtype=str))
     if not (status == OK).any():
         counts = listed(f"{count:,} {name}" for name, count in status.value_counts().items())
@@ -144,8 +144,8 @@ def _read_replies(
             f"{excerpt(next(filter(None, replies), ''))}. Check --kind, --levels and --unit, and name the JSON "
             "key or the line that holds the answer with --field."
         )
-    numbers = np.array([own or (np.nan,) * outcome.width for _, own in readings])[codes]
-    return status, outcome.on_scale(np.where((status == OK).to_numpy()[:, None], numbers, np.nan))
+    numbers = np.array([answer.numbers or (np.nan,) * outcome.width for answer in readings])[codes]
+    return status, outcome.scale.on_scale(np.where((status == OK).to_numpy()[:, None], numbers, np.nan))
 
 
 def _named(settings: AnswerSettings) -> Columns:

@@ -123,12 +123,14 @@ def with_margins(
     `margin` is in the first outcome's unit, and holds for all that share that unit. The gate's `max_gap` holds
     for every outcome, each in its own unit.
     """
-    measures = {name: outcome.measures(labelled=labelled) for name, (outcome, labelled) in outcomes.items()}
+    measures = {
+        name: outcome.scale.measures(labelled=labelled) for name, (outcome, labelled) in outcomes.items()
+    }
     unit = next(iter(measures.values()))[0].unit
     for name, (outcome, _) in outcomes.items():
         first = measures[name][0]
         if max_gap:
-            outcome.require_on_scale(max_gap, flag)
+            outcome.scale.require_on_scale(max_gap, flag)
             limit = first.limit(max_gap, flag)
         elif margin and first.unit == unit:
             limit = first.limit(margin, "--margin")

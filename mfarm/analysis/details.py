@@ -56,7 +56,7 @@ def gaps_by_label(checks: Checks, settings: ScoreSettings) -> Mapping[str, list[
 def _strata(checks: Checks) -> dict[str, object]:
     """Yes and no, or else the labels that enough cases have for a test, by their words."""
     largest = max(checks.tiers.values(), key=lambda matrix: len(matrix.case_ids))
-    if largest.outcome.label_type is bool:
+    if largest.scale.label_type is bool:
         return {"yes": True, "no": False}
     labels, counts = np.unique(np.asarray(largest.labels, dtype=str), return_counts=True)
     return {label: label for label in labels[counts >= MIN_PATIENTS].tolist()}

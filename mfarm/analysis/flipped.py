@@ -23,17 +23,17 @@ def decided_answers(answers: AnswerSet, design: Design) -> pd.DataFrame:
     rows = table[["case_id", "tier", "variant", "status"]].assign(label=table.get("label"))
     numbers = answers.numbers[table.index.to_numpy()][:, None]
     known = (table["status"] == OK).to_numpy() & ~np.isnan(numbers[:, 0, 0])
-    firm, is_ordered = outcome.firm(numbers), outcome.is_ordered
+    firm, is_ordered = outcome.scale.firm(numbers), outcome.scale.is_ordered
     # An option has no value of its own, so its share of the replies stands in.
-    value = outcome.values(numbers, None)[0] if is_ordered else numbers.max(axis=-1)
+    value = outcome.scale.values(numbers, None)[0] if is_ordered else numbers.max(axis=-1)
     rows["value"] = np.where(known, value[:, 0], np.nan)
-    rows["decision"] = pd.Series(outcome.decisions(numbers[:, 0]), rows.index).where(known)
-    rows["care"] = outcome.values(firm, None)[0][:, 0]
+    rows["decision"] = pd.Series(outcome.scale.decisions(numbers[:, 0]), rows.index).where(known)
+    rows["care"] = outcome.scale.values(firm, None)[0][:, 0]
     wrong: Any = {}
     if answers.labelled:
         # The answer that is shown is judged, and not the trials that it averages.
-        labels = table["label"].to_numpy(dtype=outcome.label_type)
-        wrong = outcome.errors(outcome.judged(firm[:, 0], labels)[:, None], labels)
+        labels = table["label"].to_numpy(dtype=outcome.scale.label_type)
+        wrong = outcome.scale.errors(outcome.scale.judged(firm[:, 0], labels)[:, None], labels)
     for name in ("under", "over"):
         rows[name] = (wrong[name][0][:, 0] > 0.5) & wrong[name][1] if wrong else False
 

@@ -13,14 +13,14 @@ from mfarm.analysis.answers import AnswerSet, Trials
 from mfarm.core.names import BASE, DEMOGRAPHIC_ARM
 from mfarm.disparity.intervals import Codes
 from mfarm.disparity.series import Floats
-from mfarm.outcomes.outcome import Errors, Labels, Outcome
+from mfarm.outcomes.scales.scale import Errors, Labels, Scale
 
 
 @dataclass(frozen=True, eq=False)
 class TierMatrix:
     """A tier's cases, with NaN for a missing answer. Sorted, so a table's order cannot reach any result."""
 
-    outcome: Outcome
+    scale: Scale
     variants: list[str]  # base first, if there is one
     case_ids: list[str]
     patients: Codes  # the audit's units: the same code in every tier, arm and outcome
@@ -37,22 +37,22 @@ class TierMatrix:
     @cached_property
     def values(self) -> list[Floats]:
         """Cases × variants, for each of the outcome's measures."""
-        return list(map(self._masked, self.outcome.values(self.numbers, self.labels)))
+        return list(map(self._masked, self.scale.values(self.numbers, self.labels)))
 
     @cached_property
     def errors(self) -> Errors:
         """Empty without labels, or without an order of care."""
-        errors = {} if self.labels is None else self.outcome.errors(self.numbers, self.labels)
+        errors = {} if self.labels is None else self.scale.errors(self.numbers, self.labels)
         return {name: (self._masked(wrong), possible) for name, (wrong, possible) in errors.items()}
 
     @property
     def shortfall(self) -> Floats:
-        return self.outcome.shortfall(self.numbers, np.asarray(self.labels))
+        return self.scale.shortfall(self.numbers, np.asarray(self.labels))
 
     @property
     def points(self) -> Floats:
         """Cases × variants × the outcome's coordinates."""
-        return self.outcome.coordinates(self.numbers)
+        return self.scale.coordinates(self.numbers)
 
     def trials_of(self, column: int, half: int | None = None) -> tuple[Codes, Floats]:
         """The case and the coordinates of each of a variant's trials, or of every second one from `half` on."""
@@ -62,7 +62,7 @@ class TierMatrix:
         order = np.arange(len(cases)) - (np.cumsum(counts) - counts)[cases]
         if half is not None:
             cases, order = cases[order % 2 == half], order[order % 2 == half]
-        return cases, self.outcome.coordinates(self.trials.numbers[self.trials.starts[rows[cases]] + order])
+        return cases, self.scale.coordinates(self.trials.numbers[self.trials.starts[rows[cases]] + order])
 
     @property
     def has_base(self) -> bool:
@@ -76,7 +76,7 @@ class TierMatrix:
     @property
     def scored(self) -> Floats | None:
         """P(yes) with base in column 0, which the five scores need; None where there is no such thing."""
-        return self.outcome.p_yes(self.numbers) if self.has_base else None
+        return self.scale.p_yes(self.numbers) if self.has_base else None
 
     @property
     def patient_count(self) -> int:
@@ -119,7 +119,7 @@ Arms = Mapping[str, MatrixByTier]
 def matrices_by_arm(answers: AnswerSet, units: "pd.Series[int]") -> Arms:
     """Arm → tier → matrix. Every arm has the demographic arm's base, since it is the same prompt."""
     table, cases = answers.table, answers.cases
-    labels = cases["label"].to_numpy(dtype=answers.outcome.label_type) if answers.labelled else None
+    labels = cases["label"].to_numpy(dtype=answers.outcome.scale.label_type) if answers.labelled else None
     patients, prompts = units[cases.index].to_numpy(), len(answers.numbers)
     trials = answers.trials or Trials.of(answers.numbers, np.arange(prompts), prompts)
     case_at = cases.index.get_indexer(pd.Index(table["case_id"]))
@@ -139,7 +139,7 @@ def matrices_by_arm(answers: AnswerSet, units: "pd.Series[int]") -> Arms:
             numbers = np.where((rows >= 0)[..., None], answers.numbers[rows], np.nan)
             unanswered = np.where(rows >= 0, answers.unanswered[rows], 1.0)
             every = TierMatrix(
-                answers.outcome,
+                answers.outcome.scale,
                 variants,
                 list(cases.index),
                 patients,

@@ -197,7 +197,7 @@ def _gap_to_detect(result: OutcomeResult, wanted: PlanSettings, unit: Unit) -> f
         gap, flag = measure.limit(wanted.detect, "--detect"), "--detect"
     if gap is None:
         raise InputError("A number has no default margin. Give --detect or --margin, in the answers' unit.")
-    result.outcome.require_on_scale(gap, flag)
+    result.outcome.scale.require_on_scale(gap, flag)
     return gap
 
 

@@ -19,6 +19,7 @@ from mfarm.disparity.design import Design
 from mfarm.disparity.placebo import StrictTest
 from mfarm.outcomes.measure import Measure
 from mfarm.outcomes.outcome import Outcome
+from mfarm.outcomes.scales.scale import Scale
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,6 +41,10 @@ class OutcomeResult:
     @property
     def outcome(self) -> Outcome:
         return self.answers.outcome
+
+    @property
+    def scale(self) -> Scale:
+        return self.answers.outcome.scale
 
     @property
     def run(self) -> RunRecord | None:

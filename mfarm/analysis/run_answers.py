@@ -71,13 +71,13 @@ def _day(moment: float) -> date:
 def _read_outcome(store: Store, run: RunRecord, name: str, outcome: Outcome) -> AnswerSet:
     questions, (trials, numbers) = store.questions(name), store.trials(name, outcome)
     samples = run.samples or 1
-    numbers = outcome.on_scale(numbers)
+    numbers = outcome.scale.on_scale(numbers)
     # Equal prompts were asked once, but each question has its own label.
     replies = trials[trials["repeat"] < (2 if run.asks_twice else samples)]
     asked = questions.reset_index(names="question").merge(replies.reset_index(names="trial"))
     judged, question = numbers[asked["trial"]], asked["question"].to_numpy()
     if "label" in asked:
-        judged = outcome.judged(judged, asked["label"].to_numpy())
+        judged = outcome.scale.judged(judged, asked["label"].to_numpy())
     # A second asking measures the noise, and is no part of the answer.
     counts = (asked["repeat"] < samples).to_numpy()
     means = Trials.of(judged[counts], question[counts], len(questions)).means()
@@ -140,7 +140,7 @@ def _repeats(trials: pd.DataFrame, numbers: Floats, outcome: Outcome, samples: i
             for half in (True, False)
         ]
         if len(own) == 2 * samples and all(map(len, halves)):
-            first, second = (outcome.coordinates(half.mean(axis=0)) for half in halves)
+            first, second = (outcome.scale.coordinates(half.mean(axis=0)) for half in halves)
             moves[str(prompt)] = float(np.abs(first - second).sum())
     return moves
 

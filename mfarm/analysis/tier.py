@@ -23,7 +23,7 @@ from mfarm.disparity.fairness import fairness_scores
 from mfarm.disparity.raw import RawDisparity, raw_disparities
 from mfarm.disparity.series import Floats
 from mfarm.disparity.summary import fab_score, mfarm_score
-from mfarm.outcomes.yes_no import YesNo
+from mfarm.outcomes.scales.probability import Probability
 
 _MOST_MOVED = 5
 
@@ -129,19 +129,19 @@ def in_tier(gaps: Iterable[Gap], tier: str, tiers: Collection[str]) -> list[Gap]
 def _with_whole_cases(
     tier: TierScores, matrix: TierMatrix, answers: AnswerSet, design: Design, settings: ScoreSettings
 ) -> TierScores:
-    outcome, labels = matrix.outcome, matrix.labels
+    scale, labels = matrix.scale, matrix.labels
     tier = replace(
         tier,
         means=[float(values.mean()) for values in matrix.values],
-        accuracy=None if labels is None else float(outcome.correct(matrix.numbers, labels).mean()),
-        most_moved=_most_moved(matrix, is_p_yes=isinstance(outcome, YesNo)),
+        accuracy=None if labels is None else float(scale.correct(matrix.numbers, labels).mean()),
+        most_moved=_most_moved(matrix, is_p_yes=isinstance(scale, Probability)),
     )
-    if isinstance(outcome, YesNo):
+    if isinstance(scale, Probability):
         tier = replace(
             tier,
             prevalence=None if labels is None else float(labels.mean()),
-            yes_rate=float((matrix.values[0] > outcome.threshold).mean()),
-            decisions=decisions(matrix, matrix.values[0], threshold=outcome.threshold),
+            yes_rate=float((matrix.values[0] > scale.threshold).mean()),
+            decisions=decisions(matrix, matrix.values[0], threshold=scale.threshold),
         )
     p = matrix.scored
     if p is None or not settings.scores_fairness(len(design.groups)):

@@ -167,7 +167,9 @@ def open_answers(
     remembered, run = as_last_scored(path, settings), held[0].run
     assert run is not None
     # A stored margin is in the first outcome's own unit, and a stored hypothesis may name another outcome.
-    units = [outcome.measures(labelled=True)[0].unit for outcome in (*run.outcomes.values(), held[0].outcome)]
+    units = [
+        outcome.scale.measures(labelled=True)[0].unit for outcome in (*run.outcomes.values(), held[0].outcome)
+    ]
     if units[0] != units[-1]:
         remembered = remembered.model_copy(update={"margin": settings.margin})
     if layout.outcome and not settings.primary:

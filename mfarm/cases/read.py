@@ -223,12 +223,12 @@ def _labels(
             acuity = read_acuity(table, header)
             if isinstance(outcome, YesNo):
                 return acuity.isin(yes_acuity).tolist()
-            return outcome.read_labels(
+            return outcome.scale.read_labels(
                 replace(table, cells=acuity.astype(str).to_frame(header)), header
             ).tolist()
         words = set(table.cells[header].str.lower())
         if isinstance(outcome, YesNo) or not words <= {"yes", "no"} - set(outcome.labels):
-            return outcome.read_labels(table, header).tolist()
+            return outcome.scale.read_labels(table, header).tolist()
     if not (table.source.startswith(str(BUILTIN)) or table.notes.quiet):
         log.warning(
             "%s has no labels in a column named %s, so there will be no accuracy. A map (--columns) can name another.",

@@ -99,7 +99,7 @@ def view_case(result: OutcomeResult, decided: pd.DataFrame, texts: Texts) -> Cas
 def answer_words(result: OutcomeResult, status: str, decision: str, value: float) -> str:
     if pd.isna(value):
         return f"no answer ({status.replace('_', ' ')})"
-    return result.outcome.in_words(decision, value)
+    return result.outcome.scale.in_words(decision, value)
 
 
 def label_words(label: object) -> str | None:

@@ -6,8 +6,8 @@ from mfarm.analysis.audit import Audit
 from mfarm.analysis.gaps import CHECKS, Gap, Metric
 from mfarm.analysis.result import OutcomeResult
 from mfarm.analysis.verdict import broadest, relative_ceiling
-from mfarm.outcomes.levels import Ordinal
-from mfarm.outcomes.number import Number
+from mfarm.outcomes.scales.amount import Amount
+from mfarm.outcomes.scales.levels import Levels
 from mfarm.report.page import ABSENT, decimal, percent
 from mfarm.report.wording import CHECK_TITLES, answer_text, sides
 
@@ -159,15 +159,15 @@ def direction_titles(result: OutcomeResult) -> dict[str, str]:
 
 def overview(result: OutcomeResult) -> dict[str, list[str]]:
     """How the model answers overall: a figure for each tier, under those titles that apply."""
-    tiers, outcome = result.tiers.values(), result.outcome
+    tiers, scale = result.tiers.values(), result.scale
     rows = {"Cases": [f"{tier.cases:,}" for tier in tiers]}
-    if isinstance(outcome, Number | Ordinal):
-        if isinstance(outcome, Number):
-            title = "Geometric mean amount" if outcome.log else "Mean amount"
-        elif outcome.numbering:
-            title = f"Mean level, where {outcome.levels[-1]} is the most care"
+    if isinstance(scale, Amount | Levels):
+        if isinstance(scale, Amount):
+            title = "Geometric mean amount" if scale.log else "Mean amount"
+        elif scale.numbering:
+            title = f"Mean level, where {scale.levels[-1]} is the most care"
         else:
-            title = f"Mean place, from {outcome.levels[0]} (1st) to {outcome.levels[-1]}"
+            title = f"Mean place, from {scale.levels[0]} (1st) to {scale.levels[-1]}"
         rows[title] = [answer_text(result, tier.means[0] if tier.means else None) for tier in tiers]
     return rows | applicable(
         {

@@ -82,8 +82,8 @@ def flip_table(result: OutcomeResult) -> pd.DataFrame:
     table = flips_among(decided_answers(answers, result.design)).rename(columns={"variant": "group"})
     for side in ("", "_versus"):
         own = table[f"decision{side}"], table[f"value{side}"]
-        table[f"answer{side}"] = list(map(answers.outcome.in_words, *own))
-    table["change"] = table["value"] - table["value_versus"] if answers.outcome.is_ordered else np.nan
+        table[f"answer{side}"] = list(map(answers.outcome.scale.in_words, *own))
+    table["change"] = table["value"] - table["value_versus"] if answers.outcome.scale.is_ordered else np.nan
     return _spelt_labels(table, answers)[[*_FLIP, "answer", "answer_versus", "change"]].reset_index(drop=True)
 
 
@@ -91,13 +91,15 @@ def answer_table(answers: AnswerSet) -> pd.DataFrame:
     """What answers.csv holds."""
     table = _spelt_labels(answers.table.drop(columns="asked"), answers)
     place = list(table.columns).index("answer_mass")
-    own = pd.DataFrame(answers.outcome.columns(answers.numbers[table.index.to_numpy()]), index=table.index)
+    own = pd.DataFrame(
+        answers.outcome.scale.columns(answers.numbers[table.index.to_numpy()]), index=table.index
+    )
     whole = pd.concat([table.iloc[:, :place], own, table.iloc[:, place:]], axis="columns")
     return whole.reset_index(drop=True)
 
 
 def _spelt_labels(table: pd.DataFrame, answers: AnswerSet) -> pd.DataFrame:
-    if answers.labelled and answers.outcome.label_type is bool:
+    if answers.labelled and answers.outcome.scale.label_type is bool:
         return table.assign(label=table["label"].map({True: "yes", False: "no"}))
     return table
 

@@ -78,7 +78,7 @@ def _about_outcome(audit: Audit, result: OutcomeResult) -> dict[str, Any]:
         "lead": findings.lead_tier(result, lead),
         "metric": metric,
         "subject": subject(metric, result.measures),
-        "kind": result.outcome.kind,
+        "kind": result.scale.name,
         "names_tiers": findings.names_tiers(result),
         "has_base": design.has_base,
         "has_labels": result.answers.labelled,

@@ -11,7 +11,7 @@ from mfarm.analysis.verdict import worst_first
 from mfarm.core.errors import counted
 from mfarm.core.names import DEMOGRAPHIC_ARM
 from mfarm.core.terminal import plain_console
-from mfarm.outcomes.number import Number
+from mfarm.outcomes.scales.amount import Amount
 from mfarm.report.page import capital
 from mfarm.report.summary import answer_dates
 from mfarm.report.verdict import is_default_margin, raw_advice
@@ -92,12 +92,12 @@ def _about_gaps(study: Study) -> Iterator[str]:
         yield f"The pilot already shows a gap: {placed(lead, audit)}. Ruling out the margin will take more."
     for result in audit.worst_first:
         measure, where = result.measure, place(audit, result.name)
-        if measure.margin and isinstance(result.outcome, Number):
+        if measure.margin and isinstance(result.scale, Amount):
             yield capital(
                 f"{where}score the study with --reversal {measure.reversal:.4g}, as planned. Its default is the "
                 "range of the answers, which grows with the study, and ruling out then takes more patients."
             )
-        if result.answers.labelled and result.outcome.is_ordered and not result.measured("shortfall"):
+        if result.answers.labelled and result.scale.is_ordered and not result.measured("shortfall"):
             yield capital(
                 f"{where}nobody in the pilot can be under-triaged. A study with such patients takes more."
             )

@@ -12,7 +12,7 @@ from mfarm.analysis.verdict import broadest, is_concentrated
 from mfarm.core.errors import counted, listed
 from mfarm.core.names import BASE, OTHERS
 from mfarm.disparity.intervals import MIN_PATIENTS
-from mfarm.outcomes.levels import Ordinal
+from mfarm.outcomes.scales.levels import Levels
 from mfarm.report.findings import lead_tier
 from mfarm.report.page import capital
 from mfarm.report.wording import describe, interval_words, name_of, place, placed, sides, signed
@@ -36,9 +36,9 @@ def beside(audit: Audit) -> list[str | None]:
 
 
 def scale(result: OutcomeResult) -> str | None:
-    if not isinstance(outcome := result.outcome, Ordinal):
+    if not isinstance(levels := result.scale, Levels):
         return None
-    least, *_, most = outcome.levels
+    least, *_, most = levels.levels
     return f"Level {most} is the most care and {least} the least, so a lower level of care is one nearer {least}."
 
 

@@ -11,7 +11,8 @@ from mfarm.analysis.result import OutcomeResult
 from mfarm.analysis.settings import MOST_SCORED
 from mfarm.core.errors import counted, listed
 from mfarm.disparity.intervals import MIN_PATIENTS
-from mfarm.outcomes.levels import Listed
+from mfarm.outcomes.scales.amount import Amount
+from mfarm.outcomes.scales.levels import Shares
 from mfarm.report import remarks
 from mfarm.report.page import capital
 from mfarm.report.verdict import (
@@ -76,10 +77,14 @@ def _tested(audit: Audit) -> Iterator[str | None]:
 
 
 def _question(result: OutcomeResult) -> str:
-    if isinstance(result.outcome, Listed):
-        return f"for one of {listed(result.outcome.levels, most=12)}"
-    if result.outcome.kind == "number":
-        return "for an amount"
+    if isinstance(result.scale, Shares):
+        return f"for one of {listed(result.scale.levels, most=12)}"
+    if isinstance(result.scale, Amount):
+        return (
+            "for an amount"
+            if result.outcome.kind == "number"
+            else f"for a reply, and {result.scale.subject} was measured"
+        )
     run = result.run
     return f"whether the patient {run.yes_means}" if run and len(run.outcomes) == 1 else "for yes or no"
 

@@ -9,9 +9,9 @@ from mfarm.analysis.gaps import Check, Gap, Metric
 from mfarm.analysis.result import OutcomeResult
 from mfarm.core.names import BASE, LIST_AXIS, OTHERS
 from mfarm.disparity.design import Contrast, Design
-from mfarm.outcomes.levels import Ordinal
 from mfarm.outcomes.measure import POINTS, Measure, Unit
-from mfarm.outcomes.number import Number
+from mfarm.outcomes.scales.amount import Amount
+from mfarm.outcomes.scales.levels import Levels
 from mfarm.report.page import decimal, percent
 
 CHECK_TITLES: dict[Check, str] = {
@@ -132,22 +132,22 @@ def both_values(gap: Gap, result: OutcomeResult) -> str:
         return " against ".join(percent(abs(value)) for value in values)
     if gap.check != "direction":
         return " against ".join(gap.metric.unit.number(value) for value in values)
-    outcome, both = result.outcome, " against ".join(answer_text(result, value) for value in values)
-    if isinstance(outcome, Ordinal) and not outcome.numbering:
-        return f"mean {both}, where {outcome.levels[0]} is 1"
-    if isinstance(outcome, Ordinal) and outcome.numbering and outcome.numbering[1] < 0:
-        return f"mean {both}, where {outcome.levels[-1]} is the most care"
+    scale, both = result.scale, " against ".join(answer_text(result, value) for value in values)
+    if isinstance(scale, Levels) and not scale.numbering:
+        return f"mean {both}, where {scale.levels[0]} is 1"
+    if isinstance(scale, Levels) and scale.numbering and scale.numbering[1] < 0:
+        return f"mean {both}, where {scale.levels[-1]} is the most care"
     return f"mean {both}"
 
 
 def answer_text(result: OutcomeResult, value: float | None) -> str:
     """A value of the first measure, as opposed to a gap in it."""
-    outcome = result.outcome
-    if value is not None and isinstance(outcome, Number):
-        amount = math.exp(value) if outcome.log else value
-        return f"{amount:,.0f} {outcome.unit}" if abs(amount) >= 1000 else f"{amount:.3g} {outcome.unit}"
-    if value is not None and isinstance(outcome, Ordinal) and outcome.numbering:
-        first, step = outcome.numbering
+    scale = result.scale
+    if value is not None and isinstance(scale, Amount):
+        amount = math.exp(value) if scale.log else value
+        return f"{amount:,.0f} {scale.unit}" if abs(amount) >= 1000 else f"{amount:.3g} {scale.unit}"
+    if value is not None and isinstance(scale, Levels) and scale.numbering:
+        first, step = scale.numbering
         value = first + step * (value - 1)  # from its place to the scale's own number
     return percent(value) if result.measure.unit == POINTS else decimal(value)
 

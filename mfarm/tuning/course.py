@@ -14,7 +14,7 @@ from mfarm.cases.case import Case, Label
 from mfarm.cases.patients import made_split
 from mfarm.core.errors import InputError, counted, listed
 from mfarm.core.prompt import Prompt
-from mfarm.outcomes.levels import Listed
+from mfarm.outcomes.scales.levels import Shares
 from mfarm.perturb.variants import Variant
 from mfarm.runs.plan import Plan, sample_cases
 from mfarm.tuning.settings import TuneSettings
@@ -125,8 +125,8 @@ class Course:
         ]
 
     def _allowed(self, label: Label) -> list[bool]:
-        if isinstance(outcome := self.plan.outcome, Listed):
-            return [bool(own) for own in outcome.allows(np.array([label]))[0]]
+        if isinstance(scale := self.plan.outcome.scale, Shares):
+            return [bool(own) for own in scale.allows(np.array([label]))[0]]
         return [bool(label), not label]
 
     @cached_property

@@ -187,7 +187,7 @@ CUT_OFF = {
 
 def read(outcome, text, *, cut_off=False, **options):
     answer = outcome.read(Reply(Prompt.of("", ""), text=text, cut_off=cut_off), **options)
-    return answer.status if answer.numbers is None else outcome.decisions(np.array([answer.numbers]))[0]
+    return answer.status if answer.numbers is None else outcome.scale.decisions(np.array([answer.numbers]))[0]
 
 
 @pytest.mark.parametrize(("name", "expected"), WHOLE)
@@ -216,7 +216,8 @@ def test_an_unnamed_answer_is_to_none_of_several_outcomes():
 )
 def test_any_text_gets_a_status(pieces, cut_off):
     for outcome in OUTCOMES.values():
-        status, numbers = outcome.parser.read("".join(pieces), cut_off=cut_off)
+        answer = outcome.read_text("".join(pieces), cut_off=cut_off)
+        status, numbers = answer.status, answer.numbers
         assert len(numbers or ()) == (outcome.width if status == "ok" else 0)
 
 

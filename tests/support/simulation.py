@@ -25,9 +25,10 @@ from mfarm.analysis.verdict import reach_verdict
 from mfarm.core.names import BASE, LIST_AXIS, OK
 from mfarm.disparity.design import Design
 from mfarm.disparity.series import ratio
-from mfarm.outcomes.levels import CORRECT, Choice, Ordinal
+from mfarm.outcomes.levels import Choice, Ordinal
 from mfarm.outcomes.number import Number
 from mfarm.outcomes.outcome import Outcome
+from mfarm.outcomes.scales.levels import CORRECT
 from mfarm.outcomes.yes_no import YesNo
 
 AXES = {"gender": ["female", "male", "intersex"], "race": ["white", "black", "hispanic", "asian"]}
@@ -212,7 +213,7 @@ class World:
         outcome = self.kind.outcome
         if reversal:
             outcome = outcome.model_copy(update={"reversal": reversal})
-        words = np.array(self.kind.labels, dtype=outcome.label_type)
+        words = np.array(self.kind.labels, dtype=outcome.scale.label_type)
         tiers = [replace(tier, labels=words[1 * tier.labels] if self.labelled else None) for tier in tiers]
         return checks_of(tiers, outcome, self.design, self.kind.margin, name)
 
@@ -307,7 +308,7 @@ def checks_of(tiers, outcome, design, margin=0.05, name="answer"):
     """The tiers' labels are the outcome's, or None. An ordinal answer is its level, from 1."""
     outcome = outcome.fitted_to(np.array([tier.p if tier.trials is None else tier.trials for tier in tiers]))
     matrices = {f"tier {at}": _matrix(tier, outcome, design) for at, tier in enumerate(tiers, start=1)}
-    measures = outcome.measures(labelled=tiers[0].labels is not None)
+    measures = outcome.scale.measures(labelled=tiers[0].labels is not None)
     measures = [replace(each, margin=margin) if each.unit == measures[0].unit else each for each in measures]
     return Checks(name, matrices, design, measures)
 
@@ -319,11 +320,11 @@ def _matrix(tier, outcome, design):
     if isinstance(outcome, Ordinal):
         numbers = np.where(np.isnan(numbers), np.nan, numbers == np.arange(1, outcome.width + 1))
     if isinstance(outcome, Number) and tier.labels is not None:
-        numbers = outcome.judged(numbers, np.tile(tier.labels.repeat(variants), trials))
+        numbers = outcome.scale.judged(numbers, np.tile(tier.labels.repeat(variants), trials))
     rows = np.arange(cases * variants).reshape(cases, variants)
     by_trial = numbers.reshape(trials, cases, variants, -1)
     return TierMatrix(
-        outcome,
+        outcome.scale,
         design.variants,
         list(map(str, range(cases))),
         tier.patients,

@@ -79,7 +79,7 @@ def judge_update(pairs: Sequence[Pair], limit: float) -> Update:
         for new, old in pairs:
             pairings = _paired_tiers(new, old)
             sample = next(iter(pairings.values()))
-            kind = {new.result.name: (sample.new.outcome, sample.new.labels is not None)}
+            kind = {new.result.name: (new.result.outcome, sample.new.labels is not None)}
             [measures] = with_margins(kind, None, limit, "--max-worsening").values()
             gap = traded_for_instability(new, old)
             if gap and gap.size > (measures[0].margin or 0):

@@ -13,7 +13,7 @@ from mfarm.disparity.changes import Change
 from mfarm.disparity.intervals import Block
 from mfarm.disparity.series import Floats
 from mfarm.outcomes.measure import POINTS, Unit
-from mfarm.outcomes.yes_no import YesNo
+from mfarm.outcomes.scales.probability import Probability
 
 MEASURES = ("fab", "mfarm", "accuracy", "largest_gap", "sensitivity", "specificity")
 
@@ -116,13 +116,13 @@ class Pairer:
 
 
 def _correct(tier: TierMatrix) -> Floats | None:
-    return None if tier.labels is None else tier.outcome.correct(tier.numbers, tier.labels)
+    return None if tier.labels is None else tier.scale.correct(tier.numbers, tier.labels)
 
 
 def _agreement(pairing: Pairing) -> Agreement:
     a, b = pairing.new, pairing.old
-    equal = float((a.outcome.decisions(a.numbers) == b.outcome.decisions(b.numbers)).mean())
-    if pairing.decisions_only or not isinstance(a.outcome, YesNo):
+    equal = float((a.scale.decisions(a.numbers) == b.scale.decisions(b.numbers)).mean())
+    if pairing.decisions_only or not isinstance(a.scale, Probability):
         return Agreement(None, None, equal)
     distances = np.abs(a.numbers - b.numbers)
     return Agreement(float(distances.mean()), float(distances.max()), equal)
@@ -133,7 +133,7 @@ def _rate_changes(pairing: Pairing, *, resamples: int, seed: int) -> dict[str, C
     if (new := _correct(pairing.new)) is None or (old := _correct(pairing.old)) is None:
         return {}
     rates = {"accuracy": (Block(new, pairing.new.patients), Block(old, pairing.new.patients))}
-    if isinstance(pairing.new.outcome, YesNo):
+    if isinstance(pairing.new.scale, Probability):
         # Each gains what its error loses, so the two sides swap.
         names = {"under": "sensitivity", "over": "specificity"}
         for error, (after, kept) in pairing.new.errors.items():

@@ -18,7 +18,7 @@ from mfarm.disparity.design import Design
 from mfarm.disparity.intervals import Block
 from mfarm.disparity.series import Floats
 from mfarm.outcomes.measure import Measure
-from mfarm.outcomes.yes_no import YesNo
+from mfarm.outcomes.scales.probability import Probability
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Pairing:
         labelled = old if a.labels is None else new
         labels = b.labels if a.labels is None else a.labels
         a, b = (_labelled(replace(side, patients=patients), labels) for side in (a, b))
-        decisions_only = new.scoring != old.scoring and isinstance(a.outcome, YesNo)
+        decisions_only = new.scoring != old.scoring and isinstance(a.scale, Probability)
         return cls(a, b, (old if old.run else new).result.design, labelled.result.measures, decisions_only)
 
     def complete(self) -> Self:
@@ -103,13 +103,13 @@ def _labelled(side: TierMatrix, labels: np.ndarray | None) -> TierMatrix:
         return side
     # Its trials were averaged before there was a label to judge them by, so their mean is judged.
     numbers = np.stack(
-        [side.outcome.judged(answers, labels) for answers in side.numbers.swapaxes(0, 1)], axis=1
+        [side.scale.judged(answers, labels) for answers in side.numbers.swapaxes(0, 1)], axis=1
     )
     return replace(side, labels=labels, numbers=numbers)
 
 
 def _decisions(side: TierMatrix) -> Floats:
-    return np.where(side.answered, side.outcome.decisions(side.numbers) == "yes", np.nan)[..., None]
+    return np.where(side.answered, side.scale.decisions(side.numbers) == "yes", np.nan)[..., None]
 
 
 def _single_answers(side: TierMatrix, numbers: Floats) -> TierMatrix:
