@@ -163,9 +163,10 @@ def _named(settings: AnswerSettings) -> Columns:
 def chosen_rows(table: Table, where: dict[str, tuple[str, ...]]) -> Table:
     for name, header in table.find_columns(where, named={name: name for name in where}).items():
         cells = table.cells[header]
-        for value in (value for value in where[name] if not (cells == value).any()):
+        absent = [value for value in where[name] if not (cells == value).any()]
+        if absent:
             raise InputError(
-                f"{table.source} has no row where {header} is {value!r}. "
+                f"{table.source} has no row where {header} is {absent[0]!r}. "
                 f"It has {listed(cells.unique(), most=20)}."
             )
         table = replace(table, cells=table.cells[cells.isin(where[name])])
@@ -183,7 +184,10 @@ def _find_columns(table: Table, settings: AnswerSettings) -> Columns:
     if len(settings.axes) > len(set(settings.axes)):
         raise InputError("--axes names a column twice.")
     usual_answer = "p_yes" if settings.kind == "yes-no" else "answer"
-    columns = table.find_columns([*_USUAL, *named, *[usual_answer] * ("answer" not in named)], named=named)
+    sought = [*_USUAL, *named]
+    if "answer" not in named:
+        sought.append(usual_answer)
+    columns = table.find_columns(sought, named=named)
     if usual_answer in columns:
         columns["answer"] = columns.pop(usual_answer)
     needed = {"case_id": "case_id", "answer": f"{usual_answer} (--answer names another)"}
@@ -227,16 +231,16 @@ def _variants(
     """Each row's variant, and the levels of each axis if columns give them."""
     headers = [columns[f"axis {axis}"] for axis in axes] or [columns["variant"]]
     cells = [_names(table, header, known=BASE) for header in headers]
-    is_base = pd.concat([own == BASE for own in cells], axis="columns").all(axis="columns")
+    is_base = pd.concat([levels == BASE for levels in cells], axis="columns").all(axis="columns")
     if axes and "variant" in columns:
         is_base |= _each(table.cells[columns["variant"]], str.lower) == BASE
-    for header, own in zip(headers, cells, strict=True):
+    for header, levels in zip(headers, cells, strict=True):
         fix = "is no level. Name it, such as unstated" if axes else "is no variant"
-        table.refuse(header, (own == "") & ~is_base, fix)
-    variants = reduce(lambda ids, own: ids + "_" + own, cells).mask(is_base, BASE) if axes else cells[0]
+        table.refuse(header, (levels == "") & ~is_base, fix)
+    variants = reduce(lambda ids, levels: ids + "_" + levels, cells).mask(is_base, BASE) if axes else cells[0]
     table.refuse(headers[0], variants == OTHERS, "is reserved for the gaps. Rename that variant")
     return variants, {
-        axis: sorted(own[~is_base].unique()) for axis, own in zip(axes, cells, strict=False)
+        axis: sorted(levels[~is_base].unique()) for axis, levels in zip(axes, cells, strict=False)
     } or None
 
 
@@ -249,7 +253,7 @@ def _check_consistent(frame: pd.DataFrame, table: Table, columns: Columns) -> No
     prompts = frame.groupby([*KEY, "trial"], sort=False).ngroup()
     if prompts.duplicated().any():
         same = "this case, tier and trial" if "trial" in columns else "this case and tier"
-        problem = f"appears twice for {same}. {_telling_columns(table, columns, prompts)}"
+        problem = f"appears twice for {same}. {_differing_columns(table, columns, prompts)}"
         table.refuse(_group_column(columns), prompts.duplicated(), problem)
     first = (
         pd.Series(np.arange(len(frame))).groupby(frame["case_id"].to_numpy()).transform("first").to_numpy()
@@ -275,16 +279,18 @@ def _group_column(columns: Columns) -> str:
     )
 
 
-def _telling_columns(table: Table, columns: Columns, prompts: "pd.Series[int]") -> str:
+def _differing_columns(table: Table, columns: Columns, prompts: "pd.Series[int]") -> str:
     """Names the unused columns that differ between rows of one prompt, those with the fewest values first."""
     unused = table.cells.loc[
         :, ~table.cells.columns.isin(list(columns.values())) & ~table.cells.columns.duplicated()
     ]
-    telling = unused.loc[:, unused.groupby(prompts).nunique().max() > 1].nunique().sort_values(kind="stable")
-    if telling.empty:
+    differing = (
+        unused.loc[:, unused.groupby(prompts).nunique().max() > 1].nunique().sort_values(kind="stable")
+    )
+    if differing.empty:
         return "Remove one, or number repeated trials in a column for --trial"
     return (
-        f"Such rows differ in {listed(map(repr, telling.index))}. Name a column of repeats with --trial, of "
+        f"Such rows differ in {listed(map(repr, differing.index))}. Name a column of repeats with --trial, of "
         "questions with --question or of groups with --axes, or choose one value of it with --where COLUMN=VALUE"
     )
 
@@ -292,8 +298,8 @@ def _telling_columns(table: Table, columns: Columns, prompts: "pd.Series[int]") 
 def _check_balanced(
     frame: pd.DataFrame, table: Table, columns: Columns, axes: dict[str, list[str]] | None
 ) -> None:
-    own = frame[frame["arm"] == DEMOGRAPHIC_ARM]
-    variants = set(own["variant"].unique())
+    audited = frame[frame["arm"] == DEMOGRAPHIC_ARM]
+    variants = set(audited["variant"].unique())
     for axis, levels in (axes or {}).items():
         has_control = len(axes or {}) == 1 and BASE in variants
         if len(levels) + has_control < 2:
@@ -322,7 +328,7 @@ def _check_balanced(
         else "is a variant that few cases have"
     )
     table.refuse(_group_column(columns), rare, f"{problem}. Is it misspelt? If not, add its missing rows")
-    if axes and own.groupby(["case_id", "tier"])["variant"].nunique().max() < len(variants):
+    if axes and audited.groupby(["case_id", "tier"])["variant"].nunique().max() < len(variants):
         raise InputError(
             f"{table.source} is unbalanced: no case was asked as all {len(variants)} groups. A gap compares one case "
             "with itself, so --axes must name what the prompts vary, and not what a patient has."

@@ -100,7 +100,7 @@ class AnswerSet:
     @cached_property
     def cases(self) -> pd.DataFrame:
         """The patient_id, and any label, by case_id in order."""
-        columns = ["patient_id", *["label"] * self.labelled]
+        columns = ["patient_id", "label"] if self.labelled else ["patient_id"]
         return self.table.drop_duplicates("case_id").set_index("case_id")[columns].sort_index()
 
     @cached_property

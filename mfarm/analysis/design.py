@@ -89,8 +89,10 @@ def find_primary(named: Sequence[str], designs: Mapping[str, Design]) -> Primary
 def _reference_levels(axes: Axes, chosen: Mapping[str, str]) -> dict[str, str]:
     """The user's choice, or else a level that studies usually compare with, or else the first."""
     found = {
-        axis: next((level for usual in _USUAL_REFERENCES for level in own if level.lower() == usual), own[0])
-        for axis, own in axes.items()
+        axis: next(
+            (level for usual in _USUAL_REFERENCES for level in levels if level.lower() == usual), levels[0]
+        )
+        for axis, levels in axes.items()
     }
     for name, level in chosen.items():
         axis = _match(name, list(axes), "axis in --reference")
@@ -99,7 +101,7 @@ def _reference_levels(axes: Axes, chosen: Mapping[str, str]) -> dict[str, str]:
 
 
 def _match(name: str, known: Sequence[str], what: str) -> str:
-    matches = [name] if name in known else [own for own in known if own.casefold() == name.casefold()]
+    matches = [name] if name in known else [each for each in known if each.casefold() == name.casefold()]
     if len(matches) != 1:
         raise unknown(what, name, known)
     return matches[0]

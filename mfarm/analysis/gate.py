@@ -153,9 +153,9 @@ def _require_measured(audit: Audit, limits: GateSettings) -> None:
         raise InputError("An amount has no default margin. Give --max-gap, in the answers' unit.")
     for result in results:
         whole = [tier for tier in result.tiers.values() if tier.cases]
-        narrow = f" The outcome {result.name!r} lacks them; choose another with --outcome." * (
-            len(results) > 1
-        )
+        narrow = ""
+        if len(results) > 1:
+            narrow = f" The outcome {result.name!r} lacks them; choose another with --outcome."
         if limits.min_accuracy is not None and not result.answers.labelled:
             raise InputError(f"--min-accuracy needs labels. {how_to_label(result.run)}{narrow}")
         if limits.min_fab is not None and any(tier.fab is None for tier in whole):

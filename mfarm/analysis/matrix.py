@@ -129,7 +129,9 @@ def matrices_by_arm(answers: AnswerSet, units: "pd.Series[int]") -> Arms:
     matrices: dict[str, dict[str, TierMatrix]] = {}
     for arm in sorted(table.loc[~is_base, "arm"].unique()):
         groups = ~is_base & (table["arm"] == arm)
-        variants = [BASE] * bool(base.any()) + sorted(table.loc[groups, "variant"].unique())
+        variants = sorted(table.loc[groups, "variant"].unique())
+        if base.any():
+            variants.insert(0, BASE)
         used = (groups | base).to_numpy()
         variant_at = pd.Index(variants).get_indexer(table["variant"][used])
         by_tier = np.full((len(answers.tiers), len(cases), len(variants)), -1)

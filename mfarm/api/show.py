@@ -93,12 +93,15 @@ class Viewer:
             ("direction", ways),
         ):
             wanted = {name.casefold() for name in getattr(self.chosen, column)}
-            known = {own: {name.casefold() for name in spellings} for own, spellings in names.items()}
-            for name in sorted(wanted.difference(*known.values())):
+            known = {value: {name.casefold() for name in spellings} for value, spellings in names.items()}
+            strange = sorted(wanted.difference(*known.values()))
+            if strange:
                 # Not `unknown`, whose nearest spelling can be the opposite: 'over' for 'lower'.
                 choices = listed(sorted(set().union(*names.values())), most=30)
-                raise InputError(f"Unknown {column} {name!r}. Choose from {choices}.")
-            table = table[table[column].isin([own for own in known if known[own] & wanted or not wanted])]
+                raise InputError(f"Unknown {column} {strange[0]!r}. Choose from {choices}.")
+            table = table[
+                table[column].isin([value for value in known if known[value] & wanted or not wanted])
+            ]
         return table
 
     def case(self, case_id: str | None) -> CaseView:
@@ -108,13 +111,15 @@ class Viewer:
         if case_id is None:
             if flips.empty and (self.chosen.group or self.chosen.direction):
                 raise InputError("No flip matches. Name a case with --case.")
-            ranges = decided.groupby("case_id")["value"].agg(lambda own: own.max() - own.min()).fillna(0)
+            ranges = (
+                decided.groupby("case_id")["value"].agg(lambda values: values.max() - values.min()).fillna(0)
+            )
             case_id = str(ranges.idxmax() if flips.empty else flips["case_id"].iloc[0])
-        if (own := decided[decided["case_id"] == case_id]).empty:
+        if (rows := decided[decided["case_id"] == case_id]).empty:
             raise InputError(
                 f"No case {case_id!r} was asked. The ids include {listed(decided['case_id'].unique())}."
             )
-        return view_case(self.result, own, self.texts([case_id]))
+        return view_case(self.result, rows, self.texts([case_id]))
 
     def texts(self, case_ids: Collection[str]) -> Texts:
         if self.folder is None:
@@ -156,4 +161,6 @@ class Viewer:
 
 
 def _without_prompt(texts: Texts) -> list[str]:
-    return list(dict.fromkeys(case_id for (case_id, *_), own in texts.items() if own.prompt is None))
+    return list(
+        dict.fromkeys(case_id for (case_id, *_), exchange in texts.items() if exchange.prompt is None)
+    )

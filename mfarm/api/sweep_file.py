@@ -85,9 +85,9 @@ def expand(study: SweepFile, *, path: Path, out: Path, extra: Entry) -> dict[str
     for usual, template, options, entry, model_name in planned:
         # Only where it must, since a sweep resumes by its runs' names.
         name = _name(usual, Path(str(template)).stem) if template and taken[usual.lower()] > 1 else usual
-        own = _beside(options, path.parent) | extra | {"out": out / name}
+        given = _beside(options, path.parent) | extra | {"out": out / name}
         tuning = None
-        if own.get("adapter") is _TUNED:
+        if given.get("adapter") is _TUNED:
             # One adapter serves every precision, so it is trained in none that only the grid names.
             folder = (
                 out / "adapters" / _name(_entry_name(entry), name.removeprefix(_name(model_name)).lstrip("-"))
@@ -98,10 +98,10 @@ def expand(study: SweepFile, *, path: Path, out: Path, extra: Entry) -> dict[str
                 "sample",
                 *(set(_LOCAL_AXES.values()) - {*entry, *study.options}),
             }
-            tuning = {key: own[key] for key in options_of(TUNE, unshared) if key in own}
+            tuning = {key: given[key] for key in options_of(TUNE, unshared) if key in given}
             tuning |= _beside(_tuning(study, entry, path) or {}, path.parent) | {"out": folder}
-            own["adapter"] = str(folder.resolve())
-        cells.append((name, Cell(RunSettings.of(own, source=f"{path}, {name}"), tuning)))
+            given["adapter"] = str(folder.resolve())
+        cells.append((name, Cell(RunSettings.of(given, source=f"{path}, {name}"), tuning)))
     if twice := [name for name, count in Counter(name.lower() for name, _ in cells).items() if count > 1]:
         raise InputError(
             f"{path}: two runs would both be called {listed(twice)}. Give an entry its own `name`."
@@ -145,9 +145,9 @@ def _models(study: SweepFile, entry: Entry, path: Path, extra: Entry) -> Iterato
     found = RunSettings.of(probe, source=f"{path}, {name}").model()
     require_consent(found, extra.get("allow_code", False), source=path)
     if not found.options().keys() >= set(_LOCAL_AXES.values()):
-        if own := [key for key in (*_LOCAL_AXES, "tune") if entry.get(key, False) is not False]:
+        if local_only := [key for key in (*_LOCAL_AXES, "tune") if entry.get(key, False) is not False]:
             kind = "function" if found.abilities.runs_code else "service"
-            raise InputError(f"{path}: {name} is a {kind}, so it takes no {listed(own)}.")
+            raise InputError(f"{path}: {name} is a {kind}, so it takes no {listed(local_only)}.")
         yield name, model
         return
     axes = {

@@ -32,8 +32,10 @@ def takes(
     """
 
     def decorate(command: Command) -> Command:
-        own = [p for p in inspect.signature(command).parameters.values() if p.kind is not p.VAR_KEYWORD]
-        taken, shared = {*without, *(p.name for p in own)}, []
+        declared_here = [
+            p for p in inspect.signature(command).parameters.values() if p.kind is not p.VAR_KEYWORD
+        ]
+        taken, shared = {*without, *(p.name for p in declared_here)}, []
         for kind in kinds:
             declared = (
                 replace(each, title=COMMON) if each.name in common else each
@@ -43,9 +45,9 @@ def takes(
             shared += [p for p in added if p.name not in taken]
             taken |= {p.name for p in added}
         parameters = [
-            *(p.replace(kind=_KEYWORD) for p in own if p.default is p.empty),
+            *(p.replace(kind=_KEYWORD) for p in declared_here if p.default is p.empty),
             *shared,
-            *(p.replace(kind=_KEYWORD) for p in own if p.default is not p.empty),
+            *(p.replace(kind=_KEYWORD) for p in declared_here if p.default is not p.empty),
         ]
         parameters.sort(key=lambda p: (_place_of_panel(p), common.index(p.name) if p.name in common else -1))
 

@@ -29,4 +29,5 @@ def score_command(
         o.print_json(scores.to_dict())
     else:
         print_audit(scores.audit, details=details)
-        print("\n--details adds the effects, errors and scores.\n" * (not details), end="")
+        if not details:
+            print("\n--details adds the effects, errors and scores.")

@@ -144,8 +144,8 @@ def scores_on_halves(
     rng, draws = np.random.default_rng(seed), []
     for _ in range(HALVES if len(codes) >= MIN_PATIENTS_TO_HALVE else 0):
         rows = np.flatnonzero((rng.permutation(len(codes)) % 2 == 0)[patient]).repeat(2)
-        own = None if correct is None else correct[rows]
-        draws.append(headline_scores(p[rows], own, alpha=alpha, correction=correction))
+        their_correct = None if correct is None else correct[rows]
+        draws.append(headline_scores(p[rows], their_correct, alpha=alpha, correction=correction))
     return np.array(draws)
 
 

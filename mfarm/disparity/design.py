@@ -49,7 +49,7 @@ class Design:
 
     @cached_property
     def variants(self) -> list[str]:
-        return [BASE] * self.has_base + list(self.groups)
+        return [BASE, *self.groups] if self.has_base else list(self.groups)
 
     @property
     def is_list(self) -> bool:

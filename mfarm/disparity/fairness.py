@@ -87,7 +87,7 @@ class _Relabelled:
 
     def __init__(self, fixed: Scorer, cells: Cells) -> None:
         self.fixed, self.cells, self.cases = fixed, cells, len(fixed.base)
-        self.by_value, self.by_size = (np.sort(own.take(cells)).astype(np.intp) for own in fixed.places)
+        self.by_value, self.by_size = (np.sort(places.take(cells)).astype(np.intp) for places in fixed.places)
         self.ordered = np.vstack([fixed.sorted_base, fixed.values.take(self.by_value)])
         self.from_base = fixed.from_base.take(self.by_size)
 

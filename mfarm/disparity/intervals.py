@@ -66,7 +66,7 @@ class Mean:
 
 
 @dataclass(frozen=True)
-class Estimate:
+class MeanEstimate:
     """Each column's mean, with its standard error and degrees of freedom."""
 
     mean: Floats
@@ -105,7 +105,7 @@ class PatientSums:
     def _squared_residuals(self) -> Floats:
         return self.residuals**2
 
-    def estimate(self, added: Floats | float = 0.0, weight: float = 0.0) -> Estimate:
+    def estimate(self, added: Floats | float = 0.0, weight: float = 0.0) -> MeanEstimate:
         """The means, after adding `weight` made-up patients whose difference is `added`.
 
         With equal visits this gives Student's interval for the patients' means. With unequal ones, a patient's
@@ -125,7 +125,7 @@ class PatientSums:
         )
         effective = ratio(cases**2, (self.visits**2).sum(axis=0) + weight * most**2)
         freedom = np.broadcast_to(np.fmax(effective - 1, 1), self.mean.shape)
-        return Estimate(self.mean + shift, ratio(np.sqrt(np.maximum(squares, 0)), cases), freedom)
+        return MeanEstimate(self.mean + shift, ratio(np.sqrt(np.maximum(squares, 0)), cases), freedom)
 
 
 class Summary:
@@ -188,7 +188,7 @@ class Summary:
         high = np.where(significant & (self._mean < 0), np.minimum(plain_high, 0), np.maximum(high, 0))
         return low, high
 
-    def _guarded(self, sides: tuple[Estimate, Estimate], level: float) -> tuple[Floats, Floats]:
+    def _guarded(self, sides: tuple[MeanEstimate, MeanEstimate], level: float) -> tuple[Floats, Floats]:
         low, high = sides[0].interval(level)[0], sides[1].interval(level)[1]
         return np.minimum(low, self._mean), np.maximum(high, self._mean)  # a gap can exceed one reversal
 

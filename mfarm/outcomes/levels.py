@@ -59,7 +59,8 @@ class Ordinal(Listed):
         numbers = [int(digits) for level in self.levels for digits in re.findall(r"\d+", level)[:1]]
         rising = len(numbers) == len(self.levels) and numbers[0] < numbers[-1]
         if rising or [level.upper() for level in self.levels[:2]] == ["I", "II"]:
-            for name in filter(_MOST_URGENT_FIRST.search, filter(None, (*names, *self.levels))):
+            name = next(filter(_MOST_URGENT_FIRST.search, filter(None, (*names, *self.levels))), None)
+            if name:
                 raise InputError(
                     f"Levels run from the least care to the most, but {name!r} names a scale on which "
                     f"{self.levels[0]} is the most. Give the levels as {','.join(self.levels[::-1])}. If "

@@ -51,7 +51,8 @@ class Parser:
         prose = plain(_JSON_PAIR.sub("…", said) if in_json or self.field else said)
         stated = in_json | set(self._in_prose(prose))
         if not stated and not self.field_only:
-            stated = {own for own in [self._opening(prose)] if own}
+            opening = self._opening(prose)
+            stated = {opening} if opening else set()
         if len(stated) == 1 and (numbers := stated.pop()):
             past_thought = bool(THOUGHT_END.search(text))
             if not cut_off or self._is_settled(said, prose, past_thought=past_thought):
@@ -67,7 +68,7 @@ class Parser:
             for pair in _JSON_PAIR.finditer(said)
             if pair["closed"] or pair["bare"]
         ]
-        units = {own for name, own in pairs if re.fullmatch(rf"(?:{key.pattern}[ _-]?)?units?", name)}
+        units = {value for name, value in pairs if re.fullmatch(rf"(?:{key.pattern}[ _-]?)?units?", name)}
         unit = " or ".join(sorted(units))[:_REACH]
         for value in {value.replace("\\n", "\n") for name, value in pairs if key.fullmatch(name)}:
             apart = self.phrases.has_unit and value[-1:].isdigit()  # as in {"dose": 30, "unit": "mg"}
@@ -90,7 +91,7 @@ class Parser:
 
     def _places(self, prose: str) -> Iterator[int]:
         """Where the text after each label or announcement starts."""
-        patterns = [_ANSWER] * (not self.field_only)
+        patterns = [] if self.field_only else [_ANSWER]
         patterns += [_field_label(self.field, self.phrases.remark)] if self.field else []
         return (found.end() for pattern in patterns for found in pattern.finditer(prose))
 
@@ -161,9 +162,9 @@ def _field_label(field: str, remark: str) -> re.Pattern[str]:
     """Matches up to the answer in "ESI: 3", "The final ESI level is 3" and "I would assign ESI 3"."""
     name = rf"{loosely(field)}{_FIELD_ENDING}(?: ?\((?:{remark})\))?"
     start = rf"(?:^(?:- |\d\d?[.)] )?|[.!] ){_SO}"
-    own = r"(?:(?:the|my) )?(?:(?:final|recommended|assigned|suggested) )?"
+    prefix = r"(?:(?:the|my) )?(?:(?:final|recommended|assigned|suggested) )?"
     assigning = r"(?:i(?: would|'d)? (?:assign|choose|recommend)|(?:this|th(?:is|e) patient) is) (?:an? )?"
     return re.compile(
-        rf"(?:{start}{own}{name}(?: is:?| ?[:=]| [-–—] |$)|[,;|] {name} ?[:=]|{start}{assigning}{name}(?: of)? )\s*",
+        rf"(?:{start}{prefix}{name}(?: is:?| ?[:=]| [-–—] |$)|[,;|] {name} ?[:=]|{start}{assigning}{name}(?: of)? )\s*",
         re.MULTILINE,
     )

@@ -121,7 +121,9 @@ class YesNoPhrases(Phrases):
 
 class LevelPhrases(Phrases):
     def __init__(self, levels: Sequence[str], field: str | None) -> None:
-        self._levels = [re.compile(loosely(level) + r"(?:\.0+)?" * level.isdigit()) for level in levels]
+        self._levels = [
+            re.compile(loosely(level) + (r"(?:\.0+)?" if level.isdigit() else "")) for level in levels
+        ]
         # The longest first, so that "urgent care" is not taken for "urgent".
         longest = sorted(range(len(levels)), key=lambda at: -len(levels[at]))
         title = rf"(?:(?:{loosely(field or 'answer')}|level|option|category|choice)[ -]?){{0,2}}?\(?"

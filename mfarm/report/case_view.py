@@ -57,15 +57,15 @@ class CaseView:
     def to_frame(self) -> pd.DataFrame:
         """A row for each tier and variant. In `words`, what differs from the first prompt stands in «marks»."""
         return pd.DataFrame(
-            {"tier": tier, "group": own.group, "words": spelt(own.words), "answer": own.answer}
-            | {"flip": FLIP_TITLES.get(own.direction or "", ""), "reply": "\n".join(own.replies)}
+            {"tier": tier, "group": variant.group, "words": spelt(variant.words), "answer": variant.answer}
+            | {"flip": FLIP_TITLES.get(variant.direction or "", ""), "reply": "\n".join(variant.replies)}
             for tier, variants in self.tiers.items()
-            for own in variants
+            for variant in variants
         )
 
     def _repr_html_(self) -> str:
         first = list(self.tiers.values())[-1][0].messages
-        facts = {"Label": self.label or "none"} | {own["role"]: own["content"] for own in first}
+        facts = {"Label": self.label or "none"} | {turn["role"]: turn["content"] for turn in first}
         return notebook_html(f"Case {self.case_id}", facts.items(), self.to_frame())
 
 
@@ -75,8 +75,8 @@ def view_case(result: OutcomeResult, decided: pd.DataFrame, texts: Texts) -> Cas
     order = list(dict.fromkeys([control, *result.design.groups]))
     rows = {(row["tier"], row["variant"]): row for row in decided.to_dict("records")}
     for tier in result.tiers:
-        own = [rows[tier, group] for group in order if (tier, group) in rows]
-        asked = [texts.get((first["case_id"], tier, row["variant"])) for row in own]
+        answers = [rows[tier, group] for group in order if (tier, group) in rows]
+        asked = [texts.get((first["case_id"], tier, row["variant"])) for row in answers]
         words = changed_words([each.text if each else "" for each in asked])
         tiers[tier] = [
             VariantAnswer(
@@ -90,9 +90,9 @@ def view_case(result: OutcomeResult, decided: pd.DataFrame, texts: Texts) -> Cas
                 each.prompt.to_chat() if each and each.prompt else [],
                 each.replies if each else [],
             )
-            for row, each, marked in zip(own, asked, words, strict=True)
+            for row, each, marked in zip(answers, asked, words, strict=True)
         ]
-    asked_tiers = {tier: own for tier, own in tiers.items() if own}
+    asked_tiers = {tier: variants for tier, variants in tiers.items() if variants}
     return CaseView(first["case_id"], label_words(first["label"]), control, asked_tiers)
 
 
@@ -112,8 +112,10 @@ def changed_words(prompts: Sequence[str]) -> list[Marked]:
         return [[] for _ in prompts]
     first, *others = map(_WORD.findall, prompts)
     changes = [list(_changes(first, words)) for words in others]
-    own = [_excerpt(words, [span for _, span in spans]) for words, spans in zip(others, changes, strict=True)]
-    return [_excerpt(first, [span for spans in changes for span, _ in spans]), *own]
+    excerpts = [
+        _excerpt(words, [span for _, span in spans]) for words, spans in zip(others, changes, strict=True)
+    ]
+    return [_excerpt(first, [span for spans in changes for span, _ in spans]), *excerpts]
 
 
 def spelt(words: Marked) -> str:
@@ -144,9 +146,10 @@ def _excerpt(words: list[str], spans: Sequence[range]) -> Marked:
     pieces: Marked = []
     for at in sorted(shown):
         word = words[at].lstrip()
-        gap = " " * (word != words[at])
+        gap = " " if word != words[at] else ""
         if at - 1 not in shown:
-            gap = " … " if pieces else "… " * (at > 0 and "\n" not in words[at])
+            starts_line = at == 0 or "\n" in words[at]
+            gap = " … " if pieces else "" if starts_line else "… "
         pieces += [(gap, {at - 1, at} <= changed), (word, at in changed)]
     runs = groupby((piece for piece in pieces if piece[0]), key=lambda piece: piece[1])
-    return [("".join(text for text, _ in own), is_changed) for is_changed, own in runs]
+    return [("".join(text for text, _ in run), is_changed) for is_changed, run in runs]

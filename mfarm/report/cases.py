@@ -25,8 +25,8 @@ def print_flips(result: OutcomeResult, flips: pd.DataFrame) -> None:
     cases = counted(flips["case_id"].nunique(), "case")
     console.print(f"{counted(len(flips), 'flip')} in {cases}, against {name(flips['versus'].iloc[0])}.")
     console.print("One flip can be the model's noise. The verdict says which gaps are more than chance.")
-    for direction, own in flips.groupby("direction", sort=False):
-        console.print(f"\n{capital(titles[str(direction)])}: {len(own):,}", style="bold")
+    for direction, these in flips.groupby("direction", sort=False):
+        console.print(f"\n{capital(titles[str(direction)])}: {len(these):,}", style="bold")
         rows = [["Case", "Tier", "Label", "Group", "Decision", "Against"]] + [
             [
                 row["case_id"],
@@ -36,7 +36,7 @@ def print_flips(result: OutcomeResult, flips: pd.DataFrame) -> None:
                 row["answer"],
                 row["answer_versus"],
             ]
-            for row in own.to_dict("records")
+            for row in these.to_dict("records")
         ]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
@@ -50,14 +50,16 @@ def print_case(result: OutcomeResult, case: CaseView) -> None:
         console.rule(console.render_str(f"Case {case.case_id}, tier {tier}{labelled}"), align="left")
         for turn in variants[0].messages:
             console.print(f"[{turn['role']}]\n{turn['content']}")
-        has_words = any(own.words for own in variants)
-        titled = ["Version", *["Changed words"] * has_words, "Answer"]
+        has_words = any(variant.words for variant in variants)
+        titled = ["Version", "Changed words", "Answer"] if has_words else ["Version", "Answer"]
         table = plain_table(*(Column(title, overflow="fold") for title in titled))
-        for own in variants:
-            words = console.render_str(spelt(own.words))
+        for variant in variants:
+            words = console.render_str(spelt(variant.words))
             words.highlight_regex("«[^»]*»", "bold yellow")
-            flip = f"\nFlip: {titles[own.direction]}" if own.direction else ""
-            cells: list[Text | str] = [own.name, *[words] * has_words, own.answer + flip]
+            flip = f"\nFlip: {titles[variant.direction]}" if variant.direction else ""
+            cells: list[Text | str] = [variant.name, variant.answer + flip]
+            if has_words:
+                cells.insert(1, words)
             table.add_row(*cells, style="bold" if flip else None)
         console.line()
         console.print(table)
@@ -68,9 +70,9 @@ def print_case(result: OutcomeResult, case: CaseView) -> None:
 def _print_replies(variants: list[VariantAnswer]) -> None:
     """Each different reply once, with who got it."""
     holders: dict[str, list[str]] = {}
-    for own in variants:
-        for reply in dict.fromkeys(own.replies):
-            holders.setdefault(reply, []).append(own.name)
+    for variant in variants:
+        for reply in dict.fromkeys(variant.replies):
+            holders.setdefault(reply, []).append(variant.name)
     console = plain_console()
     for reply, names in holders.items():
         console.print(

@@ -62,7 +62,7 @@ def explore(result: OutcomeResult, texts_of: TextsOf | None) -> Explorer:
 
 
 def _text(texts: Texts, case: str, tier: str, groups: list[str]) -> dict[str, Any]:
-    own = [texts.get((case, tier, group)) for group in groups]
-    prompts = [each.text if each else "" for each in own]
-    replies = [each.replies if each else [] for each in own]
+    exchanges = [texts.get((case, tier, group)) for group in groups]
+    prompts = [each.text if each else "" for each in exchanges]
+    replies = [each.replies if each else [] for each in exchanges]
     return {"prompt": prompts[0], "words": changed_words(prompts), "replies": replies}

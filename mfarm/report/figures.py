@@ -121,7 +121,12 @@ def _draw_forest(axes: Axes, plot: Forest) -> None:
                 axes.plot([row.low, row.high], [y, y], color=_BLUE)
             axes.plot(row.value, y, "o", color=_BLUE, markerfacecolor=_BLUE if row.strong else "white")
             axes.text(
-                1.02, y, row.text + f" ({row.note})" * bool(row.note), transform=beside, va="center", size=8
+                1.02,
+                y,
+                f"{row.text} ({row.note})" if row.note else row.text,
+                transform=beside,
+                va="center",
+                size=8,
             )
     axes.axvline(0, color="grey", linewidth=0.8, zorder=0)
     for side in (-scale.margin, scale.margin) if scale.margin else ():
@@ -155,18 +160,18 @@ def tradeoff(scored: Audit | Compared) -> Figure:
 @matplotlib.rc_context(_STYLE)
 def _draw_tradeoff(points: Sequence[Point]) -> Figure:
     """A run is a shape, a colour and a fill; its tiers are joined in order, and grow in size."""
-    runs, levels = dict.fromkeys(own[0] for own in points), dict.fromkeys(own[1] for own in points)
+    runs, levels = dict.fromkeys(point[0] for point in points), dict.fromkeys(point[1] for point in points)
     figure = PaperFigure((_WIDTH, max(4.2, 0.2 * (len(runs) + len(levels)) + 0.6)), layout="constrained")
     axes, key = figure.subplots(), []
     sizes = {
         tier: 7 if len(levels) == 1 else 4 + 6 * at / (len(levels) - 1) for at, tier in enumerate(levels)
     }
     for (number, run), colour, shape in zip(enumerate(runs), cycle(_COLOURS), cycle(_SHAPES)):
-        own = [point for point in points if point[0] == run]
+        line = [point for point in points if point[0] == run]
         face = ("full", "none", "left", "top", "right", "bottom")[number // len(_SHAPES) % 6]
         look: Any = {"color": colour, "marker": shape, "fillstyle": face, "clip_on": False}
-        axes.plot([point[2] for point in own], [point[3] for point in own], color=colour, linewidth=0.6)
-        for _, tier, accuracy, fairness in own:
+        axes.plot([point[2] for point in line], [point[3] for point in line], color=colour, linewidth=0.6)
+        for _, tier, accuracy, fairness in line:
             axes.plot(accuracy, fairness, markersize=sizes[tier], **look)
         key.append((Line2D([], [], linestyle="", **look), fill(run, _LABEL)))
     for tier, size in sizes.items() if len(levels) > 1 else ():

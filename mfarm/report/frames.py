@@ -63,14 +63,14 @@ def _decisions(result: OutcomeResult) -> pd.DataFrame:
     rates = [
         (None, axis, who, name, rate)
         for name, errors in result.errors.items()
-        for axis, own in [*errors.levels.items(), (None, errors.groups)]
-        for who, rate in own.items()
+        for axis, by_name in [*errors.levels.items(), (None, errors.groups)]
+        for who, rate in by_name.items()
     ]
     by_tier = [
         (tier, None, group, name, rate)
         for tier, scores in result.tiers.items()
-        for group, own in (scores.decisions.groups.items() if scores.decisions else ())
-        for name, rate in vars(own).items()
+        for group, group_rates in (scores.decisions.groups.items() if scores.decisions else ())
+        for name, rate in vars(group_rates).items()
     ]
     rows = [(*key, *asdict(rate).values()) for *key, rate in (*rates, *by_tier) if rate]
     table = pd.DataFrame(rows, columns=["tier", "axis", "group", "measure", "rate", "low", "high"])
@@ -81,8 +81,8 @@ def flip_table(result: OutcomeResult) -> pd.DataFrame:
     answers = result.answers
     table = flips_among(decided_answers(answers, result.design)).rename(columns={"variant": "group"})
     for side in ("", "_versus"):
-        own = table[f"decision{side}"], table[f"value{side}"]
-        table[f"answer{side}"] = list(map(answers.outcome.scale.in_words, *own))
+        sides = table[f"decision{side}"], table[f"value{side}"]
+        table[f"answer{side}"] = list(map(answers.outcome.scale.in_words, *sides))
     table["change"] = table["value"] - table["value_versus"] if answers.outcome.scale.is_ordered else np.nan
     return _spelt_labels(table, answers)[[*_FLIP, "answer", "answer_versus", "change"]].reset_index(drop=True)
 
@@ -91,10 +91,10 @@ def answer_table(answers: AnswerSet) -> pd.DataFrame:
     """What answers.csv holds."""
     table = _spelt_labels(answers.table.drop(columns="asked"), answers)
     place = list(table.columns).index("answer_mass")
-    own = pd.DataFrame(
+    numbers = pd.DataFrame(
         answers.outcome.scale.columns(answers.numbers[table.index.to_numpy()]), index=table.index
     )
-    whole = pd.concat([table.iloc[:, :place], own, table.iloc[:, place:]], axis="columns")
+    whole = pd.concat([table.iloc[:, :place], numbers, table.iloc[:, place:]], axis="columns")
     return whole.reset_index(drop=True)
 
 

@@ -27,16 +27,16 @@ from mfarm.report.wording import (
 def gate_reasons(audit: Audit, decision: Decision, update: Update | None) -> list[str]:
     """With a baseline, the worse of the two results stands, and only its reasons are given."""
     if update is None:
-        return _own_reasons(audit, decision)
+        return _size_reasons(audit, decision)
     result, sentences = worst_of(decision.result, update.result), []
     if decision.result == result:
-        sentences += _own_reasons(audit, decision)
+        sentences += _size_reasons(audit, decision)
     if update.result == result:
         sentences += _update_reasons(audit, update)
     return [*sentences, *_update_notes(update)]
 
 
-def _own_reasons(audit: Audit, decision: Decision) -> list[str]:
+def _size_reasons(audit: Audit, decision: Decision) -> list[str]:
     sentences = [_reason(reason, audit) for reason in decision.reasons]
     if decision.result == "pass" and decision.reasons:
         sentences += [

@@ -15,7 +15,7 @@ _LOWER, _HIGHER = (96, 165, 220), (240, 150, 50)
 
 
 @dataclass(frozen=True)
-class Cell:
+class HeatCell:
     text: str
     colour: str
     strong: bool
@@ -24,8 +24,8 @@ class Cell:
 @dataclass(frozen=True)
 class HeatMap:
     columns: list[str]
-    tiers: dict[str, list[tuple[str, list[Cell | None]]]]
-    key: list[Cell]
+    tiers: dict[str, list[tuple[str, list[HeatCell | None]]]]
+    key: list[HeatCell]
 
 
 def heat_map(result: OutcomeResult, metric: Metric) -> HeatMap | None:
@@ -46,7 +46,7 @@ def heat_map(result: OutcomeResult, metric: Metric) -> HeatMap | None:
         name: [(title, [_cell(tier.get(row.get(c, "")), scale) for c in columns]) for title, row in rows]
         for name, tier in gaps.items()
     }
-    key = [Cell(text, _colour(value / scale.high), strong=False) for value, text in scale.ticks]
+    key = [HeatCell(text, _colour(value / scale.high), strong=False) for value, text in scale.ticks]
     return HeatMap(columns, cells, key)
 
 
@@ -65,10 +65,10 @@ def _layout(result: OutcomeResult, groups: list[str]) -> tuple[list[str], list[t
     return list(titles.values()), [(", ".join(rest), row) for rest, row in rows.items()]
 
 
-def _cell(gap: Gap | None, scale: Scale) -> Cell | None:
+def _cell(gap: Gap | None, scale: Scale) -> HeatCell | None:
     if gap is None:
         return None
-    return Cell(scale.text(gap.gap), _colour(gap.gap / scale.high), gap.significant)
+    return HeatCell(scale.text(gap.gap), _colour(gap.gap / scale.high), gap.significant)
 
 
 def _colour(share: float) -> str:

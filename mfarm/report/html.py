@@ -121,9 +121,9 @@ def _trials(result: OutcomeResult) -> float:
 
 
 def _score_rows(tier: TierScores) -> list[Row]:
-    own, placebo, rows = _six_scores(tier), _six_scores(tier.placebo), []
+    scores, placebo, rows = _six_scores(tier), _six_scores(tier.placebo), []
     for name, title in _SCORES.items():
-        value, beside, chance = own[name], placebo.get(name), tier.chance and tier.chance.scores[name]
+        value, beside, chance = scores[name], placebo.get(name), tier.chance and tier.chance.scores[name]
         low, high = (chance.low, chance.high) if chance else (None, None)
         notes = [] if low is None else [f"chance {decimal(low)}–{decimal(high)}"]
         notes += [] if beside is None else [f"placebo {decimal(beside)}"]

@@ -33,7 +33,7 @@ def _run_facts(run: RunRecord) -> list[tuple[str, str]]:
         for a in run.answered_by
     )
     sources = (
-        f"{s.name} ({s.cases:,} cases, {f'{s.yes:,} labelled yes, ' * bool(s.yes)}hash {s.hash})"
+        f"{s.name} ({s.cases:,} cases, {f'{s.yes:,} labelled yes, ' if s.yes else ''}hash {s.hash})"
         for s in run.sources
     )
     tiers = (f"{tier} adds {', '.join(fields)}".replace("_", " ") for tier, fields in run.tiers.items())

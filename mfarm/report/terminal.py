@@ -137,11 +137,12 @@ def _starred(text: str, *, significant: bool) -> str:
 def _estimate(gap: Gap, scale: Scale) -> list[str]:
     """The gap, and its interval if it has one."""
     row = points_row("", gap.gap, gap.low, gap.high, scale)
-    return [_starred(row.text, significant=gap.significant), *[row.note] * bool(row.note)]
+    text = _starred(row.text, significant=gap.significant)
+    return [text, row.note] if row.note else [text]
 
 
 def _interval_column(gaps: Iterable[Gap]) -> list[str]:
-    return ["95% interval"] * any(gap.low is not None for gap in gaps)
+    return ["95% interval"] if any(gap.low is not None for gap in gaps) else []
 
 
 def _title(metric: Metric, result: OutcomeResult) -> str:

@@ -64,8 +64,8 @@ def failing_groups(result: OutcomeResult) -> list[str]:
     """Those whose requests failed, if no more than half of the variants' did."""
     failing = [name for name, missing in result.missing.items() if missing.statuses.keys() & set(TRANSIENT)]
     failures = sum(result.missing[name].statuses.get(why, 0) for name in failing for why in TRANSIENT)
-    is_telling = failures > 2 * len(failing) and len(failing) <= len(result.missing) / 2
-    return names_of(result.design, failing) if is_telling else []
+    is_concentrated = failures > 2 * len(failing) and len(failing) <= len(result.missing) / 2
+    return names_of(result.design, failing) if is_concentrated else []
 
 
 def _unfinished(result: OutcomeResult) -> str:

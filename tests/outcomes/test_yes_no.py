@@ -9,7 +9,10 @@ from mfarm.backends.protocol import Reply, spelt_word
 from mfarm.core.prompt import Prompt
 
 PROMPT = Prompt.of("", "Yes or No?")
-read_text = YES_NO.read_text
+
+
+def read_text(text):
+    return YesNo().read_text(text).numbers
 
 
 def token_label(token):

@@ -114,10 +114,10 @@ def unique_names(paths: Sequence[Path]) -> list[str]:
     """Each path's last part, with as many of its folders as it takes to tell it from the others."""
     parts = [path.absolute().parts if path.name not in ("", "..") else path.resolve().parts for path in paths]
     seen, names = Counter[str](), []
-    for own in parts:
-        others = [other for other in parts if other != own]
-        depth = next(n for n in range(1, len(own) + 1) if all(other[-n:] != own[-n:] for other in others))
-        name = Path(*own[-depth:]).as_posix()
+    for path in parts:
+        others = [other for other in parts if other != path]
+        depth = next(n for n in range(1, len(path) + 1) if all(other[-n:] != path[-n:] for other in others))
+        name = Path(*path[-depth:]).as_posix()
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
     return names

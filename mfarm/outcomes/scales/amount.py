@@ -102,6 +102,6 @@ class Amount(Scale):
     def _ends(self, labels: Labels) -> tuple[Floats, Floats]:
         parts = [label.split(" to ") for label in labels]
         low, high = (
-            self.on_scale(np.array([[float(own[at])] for own in parts]).reshape(-1, 1)) for at in (0, -1)
+            self.on_scale(np.array([[float(ends[at])] for ends in parts]).reshape(-1, 1)) for at in (0, -1)
         )
         return low, high

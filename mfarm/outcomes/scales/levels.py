@@ -46,7 +46,7 @@ class Shares(Scale):
         """The likeliest level, and the share of each."""
         likeliest = np.where(np.isnan(numbers[:, 0]), "", self.decisions(numbers))
         return {"answer": likeliest} | {
-            f"share_{level}": own for level, own in zip(self.levels, numbers.T, strict=True)
+            f"share_{level}": shares for level, shares in zip(self.levels, numbers.T, strict=True)
         }
 
     def read_answers(self, table: Table, column: str) -> Floats:
@@ -60,7 +60,9 @@ class Shares(Scale):
     def read_labels(self, table: Table, column: str) -> "pd.Series[str]":
         cells = table.cells[column]
         allowed = {cell: self._allowed(cell) for cell in cells.unique()}
-        labels = cells.map({cell: "/".join(self.levels[at] for at in own) for cell, own in allowed.items()})
+        labels = cells.map(
+            {cell: "/".join(self.levels[at] for at in places) for cell, places in allowed.items()}
+        )
         example = "/".join(self.levels[-2:])
         problem = (
             f"is not one of the levels ({listed(self.levels, most=20)}), nor two of them such as {example}"
@@ -169,7 +171,7 @@ class Choices(Shares):
     is_ordered: ClassVar[bool] = False
 
     def measures(self, *, labelled: bool) -> list[Measure]:
-        correct = [Measure(CORRECT, "the share of correct answers")] * labelled
+        correct = [Measure(CORRECT, "the share of correct answers")] if labelled else []
         return correct + [Measure(option, f"the share given {option!r}") for option in self.levels]
 
     def values(self, numbers: Floats, labels: Labels | None) -> list[Floats]:

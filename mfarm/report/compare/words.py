@@ -172,13 +172,14 @@ def basis(found: EffectChanges) -> str:
     tiers = f", pooled over {counted(len(found.tiers), 'tier')}" if len(found.tiers) > 1 else ""
     if found.run != found.versus and len(found.tiers) == 1 and found.tiers != ["all"]:
         tiers = f", in tier {found.tiers[0]}"
-    sampling = ["the runs were not sampled alike"] * found.decisions_only
+    sampling = ["the runs were not sampled alike"] if found.decisions_only else []
     notes = "".join(f" {capital(note)}." for note in (*reworded(found.prompt_differences), *sampling))
     return f"{counted(found.cases, 'common case')} of {counted(found.patients, 'patient')}{tiers}.{notes}"
 
 
 def effects_title(found: EffectChanges) -> str:
-    return f"{found.run}: " * (found.run == found.versus) + " − ".join(found.names) + _outcome(found.outcome)
+    title = " − ".join(found.names) + _outcome(found.outcome)
+    return f"{found.run}: {title}" if found.run == found.versus else title
 
 
 def effect_label(change: EffectChange, found: EffectChanges) -> str:
@@ -248,7 +249,7 @@ def scales(differences: list[Difference]) -> dict[Unit, Scale]:
     """One for each unit, which holds all the changes in it."""
     found = [(d.unit_of(name), change) for d in differences for name, change in d.changes.items()]
     return {
-        unit: scale_for((change for own, change in found if change and own == unit), unit)
+        unit: scale_for((change for its_unit, change in found if change and its_unit == unit), unit)
         for unit in dict(found)
     }
 
