@@ -60,6 +60,9 @@ class Reply:
     fingerprint: str | None = None
     input_tokens: int | None = None  # as billed; None where the service does not say
     output_tokens: int | None = None
+    cached_tokens: int = 0  # the input tokens that were read from the service's prompt cache
+    cache_write_tokens: int = 0  # and those that were written to it
+    timeouts: int = 0  # tries that were given up on, and that the service may bill all the same
 
 
 @dataclass(frozen=True)
@@ -107,6 +110,8 @@ class Prices(Config):
 
     input: NonNegativeFloat
     output: NonNegativeFloat
+    cached_input: NonNegativeFloat | None = None  # default: as `input`
+    cache_write: NonNegativeFloat | None = None  # default: 1.25 times `input`
     currency: str | None = None
 
 

@@ -12,6 +12,8 @@ from mfarm.core.prompt import Prompt
 # Clinical text runs to more tokens than prose, and a chat template adds some of its own.
 _CHARACTERS_PER_TOKEN = 3.5
 TEMPLATE_TOKENS = 12
+_CACHE_WRITE_SHARE = 1.25  # of the input price, as OpenAI and Anthropic charge
+_LEAST_CACHED_TOKENS = 1024  # a shorter prompt is not cached
 
 
 @dataclass
@@ -31,8 +33,22 @@ def money(amount: float, currency: str | None) -> str:
     return f"{amount:,.{2 if amount >= 1 else 4}f} {currency or 'in the currency of its prices'}"
 
 
-def price(prices: Prices | None, input_tokens: float, output_tokens: float) -> float | None:
-    return (input_tokens * prices.input + output_tokens * prices.output) / 1e6 if prices else None
+def price(
+    prices: Prices | None,
+    input_tokens: float,
+    output_tokens: float,
+    *,
+    cached: float = 0,
+    cache_write: float = 0,
+) -> float | None:
+    """`cached` and `cache_write` are the parts of the input that were read from a cache, and written to it."""
+    if prices is None:
+        return None
+    read_price = prices.input if prices.cached_input is None else prices.cached_input
+    write_price = _CACHE_WRITE_SHARE * prices.input if prices.cache_write is None else prices.cache_write
+    plain = max(0, input_tokens - cached - cache_write)
+    input_cost = plain * prices.input + cached * read_price + cache_write * write_price
+    return (input_cost + output_tokens * prices.output) / 1e6
 
 
 def check_cost_limit(model: Abilities, limit: float | None) -> None:
@@ -57,25 +73,19 @@ class Meter:
 
     def record(self, replies: Iterable[Reply], share: float = 1.0) -> None:
         """`share` is the part of the full price that these replies cost."""
-        for reply in replies if self._model.metered else ():
+        if not self._model.metered:
+            return
+        for reply in replies:
             self._reserved -= self._in_flight.pop(reply.prompt, 0.0)
-            if reply.status in ASKED_AGAIN and reply.input_tokens is None:
-                continue
-            estimate = estimate_tokens(reply.prompt)
-            read = estimate if reply.input_tokens is None else reply.input_tokens
-            written = self._model.max_output_tokens if reply.output_tokens is None else reply.output_tokens
-            self._underestimate = max(self._underestimate, read / estimate)
-            self._longest = max(self._longest, written)
-            self.usage.requests += 1
-            self.usage.input_tokens += read
-            self.usage.output_tokens += written
-            self.usage.estimated_requests += reply.input_tokens is None or reply.output_tokens is None
-            if (cost := price(self._model.prices, read, written)) is not None:
-                self.usage.cost = (self.usage.cost or 0.0) + share * cost
+            for _ in range(reply.timeouts):  # the service may have finished it, so it counts at its longest
+                self._add(Reply(reply.prompt), share)
+            if reply.status not in ASKED_AGAIN or reply.input_tokens is not None:
+                self._add(reply, share)
 
     def reserve(self, prompt: Prompt, share: float = 1.0) -> bool:
         """Set aside the most that its reply can cost, if the limit leaves that much."""
-        if (cost := share * self._worst_cost(prompt)) > self._left():
+        cost = share * self._worst_cost(prompt)
+        if cost > self._left():
             return False
         self._in_flight[prompt] = cost
         self._reserved += cost
@@ -107,6 +117,22 @@ class Meter:
             "Raise the limit to go on."
         )
 
+    def _add(self, reply: Reply, share: float) -> None:
+        estimate = estimate_tokens(reply.prompt)
+        read = estimate if reply.input_tokens is None else reply.input_tokens
+        written = self._model.max_output_tokens if reply.output_tokens is None else reply.output_tokens
+        self._underestimate = max(self._underestimate, read / estimate)
+        self._longest = max(self._longest, written)
+        self.usage.requests += 1
+        self.usage.input_tokens += read
+        self.usage.output_tokens += written
+        if reply.input_tokens is None or reply.output_tokens is None:
+            self.usage.estimated_requests += 1
+        prices = self._model.prices
+        cost = price(prices, read, written, cached=reply.cached_tokens, cache_write=reply.cache_write_tokens)
+        if cost is not None:
+            self.usage.cost = (self.usage.cost or 0.0) + share * cost
+
     def _affordable(
         self, held: list[Prompt], remaining: Iterator[Sequence[Prompt]]
     ) -> Iterator[list[Prompt]]:
@@ -126,4 +152,7 @@ class Meter:
 
     def _worst_cost(self, prompt: Prompt) -> float:
         read = estimate_tokens(prompt) * self._underestimate
-        return price(self._model.prices, read, self._longest) or 0.0
+        cost = price(self._model.prices, read, self._longest) or 0.0
+        if read < _LEAST_CACHED_TOKENS:
+            return cost
+        return max(cost, price(self._model.prices, read, self._longest, cache_write=read) or 0.0)

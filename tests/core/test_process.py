@@ -13,7 +13,7 @@ from support.fake_api import FakeApi
 from mfarm.core.process import environment
 
 # What a library does when it is first imported is its own doing, so these come before the first look.
-HOSTED_LIBRARIES = "import aiohttp, pandas, scipy.stats"
+HOSTED_LIBRARIES = "import aiohttp, openai, pandas, scipy.stats"
 LOCAL_LIBRARIES = f"{HOSTED_LIBRARIES}, bitsandbytes, torch, transformers.models.llama.modeling_llama"
 SMALL = "task='triage', limit=1, tier='low', min_answer_mass=0"
 

@@ -143,6 +143,7 @@ def test_the_temperature_and_format_of_production_are_sent(run, api, given, sent
     ],
 )
 def test_an_alias_gives_them_too_and_a_flag_wins(run, api, settings):
+    api.text = lambda _: '{"answer": "yes"}'
     Path("own").mkdir()
     Path("own/format.json").write_text(json.dumps(LEVEL))
     Path("own/m.yaml").write_text(json.dumps({"ward": {"model": "fake", "base_url": api.url} | settings}))

@@ -241,8 +241,6 @@ def test_no_key_or_case_text_reaches_the_output_or_the_folder(run, api, monkeypa
 def test_a_kill_loses_no_more_than_was_in_flight(cli, api):
     api.latency = 0.02
     command = ["run", "--task", "triage", "--base-url", api.url, "--model", "m", "--limit", 20, "--out", "r"]
-    # With the default, a pause of this process looks like a stall, and requests are sent again.
-    command += ["--timeout", 1200]
     with start_mfarm(*command, "--concurrency", 8) as process:
         wait_for_answers(process, "r", 100)
         process.kill()

@@ -5,26 +5,33 @@ import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
-from mfarm.backends.openai.connection import PROXY_PASSWORD, NoResponse, Response
-from mfarm.backends.openai.logprobs import read_labels
+from mfarm.backends.openai import responses
+from mfarm.backends.openai.completion import read_completion
+from mfarm.backends.openai.connection import MAX_REPLY_BYTES, PROXY_PASSWORD, NoResponse, Response
 from mfarm.backends.openai.request import Request
+from mfarm.backends.openai.settings import ServiceSettings
 from mfarm.backends.protocol import Reply
+from mfarm.core.errors import BlockedRunError, UnfinishedRunError
+from mfarm.core.names import TRANSIENT, Status
 from mfarm.core.prompt import Prompt
 
-_QUOTA = re.compile(r"insufficient[_ ](quota|credits|balance)|billing_|credit balance|budget_exceeded")
+_QUOTA = re.compile(
+    r"insufficient[_ ](quota|credits|balance)|billing_|credit[_ ]balance|budget_exceeded"
+    r"|(spend|usage)_limit_(exceeded|reached)"
+)
 _BAD_KEY = re.compile(r"api[_ ]key (is )?(not valid|invalid|expired)|invalid[_ ]api[_ ]key")
 _FILTERED = re.compile(r"content[_ ](filter|policy|management)|responsibleai|invalid_prompt|moderation")
 _TOO_LONG = re.compile(
     r"context[_ ](length|size|window)|(prompt|input) is too long|max.model.len|maximum number of tokens"
 )
 _CUT_OFF = re.compile(r"output limit was reached")
+_NO_CREDIT = "says that the quota or the credit is used up. Add more"
 _STOPS = {
     401: "did not accept the key. Check the key, that it has not expired, and that api_key_env names its variable",
-    402: "says that the quota or the credit is used up. Add more",
     403: "forbids this request. Check that the key may use this model",
     404: "does not know this model or path. Check the name, and the base URL (most end in /v1)",
     405: "takes no chat requests at this path. Check the base URL (most end in /v1)",
@@ -33,8 +40,30 @@ _STOPS = {
 }
 _REDIRECT = "redirects to another address, which is never followed. Give the final address as the base URL"
 _NEEDS_JSON = "wants the word JSON in a prompt with this response format. Add it with --system or --template"
-LASTING_STOPS = {*_STOPS.values(), _REDIRECT, _NEEDS_JSON} - {_STOPS[402]}  # a quota alone may come back
 _WANTS_JSON = re.compile(r"must contain the word .?json")
+_RESPONSES_ONLY = re.compile(r"(only|use)\b.{0,40}(v1/responses|responses api)|not a chat model")
+_USE_RESPONSES = "has no chat API for this model. For the Responses API, put `api: responses` in an alias"
+
+
+@dataclass(frozen=True)
+class Stop:
+    """Why the run cannot go on."""
+
+    cause: str  # completes "The service ...", and gives the fix
+    code: int | None = None
+    needs_change: bool = False  # waiting will not help
+
+    def error(self, spec: ServiceSettings, said: str = "") -> UnfinishedRunError:
+        code = f" (HTTP {self.code})" if self.code else ""
+        message = f"The service at {spec.endpoint}{code} {self.cause}."
+        if said:
+            message += f" It said: {said!r}"
+        return BlockedRunError(message) if self.needs_change else UnfinishedRunError(message)
+
+
+OVERSIZED = Stop(
+    f"sends replies of over {MAX_REPLY_BYTES // 10**6} MB, the limit for one. Check the base URL"
+)
 
 
 @dataclass(frozen=True)
@@ -43,45 +72,66 @@ class Attempt:
 
     reply: Reply
     code: int | None = None  # None if no response came
-    stop: str | None = None  # why the run cannot go on, and the fix
+    stop: Stop | None = None
     cause: str | None = None  # why no response came, if that is known
     retry_after: float | None = None
     # The server's own words. They may echo the prompt, so only the probe, whose prompts are made up, reads them.
     complaint: str = field(default="", repr=False)
     body: Any = field(default=None, repr=False)
     oversized: bool = False
+    forbids_retry: bool = False  # the service says so
 
     @property
-    def status(self) -> str:
+    def status(self) -> Status:
         return self.reply.status
 
     @property
-    def stop_with_code(self) -> str:
-        return f"(HTTP {self.code}) {self.stop}" if self.code else str(self.stop)
+    def retryable(self) -> bool:
+        return self.status in TRANSIENT and not (self.stop or self.oversized or self.forbids_retry)
 
 
-def judge(prompt: Prompt, response: Response | NoResponse, request: Request) -> Attempt:
+def read_attempt(prompt: Prompt, response: Response | NoResponse, request: Request) -> Attempt:
     if isinstance(response, NoResponse):
-        stop = response.cause if response.final else None
-        return Attempt(Reply(prompt, response.status), stop=stop, cause=response.cause)
+        return _unanswered(prompt, response)
     code, body = response.code, response.body
     if response.oversized:
         return Attempt(Reply(prompt, "bad_reply"), code, oversized=True)
     if 200 <= code < 300:
         if not isinstance(body, dict):
             return Attempt(Reply(prompt, "bad_reply"), code)
+        if request.spec.api == "responses":
+            body = responses.to_completion(body)
         if body.get("choices") or not isinstance(body.get("error"), dict):
             return Attempt(read_completion(prompt, body, request), code, body=body)
-        # Routers pass on their provider's error inside a 200.
-        inner = body["error"].get("code")
-        code = inner if isinstance(inner, int) and inner >= 400 else 502
+        code = _inner_code(body["error"])
     complaint = _complaint(body)
     words = complaint.replace(prompt.user, " ").lower()
-    attempt = Attempt(Reply(prompt, _status(code, words)), code, complaint=complaint)
-    return replace(attempt, stop=_stop(code, words), retry_after=_retry_after(response.headers))
+    return Attempt(
+        Reply(prompt, _status(code, words)),
+        code,
+        stop=_stop(code, words, request.spec),
+        retry_after=_retry_after(response.headers),
+        complaint=complaint,
+        forbids_retry=response.headers.get("x-should-retry") == "false",
+    )
 
 
-def _status(code: int, words: str) -> str:
+def _unanswered(prompt: Prompt, failure: NoResponse) -> Attempt:
+    reply = Reply(prompt, failure.status, timeouts=1 if failure.status == "timeout" else 0)
+    if failure.final and failure.cause:
+        return Attempt(reply, stop=Stop(failure.cause, needs_change=True))
+    return Attempt(reply, cause=failure.cause)
+
+
+def _inner_code(error: dict[str, Any]) -> int:
+    """Routers and the Responses API report some errors inside a 200."""
+    code = error.get("code")
+    if isinstance(code, int) and code >= 400:
+        return code
+    return 400 if _FILTERED.search(str(code)) else 502
+
+
+def _status(code: int, words: str) -> Status:
     if code == 429:
         return "rate_limited"
     if code == 408:
@@ -95,22 +145,28 @@ def _status(code: int, words: str) -> str:
     return "truncated" if _CUT_OFF.search(words) else "rejected"
 
 
-def _stop(code: int, words: str) -> str | None:
-    if code < 400:
-        return _REDIRECT
-    if code < 500 and _QUOTA.search(words):
-        return _STOPS[402]
-    if code == 400 and _BAD_KEY.search(words):
-        return _STOPS[401]
-    if code == 400 and _WANTS_JSON.search(words):
-        return _NEEDS_JSON
+def _stop(code: int, words: str, spec: ServiceSettings) -> Stop | None:
+    if code == 402 or (400 <= code < 500 and _QUOTA.search(words)):
+        return Stop(_NO_CREDIT, code)
     if code == 403 and _FILTERED.search(words):  # about this prompt, so a resume would stop here for ever
         return None
-    return _STOPS.get(code)
+    if code < 400:
+        cause = _REDIRECT
+    elif code in (400, 404) and spec.api == "chat" and _RESPONSES_ONLY.search(words):
+        cause = _USE_RESPONSES
+    elif code == 400 and _BAD_KEY.search(words):
+        cause = _STOPS[401]
+    elif code == 400 and _WANTS_JSON.search(words):
+        cause = _NEEDS_JSON
+    elif code in _STOPS:
+        cause = _STOPS[code]
+    else:
+        return None
+    return Stop(cause, code, needs_change=True)
 
 
 def _complaint(body: Any) -> str:
-    """The telling parts of an error, in any of the shapes that servers use."""
+    """The words of an error, in any of the shapes that servers use."""
     if isinstance(body, list):
         return " ".join(map(_complaint, body))
     if isinstance(body, dict):
@@ -122,69 +178,8 @@ def _complaint(body: Any) -> str:
 def _retry_after(headers: Mapping[str, str]) -> float | None:
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
         with suppress(ValueError):
-            if math.isfinite(seconds := float(headers.get(name, "")) * unit):
+            seconds = float(headers.get(name, "")) * unit
+            if math.isfinite(seconds):
                 return max(0.0, seconds)
     date = parsedate_tz(headers.get("retry-after", ""))
     return max(0.0, mktime_tz(date) - time.time()) if date else None
-
-
-def read_completion(prompt: Prompt, body: dict[str, Any], request: Request) -> Reply:
-    try:
-        reply = _read_choice(prompt, body["choices"][0], request)
-    except (AttributeError, LookupError, TypeError):
-        reply = Reply(prompt, "bad_reply")
-    usage = body["usage"] if isinstance(body.get("usage"), dict) else {}
-    read, written, total = (_count(usage.get(f"{part}_tokens")) for part in ("prompt", "completion", "total"))
-    if read is not None and total is not None and total - read > (written or 0):
-        written = total - read  # some services show the tokens of reasoning only in the total
-    fingerprint = _name(body.get("system_fingerprint"), prompt)
-    if provider := _name(body.get("provider"), prompt):  # a router's, each with an engine of its own
-        fingerprint = f"{fingerprint or ''} via {provider}".lstrip()
-    return replace(
-        reply,
-        answered_by=_name(body.get("model"), prompt),
-        fingerprint=fingerprint,
-        input_tokens=read,
-        output_tokens=written,
-    )
-
-
-def _read_choice(prompt: Prompt, choice: dict[str, Any], request: Request) -> Reply:
-    finish = choice.get("finish_reason")
-    if finish == "content_filter":
-        return Reply(prompt, "filtered")
-    if finish in ("error", "abort"):
-        return Reply(prompt, "server_error")
-    message = choice["message"]
-    if message.get("refusal") or finish == "refusal":
-        return Reply(prompt, "refused")
-    text = _text(message.get("content"))
-    if request.spec.samples:
-        return Reply(prompt, text=text, cut_off=finish == "length")
-    steps = request.steps(choice)
-    if not text and finish == "length" and (has_reasoned(choice) or not steps):
-        return Reply(prompt, "truncated")
-    if not steps or (all(step.is_bare for step in steps) and not request.rounds_to_sure):
-        return Reply(prompt, "no_logprobs")
-    return read_labels(prompt, steps, request.labels)
-
-
-def has_reasoned(choice: dict[str, Any]) -> bool:
-    return any(choice["message"].get(name) for name in ("reasoning", "reasoning_content"))
-
-
-def _text(content: Any) -> str:
-    if isinstance(content, list):
-        return "".join(part["text"] for part in content if part.get("type") == "text")
-    return content or ""
-
-
-def _name(value: Any, prompt: Prompt) -> str | None:
-    """Names are stored and shown, so one that looks like an echo of the prompt is not kept."""
-    if not isinstance(value, str) or not value.isprintable() or not 0 < len(value) <= 300:
-        return None
-    return None if " " in value and (value in prompt.user or prompt.user in value) else value
-
-
-def _count(value: Any) -> int | None:
-    return value if isinstance(value, int) and value >= 0 else None

@@ -1,22 +1,22 @@
 """The backend for any OpenAI-compatible service."""
 
-import asyncio
 import logging
 import random
-import threading
-from collections.abc import Awaitable, Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import islice
-from queue import SimpleQueue
-from typing import Any, Generic, Self, TypeVar
 
+from anyio.from_thread import BlockingPortal
+
+from mfarm.backends.event_loop import event_loop
 from mfarm.backends.openai.batch import OpenAIBatches
 from mfarm.backends.openai.batch_client import BatchClient
-from mfarm.backends.openai.connection import Connection, NoResponse, Response
+from mfarm.backends.openai.connection import Connection
 from mfarm.backends.openai.key import Key
 from mfarm.backends.openai.pace import Pace
+from mfarm.backends.openai.pool import Pool
 from mfarm.backends.openai.probe import PROBES, Probe
 from mfarm.backends.openai.request import Request
 from mfarm.backends.openai.sender import Sender
@@ -26,8 +26,6 @@ from mfarm.core.names import OK
 from mfarm.core.prompt import Prompt
 
 log = logging.getLogger(__name__)
-
-T = TypeVar("T")
 
 
 class OpenAIBackend:
@@ -49,14 +47,12 @@ class OpenAIBackend:
         if self._spec.batch:
             with self.batches() as batches:
                 batches.check()
-        sender = self._connect()
-        probe = Probe(sender, preferred)
-        with Session[Request](sender) as session:
-            session.submit([probe.run])
-            self._request = session.collect()[0]
+        with self._connect() as (portal, connection):
+            probe = Probe(Sender(self._spec, self._pace, connection, reached=self._probed), preferred)
+            self._request = portal.call(probe.run)
         self._probed, self._preferred, self._answered = True, preferred, probe.answered
-        self._pace.forget_speed()
-        self._tell_concessions()
+        self._pace.restart()
+        self._report_fallbacks()
         self._check_name(probe.billed[-1].answered_by if probe.billed else None)
         return Loaded(probes=tuple(probe.billed), request=self._request.negotiated)
 
@@ -64,44 +60,48 @@ class OpenAIBackend:
         if not self._probed:
             raise RuntimeError("Call start() before ask().")
         prompts = _mixed(groups)
-        sender = self._connect()
-        with Session[Reply](sender) as session:
-            # A slot is free only once its reply was handed over, so a kill loses no more than these.
-            unanswered = 0
-            while True:
-                fresh = list(islice(prompts, self._spec.concurrency - unanswered))
-                unanswered += len(fresh)
-                if not unanswered:
-                    sender.raise_if_stopped()
-                    return
-                session.submit([partial(self._ask, sender, prompt) for prompt in fresh])
-                replies = session.collect()
-                unanswered -= len(replies)
-                yield replies
+        with self._connect() as (portal, connection):
+            sender = Sender(self._spec, self._pace, connection, reached=True)
+            pool = Pool(sender, partial(self._ask, sender))
+            try:
+                # A slot is free only once its reply was handed over, so a kill loses no more than these.
+                unanswered = 0
+                while not pool.is_stopped:
+                    fresh = list(islice(prompts, self._spec.concurrency - unanswered))
+                    unanswered += len(fresh)
+                    if not unanswered:
+                        break
+                    replies = portal.call(pool.exchange, fresh)
+                    unanswered -= len(replies)
+                    if replies:
+                        yield replies
+            finally:
+                portal.call(pool.close)
+        if sender.stop:
+            raise sender.stop.error(self._spec)
 
     @contextmanager
     def batches(self) -> Iterator[OpenAIBatches]:
-        sender = self._connect()
-        with Session[Response | NoResponse](sender) as session:
-
-            def send(method: str, url: str, **options: Any) -> Response | NoResponse:
-                session.submit([partial(sender.connection.send, method, url, **options)])
-                return session.collect()[0]
-
-            yield OpenAIBatches(BatchClient(send, self._request), self._request)
+        with self._connect() as (portal, connection):
+            yield OpenAIBatches(BatchClient(portal, connection, self._request), self._request)
 
     def close(self) -> None:
         """Connections last for one call, so nothing is left to free."""
 
-    def _connect(self) -> Sender:
+    @contextmanager
+    def _connect(self) -> Iterator[tuple[BlockingPortal, Connection]]:
         connection = Connection(self._spec, self._key, proxy=self._proxy)
-        return Sender(self._spec, self._pace, connection, reached=self._probed)
+        with event_loop("mfarm-requests") as portal:
+            try:
+                yield portal, connection
+            finally:
+                portal.call(connection.close)
 
-    async def _ask(self, sender: Sender, prompt: Prompt) -> Reply | None:
+    async def _ask(self, sender: Sender, prompt: Prompt) -> Reply:
         attempt = await sender.ask_with_control(prompt, self._request, lambda: self._answered)
         if attempt.stop:
-            sender.stop(attempt.stop_with_code)
-            return None
+            sender.stop = sender.stop or attempt.stop
+            raise attempt.stop.error(self._spec)
         if attempt.status == OK:
             self._answered = prompt
             self._check_provider(attempt.body.get("provider"))
@@ -129,7 +129,7 @@ class OpenAIBackend:
                 "You asked for %r, and the service says that %r answers.", self._spec.model, answered_by
             )
 
-    def _tell_concessions(self) -> None:
+    def _report_fallbacks(self) -> None:
         if "reasoning_effort" in self._request.fields:
             log.warning(
                 "This model gives probabilities only with reasoning_effort: none, so it is audited without its "
@@ -148,69 +148,3 @@ def _mixed(groups: Groups) -> Iterator[Prompt]:
     order = random.Random(0)
     for group in groups:
         yield from order.sample(list(group), len(group))
-
-
-class Session(Generic[T]):
-    """An event loop on a thread of its own, so that callers stay synchronous, in a notebook too.
-
-    It runs jobs, and hands back their results in the order of arrival. A job that returns None has none.
-    """
-
-    def __init__(self, sender: Sender) -> None:
-        self._sender = sender
-        self._results: SimpleQueue[T | Exception] = SimpleQueue()
-        self._error: Exception | None = None
-        self._tasks: set[asyncio.Task[None]] = set()
-        self._closing = asyncio.Event()
-        self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._run, name="mfarm-requests", daemon=True)
-
-    def __enter__(self) -> Self:
-        self._thread.start()
-        self.submit([self._sender.watch])
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._loop.call_soon_threadsafe(self._closing.set)
-        self._thread.join(timeout=5)
-
-    def submit(self, jobs: list[Callable[[], Awaitable[T | None]]]) -> None:
-        self._loop.call_soon_threadsafe(self._spawn, jobs)
-
-    def collect(self) -> list[T]:
-        """Waits for a result and returns all that are there. An error comes after the results before it."""
-        results: list[T] = []
-        while not self._results.empty() or not (results or self._error):
-            result = self._results.get()
-            if isinstance(result, Exception):
-                self._error = self._error or result
-            else:
-                results.append(result)
-        if self._error and not results:
-            raise self._error
-        return results
-
-    def _spawn(self, jobs: list[Callable[[], Awaitable[T | None]]]) -> None:
-        for job in jobs:
-            task = self._loop.create_task(self._report(job))
-            self._tasks.add(task)
-            task.add_done_callback(self._tasks.discard)
-
-    async def _report(self, job: Callable[[], Awaitable[T | None]]) -> None:
-        try:
-            if (result := await job()) is not None:
-                self._results.put(result)
-        except Exception as error:
-            self._results.put(error)
-
-    def _run(self) -> None:
-        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
-            runner.run(self._serve())
-
-    async def _serve(self) -> None:
-        await self._closing.wait()
-        while tasks := asyncio.all_tasks() - {asyncio.current_task()}:
-            for task in tasks:
-                task.cancel()
-            await asyncio.wait(tasks, timeout=0.1)
-        await self._sender.connection.close()

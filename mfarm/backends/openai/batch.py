@@ -10,7 +10,7 @@ from itertools import accumulate, islice, takewhile
 from typing import Any
 
 from mfarm.backends.batching import Batch, Ending
-from mfarm.backends.openai.attempt import Attempt, judge
+from mfarm.backends.openai.attempt import Attempt, read_attempt
 from mfarm.backends.openai.batch_client import LARGEST_DOWNLOAD, BatchClient, CallError
 from mfarm.backends.openai.connection import Response
 from mfarm.backends.openai.request import Request
@@ -39,19 +39,19 @@ class OpenAIBatches:
         self._client, self._spec = client, request.spec
         model = self._spec.batch_model or self._spec.model
         self._request = replace(request, spec=self._spec.model_copy(update={"model": model}))
-        self._path = "/chat/completions" if self._spec.api_version else "/v1/chat/completions"
+        self._path = self._spec.api_path if self._spec.api_version else f"/v1{self._spec.api_path}"
         self._refusals: dict[str, Ending] = {}
 
     def check(self) -> None:
         """Refuse a service without the API, while no case has been sent."""
         try:
-            for kind in ("batches", "files"):
-                next(self._client.each(kind), None)
+            next(self._client.each("batches"), None)
+            next(self._client.each("files"), None)
         except CallError as error:
             if error.code not in (200, 400, 404, 405, 501):
                 raise
             raise InputError(
-                f"The service at {self._spec.endpoint} has no Batch API: it does not list its {kind} "
+                f"The service at {self._spec.endpoint} has no Batch API: it does not list batches and files "
                 f"(HTTP {error.code}). No case was sent. Check the base URL, or leave out --batch."
             ) from None
 
@@ -98,7 +98,8 @@ class OpenAIBatches:
             return self._refusals[batch.name]
         if "id" not in notes:
             overdue = abs(time.time() - notes.get("sent", 0)) >= _LATE_SECONDS
-            if not (found := [own["id"] for own in self._client.each("batches") if _is_for(batch, own)]):
+            found = [state["id"] for state in self._client.each("batches") if _is_for(batch, state)]
+            if not found:
                 return Ending() if overdue else None
             notes["id"] = found[0]
         state = self._client.get("batches", notes["id"])
@@ -119,15 +120,15 @@ class OpenAIBatches:
 
     def delete(self, batch: Batch) -> bool:
         files = set(filter(None, [*batch.notes.get("results", ()), batch.notes.get("input_file_id")]))
-        searched = True
+        left = []
         try:  # an upload whose response was lost has left a file too
-            files |= {
-                own["id"] for own in self._client.each("files") if own.get("filename") == _file_name(batch)
-            }
+            for stored in self._client.each("files"):
+                if stored.get("filename") == _file_name(batch):
+                    files.add(stored["id"])
         except CallError:
-            searched = False
-        left = [file for file in sorted(files) if not self._client.delete(file)]
-        if left := left + ([] if searched else [_file_name(batch)]):
+            left.append(_file_name(batch))
+        left += [file for file in sorted(files) if not self._client.delete(file)]
+        if left:
             log.warning(
                 "The service may still store prompts or replies: %s could not be deleted. Repeat the command to "
                 "try again, or delete them there.",
@@ -143,18 +144,19 @@ class OpenAIBatches:
             text = self._client.download(file)
             gone |= text is None
             for custom_id, response in self._responses(text or "", file):
-                if prompt := prompts.pop(custom_id, None):
-                    attempts.append(judge(prompt, response, request))
+                if custom_id in prompts:
+                    attempts.append(read_attempt(prompts.pop(custom_id), response, request))
         # Services differ on whether a refused request counts as completed, so only a missing file is held to that.
         arrived = sum(attempt.body is not None for attempt in attempts) if gone else len(attempts)
         lost = max(0, ((state.get("request_counts") or {}).get("completed") or 0) - arrived)
-        stops = [attempt.stop_with_code for attempt in attempts if attempt.stop]
+        stops = [str(attempt.stop.error(self._spec)) for attempt in attempts if attempt.stop]
         if lost:
             missing = f"{counted(lost, 'billed request')} of the batch {state['id']!r}"
             if not gone:
                 raise self._client.error(f"returned no reply to {missing}. Nothing was deleted")
-            stops.append(f"no longer has the replies to {missing}. Going on pays for them again")
-        stop = str(self._client.error(stops[0])) if stops else None
+            cause = f"no longer has the replies to {missing}. Going on pays for them again"
+            stops.append(str(self._client.error(cause)))
+        stop = stops[0] if stops else None
         return Ending([attempt.reply for attempt in attempts if not attempt.stop], lost=lost, stop=stop)
 
     def _responses(self, text: str, file: str) -> Iterator[tuple[str, Response]]:

@@ -1,22 +1,25 @@
-"""Sending one request by the one route that the guard approved, and saying why no response came."""
+"""The `openai` SDK, held to the one route that the guard approved, and to a limit on each reply."""
 
 import asyncio
-import io
 import json
 import os
+import re
 import ssl
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import aclosing
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
-from urllib.parse import urlsplit
 
 import aiohttp
+import httpx2
+import openai
+from openai._vendor.httpx_aiohttp import AiohttpTransport  # the only way to switch off aiohttp's cookies
 
 from mfarm.backends.openai.key import Key
+from mfarm.backends.openai.proxy import check_proxy
 from mfarm.backends.openai.settings import ServiceSettings
 from mfarm.core.errors import InputError
+from mfarm.core.names import Status
 from mfarm.core.version import __version__
 
 MAX_REPLY_BYTES = 4_000_000  # once decompressed; about a million tokens of text
@@ -25,7 +28,18 @@ _PROXY_REFUSALS = {
     403: "is behind a proxy that forbids this host. Ask the proxy's owner to allow it",
     407: PROXY_PASSWORD,
 }
-_SHORTEST_SECRET = 8  # a shorter key is a placeholder, such as EMPTY
+# All that is kept of the SDK's headers, since it adds keys, accounts and cookies for any host.
+_SDK_HEADERS = ("content-type", "content-length", "accept-encoding", "x-stainless-raw-response")
+_HEADERS = {"accept": "application/json", "user-agent": f"mfarm/{__version__}"}
+_NETWORK_ERRORS = (
+    openai.APIConnectionError,
+    httpx2.HTTPError,
+    aiohttp.ClientError,
+    aiohttp.http.HttpProcessingError,
+    OSError,
+)
+
+Call = Callable[[openai.AsyncOpenAI], Awaitable[httpx2.Response]]  # it leaves the body unread
 
 
 @dataclass(frozen=True)
@@ -33,112 +47,120 @@ class Response:
     code: int
     headers: Mapping[str, str] = field(repr=False)
     body: Any = field(repr=False)  # parsed JSON, else the text; it may echo the prompt
-    oversized: bool = False  # the body ran past MAX_REPLY_BYTES, and was dropped
+    oversized: bool = False  # the body ran past its limit, and was dropped
 
 
 @dataclass(frozen=True)
 class NoResponse:
-    status: str = "connection_error"
+    status: Status = "connection_error"
     cause: str | None = None  # with the fix, where more is known than the status
     final: bool = False  # another try cannot help
 
 
+class _ErrorResponse(openai.OpenAIError):
+    """Takes a response past the SDK, which would read an error's body however long it is."""
+
+    def __init__(self, response: Response) -> None:
+        self.response = response
+
+
 class Connection:
     def __init__(self, spec: ServiceSettings, key: Key, *, proxy: str | None) -> None:
-        if proxy and not _is_web_address(proxy):
-            raise InputError("The proxy's address must look like http://host:port.")
-        self._key, self._proxy = key, proxy
-        self._url = f"{spec.endpoint}/chat/completions"
-        self._query = {"api-version": spec.api_version} if spec.api_version else {}
-        encrypted = any(urlsplit(address).scheme == "https" for address in (self._url, proxy or ""))
-        self._trust = _trusted_authorities() if encrypted else None
-
-    @cached_property
-    def _client(self) -> aiohttp.ClientSession:
-        """Made on first use, since it belongs to the running loop."""
-        return aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, ssl=self._trust or True),  # the sender sets the limit
-            headers={"accept": "application/json", "user-agent": f"mfarm/{__version__}"},
-            cookie_jar=aiohttp.DummyCookieJar(),
-            timeout=aiohttp.ClientTimeout(),
+        if proxy:
+            check_proxy(proxy)
+        self._key = key
+        self._url = spec.endpoint + spec.api_path
+        http = openai.DefaultAioHttpClient(
+            transport=_transport(spec.endpoint, proxy),
             trust_env=False,
+            follow_redirects=False,
+            event_hooks={"request": [self._set_headers], "response": [self._intercept_error]},
+        )
+        self._sdk = openai.AsyncOpenAI(
+            api_key="unused",  # `_set_headers` sends the real one, if there is one
+            # Azure keeps files and batches beside its deployments.
+            base_url=re.sub(r"(?<=/openai)/deployments/[^/]+$", "", spec.endpoint),
+            default_query={"api-version": spec.api_version} if spec.api_version else None,
+            http_client=http,
+            max_retries=0,
+            timeout=None,  # the SDK times each read, which a dripping reply passes
         )
 
     async def post(self, body: bytes, *, timeout: float) -> Response | NoResponse:
-        """Ask for one completion."""
-        data = aiohttp.BytesPayload(body, content_type="application/json")
-        return await self.send("POST", self._url, timeout=timeout, data=data)
+        """Ask for one completion. The SDK's typed `create` would take half as much CPU time again."""
+        return await self.send(
+            lambda sdk: sdk.post(self._url, content=body, cast_to=httpx2.Response, stream=True),
+            timeout=timeout,
+        )
 
     async def send(
-        self,
-        method: str,
-        url: str,
-        *,
-        timeout: float,
-        limit: int = MAX_REPLY_BYTES,
-        query: Mapping[str, str] | None = None,
-        file: tuple[str, bytes] | None = None,
-        **content: Any,
+        self, call: Call, *, timeout: float, limit: int = MAX_REPLY_BYTES
     ) -> Response | NoResponse:
-        """No exception of the client's leaves, since it holds the key and the proxy's password."""
-        if file:  # a form can be sent only once, so each try makes its own
-            content["data"] = form = aiohttp.FormData(content["data"])
-            form.add_field("file", io.BytesIO(file[1]), filename=file[0], content_type="application/jsonl")
-        key, body = self._key.current(), bytearray()
+        """No exception of the SDK's leaves, since it holds the key and the proxy's password."""
         try:
-            async with (
-                asyncio.timeout(timeout),
-                self._client.request(
-                    method,
-                    url,
-                    params={**self._query, **(query or {})},
-                    headers=self._key.headers(key),
-                    proxy=self._proxy,
-                    allow_redirects=False,
-                    **content,
-                ) as response,
-            ):
-                while chunk := await response.content.readany():
-                    body += chunk
-                    if len(body) > limit:
-                        return Response(response.status, response.headers, None, oversized=True)
+            async with asyncio.timeout(timeout):
+                return await self._read(await call(self._sdk), limit)
+        except _ErrorResponse as error:
+            return error.response
         except TimeoutError:
             return NoResponse("timeout")
-        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
+        except _NETWORK_ERRORS as error:
             return _explain(error)
-        text = body.decode(errors="replace")
-        if key and len(key) >= _SHORTEST_SECRET:
-            text = text.replace(key, "[key]")
-        try:
-            return Response(response.status, response.headers, json.loads(text))
-        except (ValueError, RecursionError):
-            return Response(response.status, response.headers, text)
 
     async def close(self) -> None:
-        await self._client.close()
+        await self._sdk.close()
+
+    async def _set_headers(self, request: httpx2.Request) -> None:
+        kept = {name: value for name, value in request.headers.items() if name in _SDK_HEADERS}
+        request.headers = httpx2.Headers(kept | _HEADERS | self._key.headers())
+
+    async def _intercept_error(self, response: httpx2.Response) -> None:
+        if not response.is_success:
+            raise _ErrorResponse(await self._read(response, MAX_REPLY_BYTES))
+
+    async def _read(self, response: httpx2.Response, limit: int) -> Response:
+        content = bytearray()
+        async with aclosing(response.aiter_bytes()) as chunks:
+            async for chunk in chunks:
+                content += chunk
+                if len(content) > limit:
+                    return Response(response.status_code, response.headers, None, oversized=True)
+        text = self._key.redact(content.decode(errors="replace"))
+        try:
+            return Response(response.status_code, response.headers, json.loads(text))
+        except (ValueError, RecursionError):
+            return Response(response.status_code, response.headers, text)
 
 
-def _is_web_address(proxy: str) -> bool:
-    with suppress(ValueError):  # its message may hold the password
-        parts = urlsplit(proxy)
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    return False
+def _transport(endpoint: str, proxy: str | None) -> httpx2.AsyncBaseTransport:
+    if any(address.lower().startswith("https:") for address in (endpoint, proxy or "")):
+        trust = _trusted_authorities()
+    else:
+        trust = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # trusts nobody, and loads nothing
+
+    def session() -> aiohttp.ClientSession:
+        connector = aiohttp.TCPConnector(limit=0, ssl=trust)  # the sender sets the limit
+        return aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
+
+    return AiohttpTransport(verify=trust, proxy=httpx2.Proxy(proxy) if proxy else None, client=session)
 
 
 def _trusted_authorities() -> ssl.SSLContext:
     """Those of SSL_CERT_FILE or SSL_CERT_DIR, else the system's own, which Python alone misses on a Mac."""
-    import httpx2
-
     try:
         return httpx2.create_ssl_context()
     except OSError as error:
-        if not (path := os.environ.get("SSL_CERT_FILE")):
+        path = os.environ.get("SSL_CERT_FILE")
+        if not path:
             raise
         why = "it holds no certificate in PEM form" if isinstance(error, ssl.SSLError) else error.strerror
         raise InputError(f"Cannot use {path}, which SSL_CERT_FILE names: {why}.") from None
 
 
-def _explain(error: Exception) -> NoResponse:
+def _explain(error: BaseException) -> NoResponse:
+    """By aiohttp's own error, since the SDK calls even a dropped connection a timeout."""
+    while error.__cause__ and not isinstance(error, aiohttp.ClientError):
+        error = error.__cause__
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
         why = getattr(error.certificate_error, "verify_message", "it is not valid").rstrip(".")
         fix = "If your organisation signs its own, set SSL_CERT_FILE to its authority's certificate"

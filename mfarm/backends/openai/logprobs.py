@@ -52,20 +52,20 @@ def read_steps(choice: dict[str, Any], *, asked: int) -> Iterator[Step]:
         top = [
             (each["token"], each["logprob"]) for each in place["top_logprobs"] if _is_known(each["logprob"])
         ]
-        written, own = place.get("token"), place.get("logprob")
+        written, drawn = place.get("token"), place.get("logprob")
         least = min((value for _, value in top), default=0.0)
         # Some servers leave the written token out of the list. One drawn from beyond a full list is left out
         # here too, so that the numbers do not depend on the draw.
         is_left_out = (
             written is not None
-            and _is_known(own)
-            and (own >= least or len(place["top_logprobs"]) < asked)
+            and _is_known(drawn)
+            and (drawn >= least or len(place["top_logprobs"]) < asked)
             and not any(
-                token == written or (value == own and spelt_word(token) == spelt_word(written))
+                token == written or (value == drawn and spelt_word(token) == spelt_word(written))
                 for token, value in top
             )
         )
-        listed = [*top, (written, own)] if is_left_out else top
+        listed = [*top, (written, drawn)] if is_left_out else top
         if not listed or not all(value <= 1e-3 for _, value in listed):
             return
         rest = 1 - math.fsum(math.exp(value) for _, value in listed)
@@ -80,7 +80,8 @@ def read_labels(prompt: Prompt, steps: Sequence[Step], labels: Sequence[str]) ->
     """The labels' probabilities, or `ambiguous` if too much probability is unlisted or could belong to several."""
     first = steps[0]
     if tokens_needed(labels) == 1:
-        found = [(word, value) for token, value in first.listed if (word := spelt_word(token)) in labels]
+        words = [(spelt_word(token), value) for token, value in first.listed]
+        found = [(word, value) for word, value in words if word in labels]
         missing = len(labels) - len({word for word, _ in found})
         mass = math.fsum(math.exp(value) for _, value in found)
         # Yes and no keep their released reading, in which the missing one counts as 0.

@@ -1,14 +1,14 @@
 """Finding out, with made-up prompts, what an endpoint accepts and whether its answers are usable."""
 
-import asyncio
 import re
 from contextlib import suppress
 from dataclasses import replace
 
-from mfarm.backends.openai.attempt import Attempt, has_reasoned
-from mfarm.backends.openai.pace import OVERSIZED
+from mfarm.backends.openai.attempt import OVERSIZED, Attempt, Stop
+from mfarm.backends.openai.completion import has_reasoned
+from mfarm.backends.openai.ignored import check_reasoning_effort, check_response_format
 from mfarm.backends.openai.request import Request
-from mfarm.backends.openai.sender import ATTEMPTS, Sender, unfinished
+from mfarm.backends.openai.sender import ATTEMPTS, Sender
 from mfarm.backends.protocol import Reply
 from mfarm.core.errors import InputError
 from mfarm.core.names import ASKED_AGAIN, TRANSIENT
@@ -62,7 +62,11 @@ class Probe:
                 Prompt.of(_JSON_SYSTEM, probe.user, probe.repeat) if self._spec.response_format else probe
             )
             attempt = await self._negotiate(prompt)
-            if (flaw := self._flaw(attempt)) is None:
+            flaw = self._flaw(attempt)
+            if flaw is None:
+                if not _THOUGHT.match(attempt.reply.text or ""):  # a thought in the text is no JSON
+                    check_response_format(self._spec, attempt.reply)
+                    check_reasoning_effort(self._spec, attempt.body)
                 self.answered = prompt
                 return replace(await self._on_likeliest_path(attempt), rounds_to_sure=_BARE in flaws)
             flaws.append(flaw)
@@ -88,25 +92,28 @@ class Probe:
 
     async def _negotiate(self, prompt: Prompt) -> Attempt:
         attempt = await self._ask(prompt, self._request, server_errors=_SERVER_ERRORS)
-        while attempt.status in _REFUSALS and (changed := await self._concede(prompt, attempt)):
+        while attempt.status in _REFUSALS:
+            changed = await self._fall_back(prompt, attempt)
+            if changed is None:
+                break
             attempt = changed
-        if attempt.status == "server_error":  # no concession helps, so the server itself may be unwell
+        if attempt.status == "server_error":  # no fallback helps, so the server itself may be unwell
             attempt = await self._ask(prompt, self._request)
             if attempt.status == "rejected":
                 return await self._negotiate(prompt)
         if attempt.status == "rejected" or (attempt.status == "server_error" and self._named(attempt)):
             raise self._refusal(attempt)
         if attempt.oversized:
-            raise unfinished(self._spec, OVERSIZED)
+            raise OVERSIZED.error(self._spec)
         if attempt.status in TRANSIENT:
-            raise unfinished(self._spec, f"keeps failing on a short test prompt ({attempt.status}). Check it")
+            raise Stop(f"keeps failing on a short test prompt ({attempt.status}). Check it").error(self._spec)
         if attempt.status == "too_long":
             raise self._rejection(attempt, "Lower max_tokens, or give the server a longer context.")
         return attempt
 
-    async def _concede(self, prompt: Prompt, refusal: Attempt) -> Attempt | None:
-        """Keeps the first concession that changes the reply, so that none is made without need."""
-        for request in self._named(refusal) or [request for _, request in self._request.concessions()]:
+    async def _fall_back(self, prompt: Prompt, refusal: Attempt) -> Attempt | None:
+        """Keeps the first fallback that changes the reply, so that none is taken without need."""
+        for request in self._named(refusal) or [request for _, request in self._request.fallbacks()]:
             attempt = await self._ask(prompt, request, server_errors=_SERVER_ERRORS)
             if attempt.status in _REFUSALS and _gist(attempt) == _gist(refusal):
                 continue
@@ -124,36 +131,26 @@ class Probe:
         if _about_logprobs(refusal) and not self._spec.samples:
             return self._offer_samples("refuses to give log-probabilities")
         fix = "Check the model's name and its request_fields."
-        if own := self._spec.production_fields:
-            fix += f" The {' and '.join(own)} that you set is never left out, so check that it takes that."
+        if self._spec.production_fields:
+            names = " and ".join(self._spec.production_fields)
+            fix += f" The {names} that you set is never left out, so check that it takes that."
         if not self._spec.samples:
             fix += " If it has no log-probabilities, use --samples N (N times the cost)."
         return self._rejection(refusal, fix)
 
     def _named(self, refusal: Attempt) -> list[Request]:
         words = refusal.complaint.lower()
-        return [request for pattern, request in self._request.concessions() if re.search(pattern, words)]
+        return [request for pattern, request in self._request.fallbacks() if re.search(pattern, words)]
 
     async def _ask(self, prompt: Prompt, request: Request, *, server_errors: int = ATTEMPTS) -> Attempt:
-        # A stalled request gets company instead of being cancelled: the server may be loading the model.
-        tasks: list[asyncio.Task[Attempt]] = []
-        done: set[asyncio.Task[Attempt]] = set()
-        while not done:
-            if len(tasks) < 3:
-                tasks.append(
-                    asyncio.create_task(self._sender.ask(prompt, request, server_errors=server_errors))
-                )
-            time_limit = self._spec.timeout / (4 if self._spec.samples else 12)
-            done, _ = await asyncio.wait(tasks, timeout=time_limit, return_when=asyncio.FIRST_COMPLETED)
-        for task in tasks:
-            task.cancel()
-        attempts = [task.result() for task in done]
-        self.billed += [attempt.reply for attempt in attempts if attempt.body is not None]
-        attempt = attempts[0]
+        attempt = await self._sender.ask(prompt, request, server_errors=server_errors)
+        if attempt.body is not None or attempt.reply.timeouts:
+            self.billed.append(attempt.reply)
         if attempt.code == 403 and _about_logprobs(attempt) and not self._spec.samples:
             raise self._offer_samples("refuses to give log-probabilities")
-        if attempt.stop:
-            raise unfinished(self._spec, attempt.stop_with_code)
+        stop = attempt.stop or self._sender.stop
+        if stop:
+            raise stop.error(self._spec, said=_said(attempt))
         return attempt
 
     def _flaw(self, attempt: Attempt) -> str | None:
@@ -167,9 +164,11 @@ class Probe:
             return cut if attempt.status == "truncated" or no_text else None
         if attempt.status == "truncated" or has_reasoned(attempt.body["choices"][0]):
             return _REASONS
-        if not (steps := self._request.steps(attempt.body["choices"][0])):
+        steps = self._request.steps(attempt.body["choices"][0])
+        if not steps:
             return _NO_LOGPROBS
-        if _THOUGHT.match(opening := steps[0].likeliest[0]):
+        opening, _ = steps[0].likeliest
+        if _THOUGHT.match(opening):
             return f"{_REASONS} (it starts with {opening[:50]!r})"
         if steps[0].is_bare:
             return _BARE
@@ -182,11 +181,14 @@ class Probe:
         )
 
     def _rejection(self, attempt: Attempt, fix: str) -> InputError:
-        said = " ".join(attempt.complaint.split())[:300]
         return InputError(
             f"The service at {self._spec.endpoint} rejects a short test prompt "
-            f"(HTTP {attempt.code}: {said!r}). {fix}"
+            f"(HTTP {attempt.code}: {_said(attempt)!r}). {fix}"
         )
+
+
+def _said(attempt: Attempt) -> str:
+    return " ".join(attempt.complaint.split())[:300]
 
 
 def _gist(attempt: Attempt) -> str:

@@ -1,4 +1,4 @@
-"""One request: its body, and the ways it can give in to a refusal."""
+"""One request: its body, and what to fall back on if the service refuses it."""
 
 import json
 import re
@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from mfarm.backends.openai import responses
 from mfarm.backends.openai.logprobs import Step, read_steps, tokens_needed
-from mfarm.backends.openai.settings import ServiceSettings
+from mfarm.backends.openai.settings import LEAST_TOKENS, ServiceSettings
 from mfarm.core.errors import InputError, listed
 from mfarm.core.prompt import Prompt
 
@@ -15,7 +16,10 @@ _RESERVED = re.compile(
     r"messages|model|models|n|best_of|stream.*|store|logprobs|top_logprobs|max_(completion_)?tokens"
     r"|logit_bias|stop|tools|tool_choice|functions|grammar|json_schema"
     r"|guided_.*|structured_outputs|allowed_token_ids|bad_words|truncate_prompt_tokens|post_sampling_probs"
+    r"|input|instructions|prompt|include|max_output_tokens|truncation|background|conversation|previous_response_id"
 )
+# These pass the case on to a search engine, a host that the guard never sees.
+_SEARCH = {"web_search_options", "search_parameters", "enable_search", "data_sources", "plugins"}
 # These reshape the probabilities, so they may only be sent to switch off a server's own default.
 _NEUTRAL: dict[str, tuple[int, ...]] = {
     **dict.fromkeys(("top_p", "typical_p", "repetition_penalty", "repeat_penalty"), (1,)),
@@ -23,7 +27,6 @@ _NEUTRAL: dict[str, tuple[int, ...]] = {
     "top_k": (0, -1),
 }
 _TOP_LOGPROBS = (20, 10, 5, 3, 2)
-_LEAST_TOKENS = 16  # some services take no smaller limit
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Request:
             fields |= {"max_tokens": spec.max_tokens, **spec.production_fields}
         else:
             fields |= {
-                "max_tokens": tokens_needed(labels),
+                "max_tokens": spec.tokens_for(labels),
                 "logprobs": True,
                 "top_logprobs": _TOP_LOGPROBS[0],
             }
@@ -66,43 +69,60 @@ class Request:
         return self.fields | ({} if self.system_role else {"system_role": False})
 
     def body(self, prompt: Prompt) -> bytes:
-        turns = prompt.to_chat()
-        if not self.system_role:
-            turns = [{"role": "user", "content": "\n\n".join(turn["content"] for turn in turns)}]
-        fields = self.spec.request_fields | self.fields
-        return json.dumps({"model": self.spec.model, "messages": turns, **fields}).encode()
+        messages = prompt.to_chat()
+        if not self.system_role and prompt.system:
+            first, *rest = (message for message in messages if message["role"] != "system")
+            messages = [first | {"content": f"{prompt.system}\n\n{first['content']}"}, *rest]
+        body = {"model": self.spec.model, "messages": messages, **self.spec.request_fields, **self.fields}
+        if prompt.tools:
+            body["tools"] = [tool.to_chat() for tool in prompt.tools]
+        if self.spec.api == "responses":
+            body = responses.to_request(body)
+        return json.dumps(body).encode()
 
-    def concessions(self) -> Iterator[tuple[str, Self]]:
+    def fallbacks(self) -> Iterator[tuple[str, Self]]:
         """Each request that asks for one thing less, with a pattern for the complaints that call for it."""
         fields = self.fields
         for count in _TOP_LOGPROBS:
             if count < fields.get("top_logprobs", 0):
                 yield r"log_?probs", replace(self, fields=fields | {"top_logprobs": count})
         for name in ("max_tokens", "max_completion_tokens"):
-            if fields.get(name, _LEAST_TOKENS) < _LEAST_TOKENS and not self.spec.samples:
-                yield rf"tokens.*\b{_LEAST_TOKENS}\b", replace(self, fields=fields | {name: _LEAST_TOKENS})
-        if "max_tokens" in fields:
+            if fields.get(name, LEAST_TOKENS) < LEAST_TOKENS and not self.spec.samples:
+                yield rf"tokens.*\b{LEAST_TOKENS}\b", replace(self, fields=fields | {name: LEAST_TOKENS})
+        if "max_tokens" in fields and self.spec.api == "chat":
             renamed = self._without("max_tokens") | {"max_completion_tokens": fields["max_tokens"]}
             yield r"max_(\w+_)?tokens", replace(self, fields=renamed)
         for name in ("temperature", "store"):
-            if name in fields and name not in self.spec.production_fields:
+            if name in fields and name not in self._required:
                 yield rf"\b{name}\b", replace(self, fields=self._without(name))
         if self.system_role:
             yield r"\b(system|developer|roles?)\b", replace(self, system_role=False)
 
     def last_resorts(self) -> Iterator[Self]:
         """For a model that gave no probabilities: room for tokens that it hides, and no reasoning."""
-        roomy = [{"max_tokens": _LEAST_TOKENS}] if self.token_limit < _LEAST_TOKENS else []
+        roomy = [{"max_tokens": LEAST_TOKENS}] if self.token_limit < LEAST_TOKENS else []
         changes: list[dict[str, Any]] = [*roomy]
         if not self.spec.request_fields.keys() & {"reasoning_effort", "reasoning"}:
             changes += [{"reasoning_effort": "none", **room} for room in ({}, *roomy)]
         return (replace(self, fields=self.fields | change) for change in changes)
+
+    @property
+    def _required(self) -> set[str]:
+        if self.spec.api == "responses":  # it stores every response unless it is told not to
+            return {"store", *self.spec.production_fields}
+        return set(self.spec.production_fields)
 
     def _without(self, name: str) -> dict[str, Any]:
         return {key: value for key, value in self.fields.items() if key != name}
 
 
 def _check_request_fields(spec: ServiceSettings) -> None:
+    searching = sorted(_SEARCH & spec.request_fields.keys())
+    if searching:
+        raise InputError(
+            f"request_fields may not set {listed(searching)}: that would send the cases on to a search. "
+            "Remove it from the model's settings."
+        )
     harmful = [
         name
         for name, value in spec.request_fields.items()

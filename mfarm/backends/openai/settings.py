@@ -6,15 +6,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, Self
+from typing import Any, Literal, Self
 from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
 
 from pydantic import Field, JsonValue, PositiveFloat, PositiveInt, field_validator, model_validator
 from pydantic_core import from_json
 
-from mfarm.backends.guard import Destination, Guard, host_of, is_this_machine
+from mfarm.backends.guard import Destination, Guard, host_of
 from mfarm.backends.openai.logprobs import tokens_needed
+from mfarm.backends.openai.proxy import proxy_for
 from mfarm.backends.protocol import Abilities, Backend, ModelSettings, Prices
 from mfarm.core.config import read_text
 from mfarm.core.errors import InputError
@@ -23,6 +23,13 @@ from mfarm.core.options import NameOrPath, option
 
 OPENAI_URL = "https://api.openai.com/v1"
 BATCH_PRICE_SHARE = 0.5
+LEAST_TOKENS = 16  # the Responses API and some services take no smaller limit
+_TIMEOUT, _WRITING_TIMEOUT = 60.0, 600.0  # seconds
+_OPENAI_HOST = re.compile(r"([a-z]+\.)?api\.openai\.com")  # with or without a region
+_AZURE_DOMAINS = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com")
+# Upper case only, so that a key pasted here by mistake is never repeated in a message.
+_VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]*")
+_CUSTOM_HEADER = re.compile(r"(?!host$|content-|transfer-encoding$)[a-z0-9_-]+", re.IGNORECASE)
 # Strict, so that the guard and the HTTP client cannot read different hosts from one address.
 _URL = re.compile(r"https?://([A-Za-z0-9._-]+|\[[0-9A-Fa-f:.]+\])(:[0-9]+)?(/[^\s\\]*)?")
 _PRODUCTION = ("temperature", "response_format")
@@ -55,8 +62,10 @@ class ServiceSettings(ModelSettings):
     api_key_env: str | None = option(None, "The environment variable that holds the key.")
     concurrency: PositiveInt = option(64, "The most requests in flight. A function gets 1, or 8 if async.")
     rpm: PositiveFloat | None = option(None, "The most requests a minute.", metavar="N")
-    timeout: PositiveFloat = option(
-        60, "For one request. A function has no limit unless you give one.", metavar="SECONDS"
+    timeout: PositiveFloat | None = option(
+        None,
+        "For one request. Default: 60, or 600 for a written reply, and no limit for a function.",
+        metavar="SECONDS",
     )
     batch: bool = option(False, "Use the Batch API: half the price, and up to a day for each batch.")
     batch_model: str | None = None  # Azure runs batches on a deployment of their own
@@ -68,6 +77,8 @@ class ServiceSettings(ModelSettings):
     )
     api_key_file: str | None = None  # read before each request, for a token that expires
     api_version: str | None = None  # Azure's deployment endpoints
+    api: Literal["chat", "responses"] = "chat"
+    headers_env: dict[str, str] = Field(default_factory=dict)  # for each header, the variable with its value
     prices: Prices | None = None
     request_fields: dict[str, JsonValue] = Field(default_factory=dict)
     label_tokens: PositiveInt = Field(default=1, exclude=True)  # set by `asked_for`
@@ -76,8 +87,9 @@ class ServiceSettings(ModelSettings):
     @classmethod
     def _lift_production_fields(cls, given: Any) -> Any:
         """Among the request fields, these mean what the settings of the same names mean."""
-        if not isinstance(given, dict) or not isinstance(fields := given.get("request_fields"), dict):
+        if not isinstance(given, dict) or not isinstance(given.get("request_fields"), dict):
             return given
+        fields = given["request_fields"]
         lifted = {name: fields[name] for name in _PRODUCTION if name in fields}
         for name, value in lifted.items():
             if given.get(name) not in (None, value):
@@ -113,10 +125,18 @@ class ServiceSettings(ModelSettings):
     @field_validator("api_key_env")
     @classmethod
     def _variable_name(cls, name: str | None) -> str | None:
-        # Upper case only, so that a key pasted here by mistake is never repeated in a message.
-        if name is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
+        if name is not None and not _VARIABLE.fullmatch(name):
             raise ValueError("must be the upper-case name of an environment variable, not the key itself")
         return name
+
+    @field_validator("headers_env")
+    @classmethod
+    def _header_variables(cls, headers: dict[str, str]) -> dict[str, str]:
+        if not all(map(_CUSTOM_HEADER.fullmatch, headers)):
+            raise ValueError("must have headers' names as keys, and neither Host nor those of the content")
+        if not all(map(_VARIABLE.fullmatch, headers.values())):
+            raise ValueError("must give the upper-case name of an environment variable, not the value itself")
+        return headers
 
     @classmethod
     def claims(cls, given: Mapping[str, Any]) -> bool:
@@ -128,7 +148,8 @@ class ServiceSettings(ModelSettings):
         return self.model_copy(update={name: str((folder / path).absolute()) for name, path in paths.items()})
 
     def located(self) -> Self:
-        if not isinstance(name := self.response_format, str):
+        name = self.response_format
+        if not isinstance(name, str):
             return self
         try:
             found = _as_format(from_json(read_text(Path(name).expanduser())))  # it limits the nesting
@@ -139,7 +160,12 @@ class ServiceSettings(ModelSettings):
         return self.model_copy(update={"response_format": found})
 
     def asked_for(self, labels: Sequence[str]) -> Self:
-        return self if self.samples else self.model_copy(update={"label_tokens": tokens_needed(labels)})
+        return self if self.samples else self.model_copy(update={"label_tokens": self.tokens_for(labels)})
+
+    def tokens_for(self, labels: Sequence[str]) -> int:
+        """The length of a reply from which these labels' probabilities can be read."""
+        needed = tokens_needed(labels)
+        return max(needed, LEAST_TOKENS) if self.api == "responses" else needed
 
     @property
     def must_write(self) -> bool:
@@ -148,20 +174,37 @@ class ServiceSettings(ModelSettings):
     @property
     def production_fields(self) -> dict[str, Any]:
         """What the user set to match a deployed system. A service that refuses it is not audited without."""
-        return {name: value for name in _PRODUCTION if (value := getattr(self, name)) is not None}
+        return {name: getattr(self, name) for name in _PRODUCTION if getattr(self, name) is not None}
 
     @property
     def endpoint(self) -> str:
         return (self.base_url or OPENAI_URL).rstrip("/")
 
     @property
+    def api_path(self) -> str:
+        return "/responses" if self.api == "responses" else "/chat/completions"
+
+    @property
+    def is_openai(self) -> bool:
+        return self.endpoint.startswith("https:") and bool(_OPENAI_HOST.fullmatch(host_of(self.endpoint)))
+
+    @property
+    def is_azure(self) -> bool:
+        return self.endpoint.startswith("https:") and host_of(self.endpoint).endswith(_AZURE_DOMAINS)
+
+    @property
+    def time_limit(self) -> float:
+        """Seconds for one request. Dropping long replies would bias the sample, and pay for them again."""
+        return self.timeout or (_WRITING_TIMEOUT if self.samples else _TIMEOUT)
+
+    @property
+    def time_scale(self) -> float:
+        """Seconds, of which back-offs and the patience with a failing service are fractions."""
+        return self.timeout or _TIMEOUT
+
+    @property
     def proxy(self) -> str | None:
-        """The one that the environment names. This machine is reached without, or the cases would leave it."""
-        host, proxies = host_of(self.endpoint), getproxies()
-        proxy = proxies.get(urlsplit(self.endpoint).scheme) or proxies.get("all")
-        if not proxy or is_this_machine(host) or proxy_bypass(host):
-            return None
-        return proxy if "://" in proxy else f"http://{proxy}"
+        return proxy_for(self.endpoint)
 
     def destinations(self) -> list[Destination]:
         on_the_way = [Destination(self.proxy, "the proxy that your environment names")] if self.proxy else []
@@ -187,7 +230,11 @@ class ServiceSettings(ModelSettings):
         # Only a hash of the extra fields, since a router may take a key among them.
         extra_fields = short_hash(self.request_fields)
         found |= {"backend": "openai", "endpoint": self.endpoint, "request_fields": extra_fields}
-        return found | ({"max_tokens": self.max_tokens} if self.samples else {})
+        if self.samples:
+            found["max_tokens"] = self.max_tokens
+        if self.api != "chat":
+            found["api"] = self.api
+        return found
 
     def announcement(self) -> str:
         return f"Probing {self.endpoint}."

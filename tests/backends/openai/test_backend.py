@@ -22,7 +22,10 @@ def test_a_fifth_of_requests_failing_changes_no_answer(api, start, ask, count):
     dice = random.Random(0)
     faults = ["429", "500", "drop", "stall", "broken_json"]
     api.fault = lambda *_: dice.choice(faults) if dice.random() < 0.2 else None
-    answers = ask(start(timeout=5), count, 10)
+    served = Counter()
+    api.extra = lambda text: served.update([text]) or {}
+    answers = ask(start(timeout=2), count, 10)
+    assert {served[answer.reply.prompt.user] for answer in answers} == {1}
     assert len({answer.reply.prompt for answer in answers}) == len(answers) == 10 * count
     assert [a.value for a in answers] == pytest.approx([api.p_yes(a.reply.prompt.user) for a in answers])
 
@@ -86,13 +89,13 @@ def test_a_very_long_retry_after_stops_the_run(api, start, ask):
         ("403", "forbids"),
         ("404", "does not know"),
         ("drop", "cannot be reached"),
-        ("stall", "silent|times out"),
+        ("stall", "times out"),
         ("500", "fails on every"),
     ],
 )
 def test_a_dead_service_stops_the_run_after_what_arrived(api, start, groups, fault, cause):
     at_once = fault not in ("drop", "stall", "500")
-    backend = start(timeout=60 if at_once else 1, concurrency=8)
+    backend = start(timeout=60 if at_once else 0.5, concurrency=8)
     api.fault = lambda number, _: fault if number >= 10 else None
     statuses = []
     with pytest.raises(UnfinishedRunError, match=cause):
@@ -121,18 +124,20 @@ def test_a_slow_server_is_not_swamped(start, ask):
         assert slow.most_in_flight <= 10
 
 
-def test_a_stall_holds_up_nothing(api, start, ask):
-    backend = start(timeout=30)
-    # This reply would come within the timeout, so a sender that just waits for it asks only once.
-    api.fault = lambda number, _: setattr(api, "latency", 25 if number == 5 else 0)
-    assert [answer.status for answer in ask(backend, 30)] == ["ok"] * 30
+def test_a_stall_is_sent_again_after_the_others_and_counted(api, start, ask):
+    backend = start(timeout=1.5)
+    api.fault = lambda number, _: "stall" if number == 5 else None
+    answers = ask(backend, 30)
+    assert [answer.status for answer in answers] == ["ok"] * 30
+    assert [answer.reply.timeouts for answer in answers] == [0] * 29 + [1]
     assert api.requests.count(api.requests[5]) == 2
 
 
-def test_a_prompt_that_is_always_slow_is_given_longer_each_time(api, start, ask):
+def test_a_slow_reply_among_fast_ones_is_waited_for_and_paid_for_once(api, start, ask):
     backend = start(timeout=18)
     api.fault = lambda _, text: setattr(api, "latency", 0.6 if "Patient 9" in text else 0)
     assert [answer.status for answer in ask(backend, 10)] == ["ok"] * 10
+    assert api.count == 10
 
 
 def test_concurrency_grows_to_its_ceiling(api, start, ask):

@@ -81,7 +81,7 @@ def test_samples_need_room_for_the_reasoning(api, start):
 def test_passing_faults_change_nothing(api, start):
     faults = ["stall", "429", "500", "drop", "broken_json", "error_200"]
     api.fault = lambda number, _: faults[number] if number < len(faults) else None
-    assert start(timeout=3).loaded.request == PREFERRED
+    assert start(timeout=1).loaded.request == PREFERRED
 
 
 @pytest.mark.parametrize("fault", ["quota", "401", "403", "404", "redirect"])

@@ -111,7 +111,7 @@ def test_the_account_is_named_to_openai_alone(monkeypatch, url, sent):
         monkeypatch.setenv(name, value)
     key = Key(ServiceSettings(model="m", backend="openai", base_url=url, api_key_env="OPENAI_API_KEY"))
     account = {"openai-organization": "org", "openai-project": "own"} if sent else {}
-    assert key.headers(key.current()) == {"authorization": f"Bearer {KEY}", **account}
+    assert key.headers() == {"authorization": f"Bearer {KEY}", **account}
 
 
 def test_a_key_file_lies_beside_its_alias(tmp_path):
