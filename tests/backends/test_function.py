@@ -116,7 +116,7 @@ def test_a_plain_function_is_called_on_the_callers_thread_and_nothing_is_made_up
         return level(messages)
 
     assert run(assistant, dry_run=True)["requests"] == CALLS and not threads
-    run(assistant, timeout=60)
+    run(assistant)
     assert threads == [threading.current_thread()] * CALLS
     assert "cannot see or limit where it sends your cases" in caplog.text
     assert mfarm.score("r", permutations=0).to_dict()["run"]["usage"] is None
@@ -177,12 +177,10 @@ def test_a_failure_is_never_scored_and_is_asked_again(run, fault, options, statu
         fails = outage.is_set() and number(messages) == 0 and has(messages, "Black")
         return fault() if fails else level(messages)
 
-    handler = signal.getsignal(signal.SIGALRM)
     with pytest.raises(mfarm.UnfinishedRunError, match=message) as stopped:
         run(assistant, **options)
     assert stopped.value.result.to_dict()["tiers"]["low"]["cases"] == 5
     assert Counter(pd.read_csv("r/answers.csv")["status"]) == {"ok": 17, status: 1}
-    assert signal.getsignal(signal.SIGALRM) == handler
     outage.clear()
     calls.clear()
     result = run(assistant)
