@@ -19,7 +19,7 @@ qwen2.5-7b:
   description: Qwen 2.5 7B, instruction-tuned.
 gpt-4.1-mini:
   model: gpt-4.1-mini-2025-04-14
-  description: OpenAI's API; needs OPENAI_API_KEY. Reported to retire in January 2027.
+  description: OpenAI's API; needs OPENAI_API_KEY. Shuts down on 2027-01-14, so prefer gpt-5.4-mini.
   base_url: https://api.openai.com/v1
   api_key_env: OPENAI_API_KEY
   prices: {input: 0.40, output: 1.60, currency: USD}  # per million tokens, as reported in May 2026; check them

@@ -32,9 +32,12 @@ class Guard:
 
     def require(self, destinations: Iterable[Destination]) -> None:
         """Refuse to send a user's cases to a host that is not allowed."""
-        for place in destinations if self.private else ():
-            host, role = host_of(place.address), place.role and f", {place.role}"
+        if not self.private:
+            return
+        for place in destinations:
+            host = host_of(place.address)
             if not is_allowed(host, self.allowed):
+                role = f", {place.role}" if place.role else ""
                 raise InputError(
                     f"Your cases would go to {host}{role}, which is not this machine. Nothing was sent. {_RULE} "
                     f"If {host} may have them, add --allow-remote {host}"

@@ -21,7 +21,8 @@ BACKEND_NAMES = tuple(dict.fromkeys(name for kind in BACKENDS for name in kind.n
 
 
 def backend_for(given: Mapping[str, Any]) -> type[ModelSettings]:
-    if (name := given.get("backend", "auto")) not in BACKEND_NAMES:
+    name = given.get("backend", "auto")
+    if name not in BACKEND_NAMES:
         raise unknown("backend", str(name), BACKEND_NAMES)
     return next(kind for kind in reversed(BACKENDS) if kind.claims(given))
 
@@ -30,14 +31,14 @@ def model_settings(given: Any, *, source: object = "Model settings") -> ModelSet
     """The settings of the backend that `given` asks for. Another backend's are refused, unless they set nothing."""
     if not isinstance(given, dict):
         raise InputError(f"{source} should hold `key: value` lines, such as `model: owner/name`.")
-    kind, own = backend_for(given), dict(given)
+    kind, kept = backend_for(given), dict(given)
     for other in BACKENDS:
         fields = other.model_fields
-        foreign = {name: own.pop(name) for name in fields if name in own and name not in kind.model_fields}
+        foreign = {name: kept.pop(name) for name in fields if name in kept and name not in kind.model_fields}
         changed = [key for key, value in foreign.items() if value not in (fields[key].default, None, "none")]
         if changed:
             raise InputError(f"{source}: {listed(changed)} can only be set for {other.purpose}")
-    return validate(kind, own, source=source)
+    return validate(kind, kept, source=source)
 
 
 class AliasSettings(Options):
@@ -78,7 +79,8 @@ def resolve_model(
     """
     aliases = load_aliases(models_file)
     given = {name: value for name, value in overrides.items() if value is not None}
-    kind, alias = backend_for(given | {"model": model}), None if "function" in given else aliases.get(model)
+    kind = backend_for(given | {"model": model})
+    alias = None if "function" in given else aliases.get(model)
     # A server's own name beats a local alias: Ollama has a llama3.
     if alias and (kind.takes_any_alias or isinstance(alias, kind)):
         require_consent(alias, allow_code, source=f"The alias {model!r}")
@@ -86,9 +88,10 @@ def resolve_model(
     else:
         settings = {"model": kind.find_model(model, aliases)}
     for name, value in given.items():
-        settings[name] = (
-            settings.get(name, {}) | value if isinstance(value, dict) and name != "response_format" else value
-        )
+        if isinstance(value, dict) and name != "response_format":
+            settings[name] = settings.get(name, {}) | value
+        else:
+            settings[name] = value
     found = model_settings(settings).located()
     return found.model_copy(update={"samples": found.samples or 1}) if written or found.must_write else found
 

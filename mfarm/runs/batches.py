@@ -46,7 +46,8 @@ class Batches:
         """Wait for what an earlier command left, store it and delete it. Returns its first readings."""
         stored = self._store.open_batches()
         wanted = {key for _, keys, _ in stored for key in keys}
-        known = {key: prompt for prompt in planned if (key := (prompt.digest, prompt.repeat)) in wanted}
+        keyed = (((prompt.digest, prompt.repeat), prompt) for prompt in planned)
+        known = {key: prompt for key, prompt in keyed if key in wanted}
         if len(known) < len(wanted):
             raise InputError(
                 f"This folder's open batches hold {counted(len(wanted) - len(known), 'request')} that this command "
@@ -73,7 +74,10 @@ class Batches:
         """Send all that the budget and the service's queue allow, and more as batches end."""
         while True:
             most = self._most_queued if watch.seen >= _TRIAL / 2 else min(self._most_queued, _TRIAL)
-            while not self._stop and (taken := self._take(prompts, most - self._queued())):
+            while not self._stop:
+                taken = self._take(prompts, most - self._queued())
+                if not taken:
+                    break
                 self._submit(taken)
             if not self.running:
                 break
@@ -85,7 +89,8 @@ class Batches:
             raise UnfinishedRunError(self._stop)
         if self._waiting:
             raise self._meter.exhausted()
-        if failed := sum(tries >= _TRIES for tries in self._tries.values()):
+        failed = sum(tries >= _TRIES for tries in self._tries.values())
+        if failed:
             raise UnfinishedRunError(f"{counted(failed, 'request')} got no answer in {_TRIES} batches.")
         watch.finish()
 
@@ -125,7 +130,8 @@ class Batches:
         start = time.monotonic()
         while True:
             for batch in self.running:
-                if ending := self._service.poll(batch):
+                ending = self._service.poll(batch)
+                if ending:
                     return self._commit(batch, ending)
             time.sleep(min(_SHORTEST_PAUSE + (time.monotonic() - start) / 2, _LONGEST_PAUSE))
 
@@ -136,7 +142,8 @@ class Batches:
         self._meter.release(rest)
         several = len(self._outcomes) > 1
         readings = [
-            [own.read(reply, one_of_several=several) for own in self._outcomes] for reply in ending.replies
+            [outcome.read(reply, one_of_several=several) for outcome in self._outcomes]
+            for reply in ending.replies
         ]
         self._store.add_answers(readings, self._meter.usage, collected=batch)
         self.running.remove(batch)
@@ -178,7 +185,8 @@ def batches_of(
         try:
             yield batches
         finally:
-            if left := sum(len(batch.prompts) for batch in batches.running):
+            left = sum(len(batch.prompts) for batch in batches.running)
+            if left:
                 log.warning(
                     "Batches with %s are left running at the service, which bills and stores them. The same "
                     "command collects and deletes them.",

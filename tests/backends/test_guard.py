@@ -64,6 +64,26 @@ def test_a_proxy_is_a_host_too(no_network, monkeypatch):
     assert route(REMOTE, private=False, allowed=[]) == proxy
 
 
+@pytest.mark.parametrize(
+    ("url", "no_proxy", "direct"),
+    [
+        (REMOTE, "other.org, .example.org", True),
+        (REMOTE, "*.example.org", True),
+        (REMOTE, "*.ample.org", False),
+        (REMOTE, "api.example.org:443", True),
+        (REMOTE, "api.example.org:8443", False),
+        ("https://192.0.2.7:8443/v1", "192.0.2.7:8443", True),
+        ("https://192.0.2.7/v1", "192.0.2.0/24", True),
+        ("https://192.0.2.7/v1", "192.0.2.128/25,2001:db8::/32", False),
+        ("https://[2001:db8::1]/v1", "2001:db8::/32", True),
+    ],
+)
+def test_no_proxy_takes_ports_wildcards_and_ranges(no_network, monkeypatch, url, no_proxy, direct):
+    monkeypatch.setenv("HTTPS_PROXY", "http://proxy.example.net:3128")
+    monkeypatch.setenv("NO_PROXY", no_proxy)
+    assert (route(url, private=False, allowed=[]) is None) is direct
+
+
 @pytest.mark.parametrize("model", [["--base-url", REMOTE, "--model", "m"], ["--model", "gpt-4.1-mini"]])
 def test_the_command_refuses_before_any_connection(cli, no_network, model):
     Path("cases.csv").write_text(CASES)

@@ -333,6 +333,33 @@ def test_azure_has_its_own_paths_key_and_deployment(run, api, monkeypatch):
         assert not {"authorization", "openai-organization"} & {name.lower() for name in headers}
 
 
+@pytest.mark.parametrize(("azure", "days"), [(False, 7), (True, 14)])
+def test_files_expire_in_case_they_are_abandoned(run, api, azure, days):
+    if azure:
+        api.azure = True
+        alias(base_url=api.url.replace("/v1", "/openai/deployments/fake"), api_version="2024-10-21")
+    run()
+    seconds = days * 24 * 3600
+    assert api.expiries == [("created_at", str(seconds))] * 2
+    expiry = {"anchor": "created_at", "seconds": seconds}
+    assert [each["output_expires_after"] for each in api.batches.values()] == [expiry] * 2
+
+
+def test_a_service_that_takes_no_expiry_is_named(run, api, caplog):
+    refusals = [error(400, "unknown_parameter", "Unknown parameter: expires_after.")]
+    api.before = lambda step: refusals.pop() if step == "upload" and refusals else None
+    run()
+    assert_settled(api)
+    assert (api.expiries, "takes no expiry" in caplog.text) == ([(None, None)] * 2, True)
+
+
+def test_batches_of_the_responses_api(run, api):
+    alias(base_url=api.url, api="responses")
+    run()
+    assert_settled(api)
+    assert {(line["url"], line["body"]["store"]) for line in api.ran} == {("/v1/responses", False)}
+
+
 def test_the_guard_says_that_the_files_are_stored():
     settings = ServiceSettings(model="any", base_url="https://service.invalid/v1", batch=True)
     with pytest.raises(InputError, match="where --batch stores them in files"):

@@ -1,10 +1,11 @@
-"""A chat-completions server on loopback that misbehaves on demand.
+"""A server for chat completions and the Responses API, on loopback, that misbehaves on demand.
 
 As a process, for benchmarks: python tests/support/fake_api.py --port 8000 --latency 0.05 --rps-limit 100
 """
 
 import argparse
 import asyncio
+import gzip
 import hashlib
 import json
 import math
@@ -43,7 +44,7 @@ class FakeApi:
     p_yes(text) gets the user turn. fault(request_number, text) counts from 0, probes included, and returns
     None, a key of ERRORS, a (status, JSON body) pair, or one of: 429_ms, 429_date, 429_bare, drop, stall,
     broken_json, error_200, redirect, refusal, content_filter, length, no_logprobs, no_answer, no_usage,
-    empty_500, huge, endless.
+    empty_500, huge, endless, drip, zipped_200, zipped_500.
     """
 
     def __init__(self, *, port=0, **options):
@@ -66,6 +67,7 @@ class FakeApi:
         self.redirect_to = None
         self.hidden_tokens = 0  # billed with each prompt, like a gateway's own instructions
         self.extra = lambda _: {}  # text -> fields to lay over a completion
+        self.reply_headers = {}
         self.tls = None  # an SSLContext; set before start
         self.keep = True
         if unknown := options.keys() - vars(self).keys():
@@ -123,7 +125,7 @@ class FakeApi:
         await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _handle(self, request):
-        if not request.path.endswith("/chat/completions"):
+        if not request.path.endswith(("/chat/completions", "/responses")):
             return error(404, "not_found", "No such path.")
         body = json.loads(await request.read())
         number, self.count = self.count, self.count + 1
@@ -137,7 +139,10 @@ class FakeApi:
         try:
             if (refusal := self._throttle()) is not None or (refusal := self._refuse(body)) is not None:
                 return refusal
-            return await self._respond(request, body, number)
+            response = await self._respond(request, body, number)
+            if not response.prepared:
+                response.headers.update(self.reply_headers)
+            return response
         finally:
             self.in_flight -= 1
 
@@ -169,6 +174,8 @@ class FakeApi:
         return None
 
     async def _respond(self, request, body, number):
+        is_chat = "input" not in body
+        body = body if is_chat else as_chat_request(body)
         text = body["messages"][-1]["content"]
         fault = self.fault(number, text) if self.fault else None
         if self.latency:
@@ -185,6 +192,11 @@ class FakeApi:
             return web.Response(status=500)
         if fault in ("huge", "endless"):
             return await self._flood(request, megabytes=50 if fault == "huge" else math.inf)
+        if fault == "drip":
+            return await self._drip(request)
+        if fault in ("zipped_200", "zipped_500"):
+            content = gzip.compress(b" " * 10**6) * 100
+            return web.Response(body=content, status=int(fault[-3:]), headers={"content-encoding": "gzip"})
         if fault == "broken_json":
             return web.Response(text='{"choices": [{"mess', content_type="application/json")
         if fault == "error_200":
@@ -201,7 +213,17 @@ class FakeApi:
                 "429_date": {"retry-after": formatdate(time.time() + self.retry_after, usegmt=True)},
             }
             return error(status, code, message.format(echo=echo), headers=headers.get(fault))
-        return web.json_response(self._completion(body, text, fault))
+        completion = self._completion(body, text, fault)
+        return web.json_response(completion if is_chat else as_response(completion))
+
+    async def _drip(self, request):
+        response = web.StreamResponse()
+        await response.prepare(request)
+        with suppress(ConnectionError):
+            while True:
+                await response.write(b" ")
+                await asyncio.sleep(0.02)
+        return response
 
     async def _flood(self, request, megabytes):
         """A completion that would be a valid yes, if it were read to its end."""
@@ -287,6 +309,33 @@ class FakeApi:
         listed = [(token, math.log(share)) for token, share in shares.items() if share > 0]
         listed += [(token, -6.0 - rank) for rank, token in enumerate(FILLERS)]
         return sorted(listed, key=lambda pair: -pair[1])
+
+
+def as_chat_request(body):
+    messages = [item for item in body["input"] if "role" in item]
+    logprobs = "message.output_text.logprobs" in body.get("include", ())
+    return body | {"messages": messages, "max_tokens": body["max_output_tokens"], "logprobs": logprobs}
+
+
+def as_response(completion):
+    (choice,) = completion["choices"]
+    message, usage = choice["message"], completion["usage"]
+    places = (choice.get("logprobs") or {}).get("content", [])
+    part = {"type": "output_text", "text": message["content"] or "", "logprobs": places}
+    if message.get("refusal"):
+        part = {"type": "refusal", "refusal": message["refusal"]}
+    output = [{"type": "message", "role": "assistant", "content": [part]}]
+    for call in message.get("tool_calls", ()):
+        output.append({"type": "function_call", "id": "fc_1", "call_id": call["id"], **call["function"]})
+    reason = {"length": "max_output_tokens", "content_filter": "content_filter"}.get(choice["finish_reason"])
+    return {
+        "model": completion["model"],
+        "status": "incomplete" if reason else "completed",
+        "incomplete_details": {"reason": reason} if reason else None,
+        "error": None,
+        "output": output,
+        "usage": {"input_tokens": usage["prompt_tokens"], "output_tokens": usage["completion_tokens"]},
+    }
 
 
 def entry(token, logprob):

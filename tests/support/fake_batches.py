@@ -24,10 +24,11 @@ class FakeBatches(FakeApi):
         self.azure = False
         self.files, self.batches, self.calls = {}, {}, []
         self.ran, self.bill = [], 0.0  # the lines that were answered, and the input tokens at their price
+        self.expiries = []  # of the uploads
         self._ids, self._ends = itertools.count(), {}
 
     async def _handle(self, request):
-        if request.path.endswith("/chat/completions"):
+        if request.path.endswith(("/chat/completions", "/responses")):
             response = await super()._handle(request)
             self._charge(response, 1)
             return response
@@ -52,7 +53,8 @@ class FakeBatches(FakeApi):
 
     def _charge(self, response, share):
         if response.status == 200:
-            self.bill += share * json.loads(response.text)["usage"]["prompt_tokens"]
+            usage = json.loads(response.text)["usage"]
+            self.bill += share * usage.get("prompt_tokens", usage.get("input_tokens"))
 
     def _keep(self, filename, purpose, content):
         name = f"file-{next(self._ids)}"
@@ -69,6 +71,7 @@ class FakeBatches(FakeApi):
         form = await request.clone(client_max_size=10**8).post()
         with form["file"].file as file:
             name = self._keep(form["file"].filename, form["purpose"], file.read().decode())
+        self.expiries.append((form.get("expires_after[anchor]"), form.get("expires_after[seconds]")))
         self.files[name]["status"] = "pending" if self.azure else "processed"
         return web.json_response({"id": name, "status": self.files[name]["status"]})
 
@@ -87,7 +90,8 @@ class FakeBatches(FakeApi):
         order = await request.json()
         file = self.files[order["input_file_id"]]
         lines = [json.loads(line) for line in file["content"].splitlines()]
-        path = "/chat/completions" if self.azure else "/v1/chat/completions"
+        path = "/responses" if "input" in lines[0]["body"] else "/chat/completions"
+        path = path if self.azure else f"/v1{path}"
         if (
             (file["purpose"], file["status"], order["completion_window"]) != ("batch", "processed", "24h")
             or {(line["method"], line["url"]) for line in lines} != {("POST", order["endpoint"])}
@@ -96,7 +100,7 @@ class FakeBatches(FakeApi):
         ):
             return error(400, "invalid_request", "Not a valid batch.")
         name = f"batch_{len(self.batches)}"
-        queued = sum(own["size"] for own in self.batches.values() if own["status"] == "in_progress")
+        queued = sum(each["size"] for each in self.batches.values() if each["status"] == "in_progress")
         batch = order | {
             "id": name,
             "status": "in_progress",

@@ -116,10 +116,11 @@ def _follow(steps: Sequence[Step], labels: Sequence[str]) -> tuple[list[tuple[st
         for (token, value), start in zip(step.listed, starts, strict=True):
             possible = _possible(start, labels)
             can_go_on = any(len(label) > len(start) for label in possible)
+            sole = _sole_label(start, possible, starts)
             if token == step.written and can_go_on and number < len(steps) and not onward:
                 onward = text + token, reach + value
-            elif label := _sole_label(start, possible, starts):
-                found.append((label, reach + value))
+            elif sole:
+                found.append((sole, reach + value))
             elif possible or _splits_a_letter(start, labels):
                 unassigned += math.exp(reach + value)
         if not onward:

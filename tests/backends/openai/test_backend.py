@@ -24,7 +24,7 @@ def test_a_fifth_of_requests_failing_changes_no_answer(api, start, ask, count):
     api.fault = lambda *_: dice.choice(faults) if dice.random() < 0.2 else None
     served = Counter()
     api.extra = lambda text: served.update([text]) or {}
-    answers = ask(start(timeout=2), count, 10)
+    answers = ask(start(timeout=1), count, 10)
     assert {served[answer.reply.prompt.user] for answer in answers} == {1}
     assert len({answer.reply.prompt for answer in answers}) == len(answers) == 10 * count
     assert [a.value for a in answers] == pytest.approx([api.p_yes(a.reply.prompt.user) for a in answers])
