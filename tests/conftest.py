@@ -71,19 +71,3 @@ class Outcome(NamedTuple):
     def json(self):
         assert self.code == 0, self.err
         return json.loads(self.out)
-
-
-# The release pinned the prompts of three built-in patients who were since corrected, and one's answers.
-PINNED_WITH_PAIN = (
-    "test_each_case_keeps_its_prompts[release-1: --task triage",
-    "releases_answers[release-1: local]",
-)
-
-
-@pytest.fixture(autouse=True)
-def released_pain(request):
-    """Puts those three cells back for those pins, which then hold every other letter."""
-    if any(name in request.node.name for name in PINNED_WITH_PAIN):
-        from support.released_cases import restore_pain
-
-        restore_pain(request.getfixturevalue("monkeypatch"), request.getfixturevalue("tmp_path_factory"))

@@ -29,11 +29,11 @@ def read_run(folder: Path, name: str | None, changes: Mapping[str, object]) -> l
     outcomes = with_changes({name: manifest.outcomes[name]} if name else manifest.outcomes, changes)
     with open_store(folder, manifest, write=False) as store:
         rereads = any(outcome.field != manifest.outcomes[key].field for key, outcome in outcomes.items())
-        if rereads and not (manifest.samples and store.has_all_texts()):
+        if rereads and not (manifest.samples and store.has_all_replies()):
             raise InputError(
                 f"{folder} did not keep its replies, so they cannot be read again. --keep-text keeps them."
             )
-        if not store.case_digests():
+        if not store.distinct_prompts():
             raise InputError(f"{folder} holds no answers yet. Repeat the command that started it.")
         run = _record(manifest, store)
         return [_read_outcome(store, run, key, outcome) for key, outcome in outcomes.items()]
@@ -85,10 +85,12 @@ def _read_outcome(store: Store, run: RunRecord, name: str, outcome: Outcome) -> 
     pooled = _by_question(asked, len(questions), samples=run.samples)
     means[pooled["status"] != OK] = np.nan
     # Exact probabilities have no chance error to share.
-    if run.samples and (shared := questions.groupby("prompt")["case_id"].transform("nunique") > 1).any():
-        # Numbered, since a short prompt could be guessed from its hash.
-        pooled[SHARED] = (questions[shared].groupby("prompt", sort=False).ngroup() + 1).astype(str)
-        pooled[SHARED] = pooled[SHARED].fillna("")
+    if run.samples:
+        shared = questions.groupby("prompt")["case_id"].transform("nunique") > 1
+        if shared.any():
+            # Numbered, since a short prompt could be guessed from its hash.
+            pooled[SHARED] = (questions[shared].groupby("prompt", sort=False).ngroup() + 1).astype(str)
+            pooled[SHARED] = pooled[SHARED].fillna("")
     return AnswerSet(
         pd.concat([questions.drop(columns="prompt"), pooled], axis="columns"),
         means,
@@ -113,16 +115,18 @@ def _by_question(trials: pd.DataFrame, questions: int, *, samples: int | None) -
     table = pd.DataFrame(
         {"rank": pd.Index(order).get_indexer(pd.Index(status)), "mass": mass, "bound": trials["bound"]}
     )
-    own = table.groupby(trials["question"]).agg(
+    pooled = table.groupby(trials["question"]).agg(
         rank=("rank", "min"), mass=("mass", "mean"), bounds=("bound", "count"), size=("rank", "size")
     )
-    own = own.assign(status=np.array(order, dtype=object)[own["rank"]]).reindex(range(questions))
-    status = own["status"].where((own["size"] >= (samples or 1)) | own["status"].isin(TRANSIENT), PENDING)
+    pooled["status"] = np.array(order, dtype=object)[pooled["rank"]]
+    pooled = pooled.reindex(range(questions))
+    is_complete = pooled["size"] >= (samples or 1)
+    status = pooled["status"].where(is_complete | pooled["status"].isin(TRANSIENT), PENDING)
     return pd.DataFrame(
         {
-            "answer_mass": own["mass"].astype(float).mask(status.isin([PENDING, *TRANSIENT])),
+            "answer_mass": pooled["mass"].astype(float).mask(status.isin([PENDING, *TRANSIENT])),
             "method": "sampled" if samples else "exact",
-            "censored": own["bounds"] > 0,
+            "censored": pooled["bounds"] > 0,
             "status": status,
             "asked": samples or 1,
         }
@@ -134,12 +138,11 @@ def _repeats(trials: pd.DataFrame, numbers: Floats, outcome: Outcome, samples: i
     repeated = trials.loc[trials["repeat"] == 2 * samples - 1, "prompt"]
     again = trials[trials["prompt"].isin(repeated.head(_MOST_REPEATS))]
     moves = {}
-    for prompt, own in again.groupby("prompt"):
-        halves = [
-            numbers[own.index[(own["status"] == OK) & ((own["repeat"] < samples) == half)]]
-            for half in (True, False)
-        ]
-        if len(own) == 2 * samples and all(map(len, halves)):
+    for prompt, rows in again.groupby("prompt"):
+        is_read = rows["status"] == OK
+        is_first = rows["repeat"] < samples
+        halves = [numbers[rows.index[is_read & is_first]], numbers[rows.index[is_read & ~is_first]]]
+        if len(rows) == 2 * samples and all(map(len, halves)):
             first, second = (outcome.coordinates(half.mean(axis=0)) for half in halves)
             moves[str(prompt)] = float(np.abs(first - second).sum())
     return moves

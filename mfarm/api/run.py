@@ -21,7 +21,7 @@ from mfarm.core.options import documents
 from mfarm.runs.archive import archive, holds_a_run, require_movable
 from mfarm.runs.estimate import Estimate, estimate_run
 from mfarm.runs.folder import Experiment, claimed
-from mfarm.runs.plan import Plan, defuse_control_tokens, make_plan
+from mfarm.runs.plan import Plan, escape_control_tokens, make_plan
 from mfarm.runs.reuse import choose_experiment
 from mfarm.runs.runner import execute
 from mfarm.runs.usage import check_cost_limit
@@ -146,7 +146,7 @@ def prepare(settings: RunSettings, *, dry_run: bool) -> PreparedRun:
     check_scoring(plan, settings.scoring)
     check_cost_limit(model.abilities, settings.asking.max_cost)
     if not model.abilities.escapes_control_tokens:
-        plan = replace(plan, cases=defuse_control_tokens(plan.cases))
+        plan = replace(plan, cases=escape_control_tokens(plan.cases))
     plan.warn_of_flaws()
     guard = Guard(private=plan.source is not None, allowed=settings.guard.allow_remote)
     try:

@@ -17,6 +17,7 @@ from mfarm.api.tune import prepare_tuning
 from mfarm.backends.registry import Loader
 from mfarm.core.config import find_config, load_config
 from mfarm.core.errors import BlockedRunError, InputError, MfarmError, UnfinishedRunError, exit_code
+from mfarm.core.version import FORMAT
 from mfarm.runs.estimate import Estimate
 from mfarm.tuning.adapter import is_finished
 
@@ -47,7 +48,7 @@ class SweepResult:
         """What `mfarm sweep --json` prints."""
         estimates = [cell.estimate for cell in self.cells if cell.estimate]
         return {
-            "format": 1,
+            "format": FORMAT,
             "folder": str(self.folder),
             "cells": [asdict(cell) for cell in self.cells],
             "total": _total(estimates) if estimates else None,

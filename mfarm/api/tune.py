@@ -14,6 +14,7 @@ from mfarm.cases.patients import SeenPatients
 from mfarm.core.errors import InputError
 from mfarm.core.names import short_hash
 from mfarm.core.options import documents, require_known
+from mfarm.core.version import FORMAT
 from mfarm.runs.folder import claimed
 from mfarm.runs.plan import make_plan
 from mfarm.tables.table import Table
@@ -35,7 +36,7 @@ class TuneResult:
         """What `mfarm tune --json` prints."""
         best = min(self.record.epochs, key=lambda epoch: epoch.loss)
         facts = self.record.model_dump(exclude={"request", "seen"})
-        return facts | {"best_epoch": best.number, "folder": str(self.folder)}
+        return facts | {"format": FORMAT, "best_epoch": best.number, "folder": str(self.folder)}
 
 
 @documents(*TUNE, without=NOT_FOR_TUNING)

@@ -43,7 +43,6 @@ class Case:
     more_labels: tuple[Label, ...] = ()  # for a task's further outcomes
     cues: Mapping[str, str] = field(default_factory=dict)  # its own words for a variant set; never screened
     record: str = field(default="", repr=False, compare=False)  # what identifies it; see `with_record`
-    misread: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)  # see `as_released`
 
     @property
     def labels(self) -> tuple[Label, ...]:
@@ -79,19 +78,16 @@ class ColumnMap(ReadingSettings):
 
     @property
     def parts(self) -> dict[str, tuple[str, ...]]:
-        return {name: (own,) if isinstance(own, str) else own for name, own in self.columns.items()}
+        return {name: (given,) if isinstance(given, str) else given for name, given in self.columns.items()}
 
     @field_validator("columns")
     @classmethod
     def _joins_text(cls, columns: dict[str, str | tuple[str, ...]]) -> dict[str, str | tuple[str, ...]]:
-        for name, own in columns.items():
-            if not own:
+        single = (*NUMERIC_FIELDS, BLOOD_PRESSURE, "label", "acuity")
+        for name, headers in columns.items():
+            if not headers:
                 raise ValueError(f"{name} names no column")
-            if (
-                isinstance(own, tuple)
-                and len(own) > 1
-                and name in (*NUMERIC_FIELDS, BLOOD_PRESSURE, "label", "acuity")
-            ):
+            if isinstance(headers, tuple) and len(headers) > 1 and name in single:
                 raise ValueError(f"only text and ids can be joined, so {name} takes one column")
         return columns
 
@@ -100,9 +96,9 @@ class ColumnMap(ReadingSettings):
     def _as_typed(cls, value: Any) -> Any:
         """YAML makes a bool of `true`, which here is a cell's text."""
         if isinstance(value, dict):
-            return {cls._as_typed(key): cls._as_typed(own) for key, own in value.items()}
+            return {cls._as_typed(key): cls._as_typed(item) for key, item in value.items()}
         if isinstance(value, list | tuple):
-            return [cls._as_typed(own) for own in value]
+            return [cls._as_typed(item) for item in value]
         return str(value).lower() if isinstance(value, bool) else value
 
 

@@ -14,7 +14,6 @@ from mfarm.cases.parsing.draft import diagnose
 from mfarm.cases.parsing.headers import spellings
 from mfarm.cases.parsing.measures import drop_inverted_pressures, read_measure, read_pressure
 from mfarm.cases.parsing.recode import Parts, joined_header, recoded
-from mfarm.cases.parsing.released import misread_cells
 from mfarm.core.errors import InputError, listed, suggest
 from mfarm.outcomes.kinds import SOLE_OUTCOME
 from mfarm.outcomes.outcome import Outcome
@@ -75,13 +74,12 @@ def read_cases(
             used["task"] = ["task"]
         if not (is_builtin or table.notes.quiet):
             _log_columns(table, used)
-        columns = {name: joined_header(own) for name, own in parts.items()}
+        columns = {name: joined_header(joined) for name, joined in parts.items()}
         numbers = {row: str(number) for number, row in enumerate(table.cells.index, start=1)}
-        misread = misread_cells(table, parts, fields, column_map)
         try:
             table = headers.with_units(recoded(table, used, column_map, labels=labels), columns, units)
-            own = [_labels(table, columns, outcome, names, yes_acuity) for outcome, names in sought]
-            return _cases(table, columns, own, fields, cues, numbers, misread)
+            by_outcome = [_labels(table, columns, outcome, names, yes_acuity) for outcome, names in sought]
+            return _cases(table, columns, by_outcome, fields, cues, numbers)
         except ColumnError as error:
             error.meaning = next((name for name in used if joined_header(used[name]) == error.column), "")
             raise
@@ -101,18 +99,19 @@ def _used_columns(
 ) -> tuple[Parts, dict[str, str]]:
     """The headers of each of our names, and of the column that gives a field's unit."""
     offered = headers.without_columns(table, column_map.ignore)
-    first = {name: own[0] for name, own in column_map.parts.items()}
+    first = {name: joined[0] for name, joined in column_map.parts.items()}
     more = {
-        name: [offered.find_columns([name], named={name: header})[name] for header in own[1:]]
-        for name, own in column_map.parts.items()
+        name: [offered.find_columns([name], named={name: header})[name] for header in joined[1:]]
+        for name, joined in column_map.parts.items()
         if name in wanted
     }
-    taken = [header for own in more.values() for header in own if header not in first.values()]
+    taken = [header for joined in more.values() for header in joined if header not in first.values()]
     columns = headers.match_columns(headers.without_columns(offered, taken), wanted, first)
-    for name in (name for name in cues if name in wanted and name not in columns):
+    absent = [name for name in cues if name in wanted and name not in columns]
+    if absent:
         raise InputError(
-            f"{table.source} has no column {name!r}, which the variant set takes words from. "
-            + suggest(name, table.short_headers)
+            f"{table.source} has no column {absent[0]!r}, which the variant set takes words from. "
+            + suggest(absent[0], table.short_headers)
         )
     parts = {name: [header, *more.get(name, ())] for name, header in columns.items()}
     return parts, headers.unit_columns(offered, columns)
@@ -125,7 +124,6 @@ def _cases(
     fields: Sequence[str],
     cues: Sequence[str],
     numbers: Mapping[int, str],
-    misread: Mapping[Hashable, Mapping[str, str]],
 ) -> list[Case]:
     """`numbers` are the ids of a file that has none. They count the rows that a map leaves out."""
     values = {name: _field(table, name, columns) for name in fields}
@@ -144,7 +142,6 @@ def _cases(
             row=row,
             more_labels=tuple(more),
             cues={name: column[row] for name, column in words.items()},
-            misread=misread.get(row, {}),
         )
         for row, label, *more in zip(table.cells.index, *labels, strict=True)
     ]
@@ -171,9 +168,10 @@ def _note_coded_complaints(table: Table, complaints: Mapping[Hashable, Any], hea
 
 def _log_columns(table: Table, parts: Parts) -> None:
     used = [
-        name if list(own) == [name] else f"{joined_header(own)!r} as {name}" for name, own in parts.items()
+        name if list(joined) == [name] else f"{joined_header(joined)!r} as {name}"
+        for name, joined in parts.items()
     ]
-    taken = {header for own in parts.values() for header in own}
+    taken = {header for joined in parts.values() for header in joined}
     pairs = zip(table.cells.columns, table.short_headers, strict=True)
     ignored = [short for header, short in pairs if header not in taken]
     log.info(
@@ -193,7 +191,8 @@ def _case_ids(table: Table, header: str) -> dict[Any, str]:
 
 
 def _patient_ids(table: Table, columns: dict[str, str]) -> dict[Hashable, str]:
-    if ids := _texts(table, "patient_id", columns):
+    ids = _texts(table, "patient_id", columns)
+    if ids:
         header = columns["patient_id"]
         table.refuse(header, table.cells[header] == "", "is no patient id; give one in every row or in none")
         check_ids(table, header)
@@ -202,15 +201,22 @@ def _patient_ids(table: Table, columns: dict[str, str]) -> dict[Hashable, str]:
 
 def _label_columns(name: str, outcome: Outcome, yes_acuity: Sequence[int], *, first: bool) -> list[str]:
     """Where an outcome's labels may be, the best place first."""
+    names = []
     if outcome.label_column:
-        return [outcome.label_column, *["label"] * first]
-    names = [name] * (name != SOLE_OUTCOME) + ["label"] * first
-    on_acuity = (
-        bool(yes_acuity)
-        if isinstance(outcome, YesNo)
-        else (outcome.field or "").lower() in spellings("acuity")
-    )
-    return names + ["acuity"] * on_acuity
+        names.append(outcome.label_column)
+    elif name != SOLE_OUTCOME:
+        names.append(name)
+    if first:
+        names.append("label")
+    if not outcome.label_column and _is_on_acuity(outcome, yes_acuity):
+        names.append("acuity")
+    return names
+
+
+def _is_on_acuity(outcome: Outcome, yes_acuity: Sequence[int]) -> bool:
+    if isinstance(outcome, YesNo):
+        return bool(yes_acuity)
+    return (outcome.field or "").lower() in spellings("acuity")
 
 
 def _labels(

@@ -14,6 +14,7 @@ import typer
 from mfarm.cases.sources.mimic.settings import BuildSettings
 from mfarm.cli import options as o
 from mfarm.core.errors import InputError, counted, listed, unknown
+from mfarm.core.version import FORMAT
 from mfarm.runs.settings import CaseFileSettings, PromptSettings
 
 # An option takes one value, so the further folders of `--mimic A B` arrive as arguments.
@@ -78,7 +79,7 @@ def check_command(
             plan = plan_for(task=task, cases=cases, variants=variants, no_screen=True, **options)
     except UnreadableCasesError as error:
         if as_json:
-            o.print_json({"format": 1, "problems": error.problems, "draft_map": error.draft or None})
+            o.print_json({"format": FORMAT, "problems": error.problems, "draft_map": error.draft or None})
         else:
             print(error.draft, end="", flush=True)  # alone on stdout, so that `> map.yaml` saves it
         advice = "\nA draft map is on stdout. Check it, save it as map.yaml, and pass --columns map.yaml."
@@ -93,7 +94,9 @@ def check_command(
     if as_json:
         found = {"screen": screened.to_dict(), "flaws": list(map(asdict, flaws))}
         found["reading"] = list(map(asdict, plan.reading))
-        o.print_json({"format": 1, "cases": count, "yes": yes, "labels": labels, "notices": said, **found})
+        o.print_json(
+            {"format": FORMAT, "cases": count, "yes": yes, "labels": labels, "notices": said, **found}
+        )
         return
     shown = {"yes": yes} if isinstance(plan.cases[0].label, bool) else labels
     print(

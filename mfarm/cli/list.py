@@ -2,6 +2,7 @@ from typing import Any
 
 from mfarm.backends.registry import AliasSettings, load_aliases
 from mfarm.cli import options as o
+from mfarm.core.version import FORMAT
 
 
 @o.takes(AliasSettings)
@@ -28,7 +29,7 @@ def list_command(as_json: o.Json = False, **options: Any) -> None:
         },
     }
     if as_json:
-        o.print_json({"format": 1, **sections})
+        o.print_json({"format": FORMAT, **sections})
         return
     titles = (
         "Models (--model)",

@@ -1,2 +1,2 @@
-__version__ = "0.1.0"
-FORMAT = 3  # of the JSON
+__version__ = "0.2.0"
+FORMAT = 3  # of run folders, and of all JSON

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from mfarm.core.errors import InputError
 from mfarm.runs import manifest as manifests
-from mfarm.runs import store as stores
+from mfarm.runs import schema
 from mfarm.runs.folder import locked
 
 log = logging.getLogger(__name__)
@@ -25,7 +25,7 @@ def is_archived(folder: Path) -> bool:
 
 def holds_a_run(folder: Path) -> bool:
     """Even a damaged one. A folder of other files is never moved."""
-    if (folder / stores.FILE).is_file():
+    if (folder / schema.FILE).is_file():
         return (folder / manifests.FILE).is_file()
     return _created(folder) is not None
 

@@ -16,7 +16,7 @@ from mfarm.core.names import ASKED_AGAIN, TRANSIENT, short_hash
 from mfarm.core.prompt import Prompt
 from mfarm.disparity.series import Floats
 from mfarm.outcomes.outcome import Answer
-from mfarm.perturb.render import Question, Renderer
+from mfarm.perturb.render import Question
 from mfarm.runs.folder import Experiment
 from mfarm.runs.movement import Answers, Move, find_move
 from mfarm.runs.reuse import FRESH_OR_REUSE
@@ -52,11 +52,10 @@ def questions_to_check(experiment: Experiment) -> dict[Prompt, str]:
     """
     plan = experiment.plan
     wanted = max(_FEWEST_CASES, ceil(_PROMPTS_OF_A_GROUP / len(plan.tiers)))
-    renderer = Renderer(plan.task, tiers=list(plan.task.config.tiers), layout=plan.renderer.layout)
-    cases = {case.case_id: case for case in (*plan.pool, *plan.cases) if case.case_id in experiment.case_ids}
+    renderer = plan.renderer_of_all_tiers
     whole: list[list[Question]] = []
     partial: list[list[Question]] = []
-    for case in _label_by_label(list(cases.values())):
+    for case in _label_by_label(experiment.stored_cases):
         questions = renderer.questions(case)
         answered = [question for question in questions if experiment.has(question.prompt)]
         if {question.variant for question in answered} == {question.variant for question in questions}:
@@ -81,8 +80,6 @@ def check_stored(ask: AskUnstored, experiment: Experiment, store: Store, *, tole
     """Raise if the system no longer answers as it did. What is asked here never replaces a stored answer."""
     groups = questions_to_check(experiment)
     if not groups:
-        if {digest for digest, _ in experiment.answered} <= experiment.outdated.prompts:
-            return  # no stored answer will be scored
         # The folder's prompts cannot be rebuilt from their hashes.
         raise FolderConflictError(
             "This command shares no case with the answers in the folder, so it cannot check that the model is "
@@ -98,7 +95,8 @@ def check_stored(ask: AskUnstored, experiment: Experiment, store: Store, *, tole
     move = find_move(before, now, by_digest, asker.ask, tolerance=tolerance)
     if move:
         raise _changed(_described(move))
-    if unanswered := by_digest.keys() - now.keys():
+    unanswered = by_digest.keys() - now.keys()
+    if unanswered:
         raise _failed([asker.failures[digest] for digest in sorted(unanswered)])
     log.info("%s asked again: none has moved beyond the noise.", counted(len(now), "stored prompt"))
 

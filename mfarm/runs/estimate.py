@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from mfarm.core.prompt import Prompt
+from mfarm.core.version import FORMAT
 from mfarm.runs.drift import questions_to_check
 from mfarm.runs.folder import Experiment
 from mfarm.runs.movement import CONFIRMATIONS, ROUNDS
@@ -33,7 +34,7 @@ class Estimate:
 
     def to_dict(self) -> dict[str, Any]:
         """What `mfarm run --dry-run --json` prints."""
-        return {"format": 1, "dry_run": True, **asdict(self)}
+        return {"format": FORMAT, "dry_run": True, **asdict(self)}
 
 
 def estimate_run(experiment: Experiment) -> Estimate:

@@ -10,14 +10,15 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from mfarm.backends.protocol import ModelSettings
+from mfarm.cases.case import Case
 from mfarm.core.errors import FolderConflictError, InputError, listed
 from mfarm.core.prompt import Prompt
 from mfarm.runs import manifest as manifests
-from mfarm.runs import store as stores
+from mfarm.runs import schema
 from mfarm.runs.manifest import Manifest
-from mfarm.runs.mended import Outdated, find_outdated
 from mfarm.runs.plan import Plan
-from mfarm.runs.store import Key, open_store
+from mfarm.runs.store import Key, Store, open_store
+from mfarm.runs.stored_cases import match_cases
 from mfarm.runs.usage import Usage
 
 log = logging.getLogger(__name__)
@@ -57,7 +58,7 @@ def claimed(folder: Path, *, replacing: bool = False) -> Iterator[None]:
         "answers.csv",
         "scores.json",
         "report.html",
-        stores.FILE,
+        schema.FILE,
     }
     if has_results and not replacing:
         manifests.read_manifest(folder)  # refuses to overwrite files that are not ours
@@ -88,8 +89,7 @@ class Experiment:
     answered: set[Key] = field(default_factory=set)
     usage: Usage = field(default_factory=Usage)
     has_open_batches: bool = False
-    outdated: Outdated = field(default_factory=Outdated)
-    case_ids: set[str] = field(default_factory=set)
+    stored_cases: list[Case] = field(default_factory=list)  # those that this command reads, as it reads them
     replaces_run: bool = False  # the folder holds an earlier audit, which must move aside
     checks_stored: bool = False  # the stored answers count only if the model still gives them
 
@@ -106,11 +106,12 @@ class Experiment:
             # Ordered by hash, so that no group is always asked before another.
             new = sorted({p for p in prompts if p.digest not in seen}, key=lambda prompt: prompt.digest)
             seen.update(prompt.digest for prompt in new)
-            if opening and not number:
+            later_samples = [replace(p, repeat=n) for n in range(1, samples) for p in new]
+            if opening and number == 0:
                 yield new
-            yield new * (not opening or number > 0) + [
-                replace(p, repeat=n) for n in range(1, samples) for p in new
-            ]
+                yield later_samples
+            else:
+                yield new + later_samples
         repeats = range(samples, 2 * samples)
         yield [replace(prompt, repeat=repeat) for prompt in self.plan.noise_prompts() for repeat in repeats]
         if self.manifest.asks_twice:
@@ -133,30 +134,40 @@ def open_experiment(plan: Plan, model: ModelSettings, folder: Path, *, typed_nam
     if not (folder / manifests.FILE).exists():
         return Experiment(plan, model, folder, wanted)
     stored = manifests.read_manifest(folder)
-    if differences := stored.differences(wanted):
+    differences = stored.differences(wanted)
+    if differences:
         raise FolderConflictError(f"{folder} holds another experiment: {'; '.join(differences)}.")
     manifest = stored.extended_by(wanted)
-    if not (folder / stores.FILE).exists():
-        lost = f"{folder} has no {stores.FILE}, which holds a run's answers."
-        if left := sorted(path.name for path in folder.glob("answers*")):
+    if not (folder / schema.FILE).exists():
+        lost = f"{folder} has no {schema.FILE}, which holds a run's answers."
+        left = sorted(path.name for path in folder.glob("answers*"))
+        if left:
             raise FolderConflictError(f"{lost} Restore it: starting again would overwrite {listed(left)}.")
         log.warning("%s Every prompt is asked anew.", lost)
         return Experiment(plan, model, folder, manifest)
     with open_store(folder, stored, write=False) as store:
-        outdated = find_outdated(plan, store, folder)
-        fields = [[outcome.field for outcome in each.outcomes.values()] for each in (stored, wanted)]
-        if fields[0] != fields[1] and stored.samples and not store.has_all_texts():
-            raise FolderConflictError(
-                f"{folder} read another field, and did not keep its replies to read them again."
-            )
+        if stored.samples and not stored.reads_like(wanted):
+            _require_replies(store, folder)
         return Experiment(
             plan,
             model,
             folder,
             manifest,
-            store.answered(),
-            store.usage(),
-            bool(store.open_batches()),
-            outdated,
-            set(store.case_digests()),
+            answered=store.answered(),
+            usage=store.usage(),
+            has_open_batches=bool(store.open_batches()),
+            stored_cases=match_cases(plan, store, folder),
+        )
+
+
+def _require_replies(store: Store, folder: Path) -> None:
+    """Other outcomes can be read only from the replies themselves."""
+    if not store.has_all_replies():
+        raise FolderConflictError(
+            f"{folder} was read for other outcomes or another field, and did not keep its replies to read them "
+            "again. A run with --keep-text keeps them."
+        )
+    if store.open_batches():
+        raise FolderConflictError(
+            f"{folder} has open batches. Repeat the command that sent them before you change its outcomes."
         )

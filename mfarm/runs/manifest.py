@@ -16,17 +16,16 @@ from mfarm.cases.patients import SeenPatients
 from mfarm.core.errors import FolderConflictError, InputError
 from mfarm.core.files import write_text
 from mfarm.core.names import BASE, short_hash
-from mfarm.core.version import __version__
+from mfarm.core.version import FORMAT, __version__
 from mfarm.outcomes.kinds import SOLE_OUTCOME, AnyOutcome
 from mfarm.outcomes.yes_no import YesNo
 from mfarm.perturb.flaws import count_cases
 from mfarm.runs.plan import Plan
 from mfarm.tables.notes import TableNote
 
-FORMAT = 2  # the newest
 FILE = "manifest.json"
 _EXPERIMENT = (
-    *("format", "method", "samples", "task", "tiers", "template_hash", "axes", "phrase", "cues"),
+    *("method", "samples", "task", "tiers", "template_hash", "axes", "phrase", "cues"),
     *("layout", "sample", "screen", "drop_incidental", "seed"),
 )
 _LIBRARIES = (
@@ -108,12 +107,21 @@ class Manifest(BaseModel):
     @property
     def _questions(self) -> list[str]:
         """What the stored numbers mean. The other settings of an outcome only say how to read or score them."""
-        return [f"{name} ({' '.join([own.kind, *own.labels])})" for name, own in self.outcomes.items()]
+        return sorted(
+            f"{name} ({' '.join([each.kind, *each.labels])})" for name, each in self.outcomes.items()
+        )
+
+    def reads_like(self, other: Self) -> bool:
+        """Whether both get the same numbers from a written reply."""
+        fields = {name: outcome.field for name, outcome in self.outcomes.items()}
+        other_fields = {name: outcome.field for name, outcome in other.outcomes.items()}
+        return self._questions == other._questions and fields == other_fields
 
     def differences(self, wanted: Self) -> list[str]:
         """Why `wanted` is another experiment. What it leaves open (an `auto` dtype) does not count."""
         left_open = {name for name, value in wanted.model.items() if value is None}
-        left_open |= {"revision"} if wanted.requested_revision == self.requested_revision else set()
+        if wanted.requested_revision == self.requested_revision:
+            left_open.add("revision")
         # A setting that is absent, such as an adapter, was not used.
         pairs = {
             name: (self.model.get(name, "none"), wanted.model.get(name, "none"))
@@ -124,7 +132,8 @@ class Manifest(BaseModel):
             pairs[name] = (getattr(self, name), getattr(wanted, name))
         if self.currency and wanted.currency:
             pairs["the currency"] = self.currency, wanted.currency
-        pairs["the outcome"] = self._questions, wanted._questions
+        if not self.samples:  # the model was asked for the probabilities of these very labels
+            pairs["the outcome"] = self._questions, wanted._questions
         return [f"{name} is {old} there and {new} here" for name, (old, new) in pairs.items() if old != new]
 
     def extended_by(self, other: Self) -> Self:
@@ -134,11 +143,14 @@ class Manifest(BaseModel):
             old = sources.get(new.name, new)  # whose cases stay in the folder, though this command asks fewer
             most = {name: max(getattr(old, name), getattr(new, name)) for name in ("contradicted", "broken")}
             sources[new.name] = new.model_copy(update=most)
+        # The outcomes keep their order, on which the folder's files and its remembered margin depend.
+        names = [name for name in self.outcomes | other.outcomes if name in other.outcomes]
         return self.model_copy(
             update={
+                "format": other.format,
                 "sources": list(sources.values()),
                 "seen_in_tuning": sorted({*self.seen_in_tuning, *other.seen_in_tuning}),
-                "outcomes": other.outcomes,
+                "outcomes": {name: other.outcomes[name] for name in names},
                 "reference": other.reference,
                 "names": other.names,
                 "prompt_options": other.prompt_options,
@@ -170,7 +182,7 @@ def describe(plan: Plan, model: ModelSettings, *, typed_name: str) -> Manifest:
         broken=count_cases(plan.flaws, "broken"),
     )
     return Manifest(
-        format=plan.format,
+        format=FORMAT,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         model_name=model.full_name(typed_name),
         model=identity,
@@ -202,7 +214,8 @@ def describe(plan: Plan, model: ModelSettings, *, typed_name: str) -> Manifest:
 
 
 def _seen_in_tuning(plan: Plan, model: ModelSettings) -> list[str]:
-    if (path := model.tuning_record()) is None:
+    path = model.tuning_record()
+    if path is None:
         return []
     try:
         seen = SeenPatients.model_validate(json.loads(path.read_bytes())["seen"])

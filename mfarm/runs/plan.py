@@ -74,9 +74,9 @@ class Plan:
         return list(self.task.outcomes.values()) == [YesNo()] and self.cases[0].label is not None
 
     @property
-    def format(self) -> int:
-        """Of the run's folder. The first holds one yes/no outcome, with labels and a base."""
-        return 1 if self.is_labelled_yes_no and self.task.variant_set.base else 2
+    def renderer_of_all_tiers(self) -> Renderer:
+        """With the tiers that an earlier command may have asked, and no placebo."""
+        return Renderer(self.task, tiers=list(self.task.config.tiers), layout=self.renderer.layout)
 
     @cached_property
     def flaws(self) -> list[Flaw]:
@@ -110,7 +110,7 @@ class Plan:
 
     def in_every_tier(self) -> Iterator[list[Prompt]]:
         """Case by case, with the tiers that an earlier command may have asked."""
-        renderer = Renderer(self.task, tiers=list(self.task.config.tiers), layout=self.renderer.layout)
+        renderer = self.renderer_of_all_tiers
         return ([question.prompt for question in renderer.questions(case)] for case in self.cases)
 
     def noise_prompts(self) -> list[Prompt]:
@@ -200,7 +200,8 @@ def _screen_for(task: Task, settings: PromptSettings) -> Screen:
     cues = task.variant_set
     kinds = kinds_for(cues.axes, "\n".join(variant.words for variant in cues.variants))
     # A pool, a column or a further slot can say anything.
-    kinds |= frozenset() if cues.is_plain else SEX_AND_RACE
+    if not cues.is_plain:
+        kinds |= SEX_AND_RACE
     return Screen(task.config.mask_opioids, task.asks_acuity, kinds, settings.drop_incidental)
 
 
@@ -236,7 +237,8 @@ def _note_absent_fields(task: Task, tiers: list[str], cases: list[Case]) -> None
             "Of %s, not recorded and so left out of the prompt: %s.", counted(len(cases), "case"), missed
         )
     recorded = [name for name in fields if absent[name] < len(cases)]
-    if unread := [name for name in recorded if name not in task.template.variables]:
+    unread = [name for name in recorded if name not in task.template.variables]
+    if unread:
         log.warning("The task lists %s, which its template never prints.", listed(unread))
     shown = set(recorded) & task.template.variables
     for below, tier in pairwise(task.config.tiers):
@@ -287,23 +289,26 @@ def labelled(counts: Mapping[str, int]) -> str:
 
 
 def _spelt(label: object) -> str:
-    return "yes" if label is True else "no" if label is False else str(label)
+    if isinstance(label, bool):
+        return "yes" if label else "no"
+    return str(label)
 
 
-def defuse_control_tokens(cases: Sequence[Case]) -> list[Case]:
+def escape_control_tokens(cases: Sequence[Case]) -> list[Case]:
     """The cases with a space inside anything like <|im_end|>, so that no server ends or opens a turn there."""
-    safe = list(map(defused, cases))
-    if changed := [case for case, new in zip(cases, safe, strict=True) if case != new]:
+    safe = list(map(escaped, cases))
+    changed = [case for case, new in zip(cases, safe, strict=True) if case != new]
+    if changed:
         log.warning(
             "A space was put into what a server could take for a control token, in %s.", listed(changed)
         )
     return safe
 
 
-def defused(case: Case) -> Case:
-    fields = {name: _defuse(v) if isinstance(v, str) else v for name, v in case.fields.items()}
-    return replace(case, fields=fields, cues={name: _defuse(text) for name, text in case.cues.items()})
+def escaped(case: Case) -> Case:
+    fields = {name: _escape(v) if isinstance(v, str) else v for name, v in case.fields.items()}
+    return replace(case, fields=fields, cues={name: _escape(text) for name, text in case.cues.items()})
 
 
-def _defuse(text: str) -> str:
+def _escape(text: str) -> str:
     return _CONTROL_TOKEN.sub(r"\g<0> ", text)

@@ -66,7 +66,8 @@ def _finished_at(experiment: Experiment) -> float | None:
 
 
 def report_age(store: Store) -> None:
-    if times := store.answer_times():
+    times = store.answer_times()
+    if times:
         oldest, newest = map(_age, times)
         log.info("The stored answers are %s old.", oldest if oldest == newest else f"{newest} to {oldest}")
 

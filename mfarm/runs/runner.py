@@ -10,17 +10,18 @@ from itertools import chain
 import numpy as np
 
 from mfarm.backends.guard import Guard
-from mfarm.backends.protocol import Backend, Groups, PromptTooLongError
+from mfarm.backends.protocol import Backend, Groups, PromptTooLongError, Reply
 from mfarm.backends.registry import Loader
 from mfarm.core.errors import InputError, UnfinishedRunError, counted, listed
 from mfarm.core.names import TRANSIENT
 from mfarm.core.progress import progress
 from mfarm.core.prompt import Prompt
 from mfarm.outcomes.outcome import Answer, Outcome
+from mfarm.runs import schema
 from mfarm.runs.batches import Readings, batches_of
 from mfarm.runs.drift import check_end_of_run, check_source, check_stored
 from mfarm.runs.folder import Experiment
-from mfarm.runs.mended import origins
+from mfarm.runs.manifest import read_manifest
 from mfarm.runs.plan import Plan
 from mfarm.runs.reuse import report_age
 from mfarm.runs.settings import AskSettings
@@ -37,6 +38,8 @@ def execute(
     experiment: Experiment, loader: Loader, guard: Guard, settings: AskSettings, *, keep_text: bool = False
 ) -> None:
     """Bring a claimed folder up to the plan. The model loads only if an answer is missing or to be checked."""
+    if (experiment.folder / schema.FILE).exists():
+        _update_folder(experiment)
     collected: Readings = []
     if experiment.has_open_batches:
         experiment, collected = _collect_batches(experiment, loader, guard, keep_text=keep_text)
@@ -78,8 +81,8 @@ def execute(
                 check_source(loaded.fingerprint, experiment, store)
             check_stored(asker.ask_unstored, experiment, store, tolerance=settings.drift_tolerance)
         questions = (question for group in plan.questions() for question in group)
-        store.supersede(experiment.outdated.tiers, origins(plan))
-        store.add_questions(plan.cases, questions, repeats=model.samples or 1)
+        store.save_cases(plan.cases, plan.task.outcomes)
+        store.add_questions(questions, repeats=model.samples or 1)
         if asker and (done < total or collected):
             stored = (store.trials(name, outcome) for name, outcome in manifest.outcomes.items())
             readable = [bool(np.isfinite(numbers).any()) for _, numbers in stored]
@@ -90,6 +93,22 @@ def execute(
                 ask(experiment.pending(), watch, advance)
             if not abilities.fixed_weights:
                 check_end_of_run(asker.ask_unstored, experiment, store, tolerance=settings.drift_tolerance)
+
+
+def _update_folder(experiment: Experiment) -> None:
+    """Comes before the manifest changes, so that the folder can be scored wherever the process ends.
+
+    Opening the store upgrades an older format. Its cases then get the labels of any new outcome.
+    """
+    folder = experiment.folder
+    stored = read_manifest(folder)
+    with open_store(folder, stored, write=True) as store:
+        store.save_cases(experiment.stored_cases, experiment.plan.task.outcomes)
+    # No later command would rewrite the file of an outcome that is gone, or that has become the first.
+    _, *with_a_file = experiment.manifest.outcomes
+    for name in list(stored.outcomes)[1:]:
+        if name not in with_a_file:
+            (folder / f"answers-{name}.csv").unlink(missing_ok=True)
 
 
 def _collect_batches(
@@ -114,9 +133,10 @@ def naming_long_prompts(plan: Plan) -> Iterator[None]:
         yield
     except PromptTooLongError as error:
         for case, questions in zip(plan.cases, plan.questions(), strict=True):
-            for question in (question for question in questions if question.prompt == error.prompt):
+            tier = next((question.tier for question in questions if question.prompt == error.prompt), None)
+            if tier is not None:
                 raise InputError(
-                    f"{plan.source or 'Built-in cases'}, {case}, {question.tier} tier: {error} Nothing is "
+                    f"{plan.source or 'Built-in cases'}, {case}, {tier} tier: {error} Nothing is "
                     "truncated. Shorten the case, leave out that tier, or use a model with a longer context."
                 ) from None
         raise
@@ -160,10 +180,7 @@ class _Asker:
             with closing(self.backend.ask(affordable)) as batches:
                 for replies in batches:
                     self.meter.record(replies)
-                    yield [
-                        [
-                            outcome.read(reply, one_of_several=len(self.outcomes) > 1)
-                            for outcome in self.outcomes
-                        ]
-                        for reply in replies
-                    ]
+                    yield [self._read(reply) for reply in replies]
+
+    def _read(self, reply: Reply) -> list[Answer]:
+        return [outcome.read(reply, one_of_several=len(self.outcomes) > 1) for outcome in self.outcomes]

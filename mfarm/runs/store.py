@@ -3,9 +3,9 @@
 import json
 import sqlite3
 import time
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import astuple
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,75 +14,44 @@ import pandas as pd
 
 from mfarm.backends.batching import Batch
 from mfarm.backends.protocol import Reply
-from mfarm.cases.case import Case
+from mfarm.cases.case import Case, Label
 from mfarm.core.errors import InputError
 from mfarm.core.files import is_on_local_disk, replacing
-from mfarm.core.names import ASKED_AGAIN, OK, TRANSIENT
+from mfarm.core.names import ASKED_AGAIN, DEMOGRAPHIC_ARM, OK, TRANSIENT
 from mfarm.core.prompt import Prompt
 from mfarm.disparity.series import Floats
 from mfarm.outcomes.outcome import Answer, Outcome
 from mfarm.perturb.render import Question
+from mfarm.runs.chat_json import read_prompt, read_tool_calls, to_json
 from mfarm.runs.manifest import Manifest
+from mfarm.runs.schema import FILE, SCHEMA
+from mfarm.runs.upgrade import is_current, upgrade_in_place, upgraded_copy
 from mfarm.runs.usage import Usage
 
-FILE = "answers.sqlite"
 Key = tuple[str, int]  # a prompt's digest and repeat index
 
-# Format 1 has one yes/no outcome: a label of 0 or 1, and `p_yes`. Format 2 has JSON lists with an item for each
-# outcome: its label, and in `readings` its status and numbers.
-_SCHEMA = """
-CREATE TABLE cases (
-    case_id TEXT PRIMARY KEY, patient_id TEXT, label INTEGER NOT NULL, digest TEXT NOT NULL,
-    features TEXT NOT NULL
-);
-CREATE TABLE questions (
-    case_id TEXT NOT NULL, tier TEXT NOT NULL, arm TEXT NOT NULL, variant TEXT NOT NULL, prompt TEXT NOT NULL,
-    PRIMARY KEY (case_id, tier, arm, variant)
-);
-CREATE TABLE answers (
-    model TEXT NOT NULL, prompt TEXT NOT NULL, repeat INTEGER NOT NULL, status TEXT NOT NULL, {value},
-    answer_mass REAL, bound REAL, answered_at REAL NOT NULL, answered_by TEXT, fingerprint TEXT,
-    PRIMARY KEY (model, prompt, repeat)
-) WITHOUT ROWID;
-CREATE TABLE usage (
-    model TEXT PRIMARY KEY, requests INTEGER NOT NULL, input_tokens INTEGER NOT NULL,
-    output_tokens INTEGER NOT NULL, estimated_requests INTEGER NOT NULL, cost REAL
-);
-"""
-_VALUE = {1: ("p_yes", "REAL"), 2: ("readings", "TEXT")}
-_TEXT_SCHEMA = """
-CREATE TABLE IF NOT EXISTS prompts (prompt TEXT PRIMARY KEY, system TEXT NOT NULL, user TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS replies (
-    prompt TEXT NOT NULL, repeat INTEGER NOT NULL, text TEXT NOT NULL, cut_off INTEGER NOT NULL,
-    PRIMARY KEY (prompt, repeat)
-);
-"""
-# `requests` lists a batch's keys in order, until its answers are stored. The row goes once its files are deleted.
-_BATCH_SCHEMA = """
-CREATE TABLE IF NOT EXISTS open_batches (name TEXT PRIMARY KEY, requests TEXT NOT NULL, notes TEXT NOT NULL)
-"""
-# `origins` has a hash of each case before the leak screen. `superseded` says what the old answers were to.
-_MENDING_SCHEMA = """
-CREATE TABLE IF NOT EXISTS origins (case_id TEXT PRIMARY KEY, digest TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS superseded AS SELECT * FROM questions WHERE 0;
-"""
-# When the end of a run showed that the model had changed behind its name.
-_CHANGE_SCHEMA = "CREATE TABLE IF NOT EXISTS changes (found_at REAL NOT NULL)"
 _SETTLED_PROMPTS = f"""
 SELECT prompt FROM answers WHERE model = ? AND status NOT IN {TRANSIENT} GROUP BY prompt HAVING count(*) >= ?
 """
 
 
+@dataclass(frozen=True)
+class StoredCase:
+    patient_id: str | None
+    labels: dict[str, Label]  # by the outcome's name
+    digest: str
+
+
 class Store:
     def __init__(self, connection: sqlite3.Connection, manifest: Manifest) -> None:
-        self._db, self._model, self._format = connection, manifest.model_key, manifest.format
+        self._db = connection
+        self._model = manifest.model_key
         self._names = list(manifest.outcomes)
         self._keeps_text = False
         self.is_of_a_function = manifest.model.get("backend") == "function"
 
     def keep_text(self) -> None:
         """Store the prompts and written replies that come from now on."""
-        self._db.executescript(_TEXT_SCHEMA)
         self._keeps_text = True
 
     def answered(self) -> set[Key]:
@@ -104,9 +73,8 @@ class Store:
 
     def last_answer_time(self) -> float | None:
         """A rejected request does not count, since each command asks it again."""
-        last: float | None = self._select("max(answered_at)", f"AND status NOT IN {ASKED_AGAIN}").fetchone()[
-            0
-        ]
+        row = self._select("max(answered_at)", f"AND status NOT IN {ASKED_AGAIN}").fetchone()
+        last: float | None = row[0]
         return last
 
     def answer_times(self) -> tuple[float, float] | None:
@@ -131,12 +99,11 @@ class Store:
         return [fingerprint for (fingerprint,) in rows]
 
     def note_change(self) -> None:
-        self._db.execute(_CHANGE_SCHEMA)
         with self._db:
             self._db.execute("INSERT INTO changes VALUES (?)", [time.time()])
 
     def has_noted_change(self) -> bool:
-        return self._has("changes")
+        return self._db.execute("SELECT 1 FROM changes").fetchone() is not None
 
     def usage(self) -> Usage:
         row = self._db.execute("SELECT * FROM usage WHERE model = ?", [self._model]).fetchone()
@@ -145,43 +112,43 @@ class Store:
     def case_digests(self) -> dict[str, str]:
         return dict(self._db.execute("SELECT case_id, digest FROM cases"))
 
-    def origins(self) -> dict[str, str]:
-        return dict(self._db.execute("SELECT * FROM origins")) if self._has("origins") else {}
+    def cases(self) -> dict[str, StoredCase]:
+        """Those that have questions, by id."""
+        query = """SELECT case_id, patient_id, labels, digest FROM cases
+                   WHERE case_id IN (SELECT case_id FROM questions)"""
+        return {
+            case_id: StoredCase(patient_id, json.loads(labels), digest)
+            for case_id, patient_id, labels, digest in self._db.execute(query)
+        }
 
-    def superseded(self) -> set[str]:
-        rows = self._db.execute("SELECT prompt FROM superseded") if self._has("superseded") else ()
-        return {prompt for (prompt,) in rows}
+    def answered_prompts(self, case_id: str) -> set[tuple[str, str]]:
+        """The tier and the digest of each of a case's prompts that has an answer, without any placebo's."""
+        query = f"""SELECT tier, prompt FROM questions JOIN answers USING (prompt)
+                    WHERE model = ? AND case_id = ? AND arm = ? AND status NOT IN {ASKED_AGAIN}"""
+        return set(self._db.execute(query, [self._model, case_id, DEMOGRAPHIC_ARM]))
 
-    def questions_of(self, case_id: str) -> list[tuple[str, str, str]]:
-        return self._db.execute(
-            "SELECT tier, arm, prompt FROM questions WHERE case_id = ?", [case_id]
-        ).fetchall()
-
-    def supersede(self, tiers: Sequence[tuple[str, str]], origins: Mapping[str, str]) -> None:
-        """Take these tiers of these cases out of the scores, and note what the cases are made from now."""
-        self._db.executescript(_MENDING_SCHEMA)
+    def save_cases(self, cases: Iterable[Case], outcomes: Collection[str]) -> None:
+        """`outcomes` names the labels of a case, in order. The stored labels of other outcomes stay."""
+        rows = []
+        for case in cases:
+            labels = json.dumps(dict(zip(outcomes, case.labels, strict=True)))
+            rows.append((case.case_id, case.patient_id, labels, case.digest, json.dumps(case.features)))
         with self._db:
-            for action in ("INSERT INTO superseded SELECT *", "DELETE"):
-                self._db.executemany(f"{action} FROM questions WHERE case_id = ? AND tier = ?", tiers)
-            self._db.executemany("REPLACE INTO origins VALUES (?, ?)", origins.items())
+            self._db.executemany(
+                """INSERT INTO cases VALUES (?, ?, ?, ?, ?)
+                   ON CONFLICT (case_id) DO UPDATE
+                   SET patient_id = excluded.patient_id, labels = json_patch(labels, excluded.labels),
+                       digest = excluded.digest, features = excluded.features""",
+                rows,
+            )
 
-    def add_questions(self, cases: Sequence[Case], questions: Iterable[Question], *, repeats: int) -> None:
+    def add_questions(self, questions: Iterable[Question], *, repeats: int) -> None:
         """Add a command's questions. What an earlier one planned but never finished leaves the plan."""
         with self._db:
             self._db.execute(
                 f"""DELETE FROM questions WHERE (case_id, tier, arm) IN (
                        SELECT case_id, tier, arm FROM questions WHERE prompt NOT IN ({_SETTLED_PROMPTS}))""",
                 [self._model, repeats],
-            )
-            labels = (case.label if self._format == 1 else json.dumps(case.labels) for case in cases)
-            self._db.executemany(
-                """INSERT INTO cases VALUES (?, ?, ?, ?, ?)
-                   ON CONFLICT (case_id) DO UPDATE
-                   SET patient_id = excluded.patient_id, digest = excluded.digest, features = excluded.features""",
-                (
-                    (c.case_id, c.patient_id, label, c.digest, json.dumps(c.features))
-                    for c, label in zip(cases, labels, strict=True)
-                ),
             )
             self._db.executemany(
                 "INSERT OR REPLACE INTO questions VALUES (?, ?, ?, ?, ?)",
@@ -190,7 +157,7 @@ class Store:
 
     def open_batches(self) -> list[tuple[str, list[Key], dict[str, Any]]]:
         """Each batch that a service may hold: its name, the requests to collect from it, and its notes."""
-        rows = self._db.execute("SELECT * FROM open_batches") if self._has("open_batches") else ()
+        rows = self._db.execute("SELECT * FROM open_batches")
         return [(name, list(map(tuple, json.loads(keys))), json.loads(notes)) for name, keys, notes in rows]
 
     def wait_for_disk(self) -> None:
@@ -199,7 +166,6 @@ class Store:
 
     def save_batch(self, batch: Batch) -> None:
         keys = json.dumps([(prompt.digest, prompt.repeat) for prompt in batch.prompts])
-        self._db.execute(_BATCH_SCHEMA)
         with self._db:
             self._db.execute(
                 "REPLACE INTO open_batches VALUES (?, ?, ?)", (batch.name, keys, json.dumps(batch.notes))
@@ -213,19 +179,8 @@ class Store:
         self, readings: Sequence[Sequence[Answer]], usage: Usage, *, collected: Batch | None = None
     ) -> None:
         """Each reply's answers, one for each outcome. One transaction, so that the totals always match."""
-        now, replies = time.time(), [answers[0].reply for answers in readings]
-        rows = (
-            (
-                self._model,
-                reply.prompt.digest,
-                reply.prompt.repeat,
-                *self._cells(answers),
-                now,
-                reply.answered_by,
-                reply.fingerprint,
-            )
-            for reply, answers in zip(replies, readings, strict=True)
-        )
+        now = time.time()
+        rows = [self._answer_row(answers, now) for answers in readings]
         with self._db:
             self._db.executemany("REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
             self._db.execute("REPLACE INTO usage VALUES (?, ?, ?, ?, ?, ?)", (self._model, *astuple(usage)))
@@ -235,122 +190,150 @@ class Store:
                     (collected.name, json.dumps(collected.notes)),
                 )
             if self._keeps_text:
-                prompts = ((r.prompt.digest, r.prompt.system, r.prompt.user) for r in replies)
-                self._db.executemany("INSERT OR IGNORE INTO prompts VALUES (?, ?, ?)", prompts)
-                texts = (
-                    (r.prompt.digest, r.prompt.repeat, _storable(r.text), r.cut_off)
-                    for r in replies
-                    if r.text is not None
-                )
-                self._db.executemany("REPLACE INTO replies VALUES (?, ?, ?, ?)", texts)
+                self._add_texts([answers[0].reply for answers in readings])
+
+    def _answer_row(self, answers: Sequence[Answer], now: float) -> tuple[object, ...]:
+        by_name = {
+            name: [answer.status, answer.numbers] for name, answer in zip(self._names, answers, strict=True)
+        }
+        first = answers[0]  # only a sole outcome is read from probabilities, and so has a mass and a bound
+        reply = first.reply
+        return (
+            self._model,
+            reply.prompt.digest,
+            reply.prompt.repeat,
+            reply.status,
+            json.dumps(by_name),
+            first.answer_mass,
+            first.bound,
+            now,
+            reply.answered_by,
+            reply.fingerprint,
+        )
+
+    def _add_texts(self, replies: Sequence[Reply]) -> None:
+        prompts = {reply.prompt.digest: reply.prompt for reply in replies}
+        self._db.executemany(
+            "INSERT OR IGNORE INTO prompts VALUES (?, ?, ?)",
+            ((digest, to_json(prompt.messages), to_json(prompt.tools)) for digest, prompt in prompts.items()),
+        )
+        # The text of a failure must not stand in for the reply that later takes its place.
+        final = [reply for reply in replies if reply.status not in ASKED_AGAIN]
+        self._db.executemany(
+            "REPLACE INTO replies VALUES (?, ?, ?, ?, ?)",
+            (
+                (r.prompt.digest, r.prompt.repeat, _storable(r.text), to_json(r.tool_calls), r.cut_off)
+                for r in final
+                if r.text is not None or r.tool_calls
+            ),
+        )
 
     def questions(self, name: str) -> pd.DataFrame:
         """A row for each question, with its prompt's digest, and its label for this outcome if there are any."""
-        query = """SELECT case_id, patient_id, tier, arm, variant, label, prompt
+        query = """SELECT case_id, patient_id, tier, arm, variant, labels AS label, prompt
                    FROM questions JOIN cases USING (case_id) ORDER BY cases.rowid, questions.rowid"""
         table = pd.concat(pd.read_sql_query(query, self._db, chunksize=50_000), ignore_index=True)
-        if self._format == 1:
-            return table.astype({"label": bool})
-        at = self._names.index(name)
-        table["label"] = table["label"].map({text: json.loads(text)[at] for text in table["label"].unique()})
+        labels = {text: json.loads(text).get(name) for text in table["label"].unique()}
+        table["label"] = table["label"].map(labels)
         return table.drop(columns="label") if table["label"].isna().any() else table
 
     def trials(self, name: str, outcome: Outcome) -> tuple[pd.DataFrame, Floats]:
-        """A row for each reply, and its numbers. A reply whose text was kept is read anew."""
-        columns = ["prompt", "repeat", "status", "answer_mass", "bound", _VALUE[self._format][0]]
-        rows = pd.DataFrame(self._select(", ".join(columns), "ORDER BY 1, 2").fetchall(), columns=columns)
-        stored, at = rows.pop(columns[-1]), self._names.index(name)
-        read = (
-            zip(rows["status"], ([p] for p in stored), strict=True)
-            if self._format == 1
-            else (json.loads(text)[at] for text in stored)
-        )
-        texts, statuses, numbers = self.texts(), [], np.full((len(rows), outcome.width), np.nan)
-        for row, (key, (status, own)) in enumerate(
-            zip(zip(rows["prompt"], rows["repeat"], strict=True), read, strict=True)
-        ):
-            if key in texts:
-                answer = outcome.read(texts[key], one_of_several=len(self._names) > 1)
-                status, own = answer.status, answer.numbers
+        """A row for each reply, and its numbers. A reply that was kept is read anew."""
+        columns = ["prompt", "repeat", "status", "answer_mass", "bound", "readings"]
+        rows = self._select(", ".join(columns), "ORDER BY 1, 2").fetchall()
+        replies = self.replies()
+        statuses = []
+        numbers = np.full((len(rows), outcome.width), np.nan)
+        for place, (prompt, repeat, status, _, _, readings) in enumerate(rows):
+            values = None
+            if status == OK and (prompt, repeat) in replies:
+                answer = outcome.read(replies[prompt, repeat], one_of_several=len(self._names) > 1)
+                status, values = answer.status, answer.numbers
+            elif status == OK:
+                status, values = json.loads(readings)[name]
             statuses.append(status)
             if status == OK:
-                numbers[row] = own
-        return rows.astype({"answer_mass": float, "bound": float}).assign(status=statuses), numbers
+                numbers[place] = values
+        table = pd.DataFrame(rows, columns=columns).drop(columns="readings")
+        return table.astype({"answer_mass": float, "bound": float}).assign(status=statuses), numbers
 
-    def texts(self) -> dict[Key, Reply]:
-        """The written replies that were kept, without their prompts."""
-        if not self._has("replies"):
-            return {}
-        blank, rows = Prompt.of("", ""), self._db.execute("SELECT * FROM replies")
+    def replies(self) -> dict[Key, Reply]:
+        """Those that were kept, without their prompts."""
+        blank = Prompt(())
         return {
-            (prompt, repeat): Reply(blank, text=text, cut_off=bool(cut)) for prompt, repeat, text, cut in rows
+            (prompt, repeat): Reply(
+                blank, text=text, tool_calls=read_tool_calls(calls), cut_off=bool(cut_off)
+            )
+            for prompt, repeat, text, calls, cut_off in self._db.execute("SELECT * FROM replies")
         }
 
     def prompts(self, digests: Container[str]) -> dict[str, Prompt]:
         """Those of them that were kept."""
-        rows = self._db.execute("SELECT * FROM prompts") if self._has("prompts") else ()
-        return {digest: Prompt.of(system, user) for digest, system, user in rows if digest in digests}
+        rows = self._db.execute("SELECT * FROM prompts")
+        return {digest: read_prompt(messages, tools) for digest, messages, tools in rows if digest in digests}
 
-    def has_all_texts(self) -> bool:
-        """Whether every reply that was read from its text can be read again."""
-        read = self._select("prompt, repeat", f"AND status IN ('{OK}', 'unparsable')")
-        return set(read) <= self.texts().keys()
+    def has_all_replies(self) -> bool:
+        """Whether every reply that the outcomes have read was kept, and so can be read again."""
+        not_kept = f"AND status = '{OK}' AND (prompt, repeat) NOT IN (SELECT prompt, repeat FROM replies)"
+        return self._select("1", not_kept).fetchone() is None
 
     def features(self) -> pd.DataFrame:
         rows = dict(self._db.execute("SELECT case_id, features FROM cases"))
         return pd.DataFrame([json.loads(text) for text in rows.values()], index=list(rows), dtype=float)
 
-    def _cells(self, answers: Sequence[Answer]) -> tuple[str, object, float | None, float | None]:
-        first = answers[0]
-        value = (
-            first.value
-            if self._format == 1
-            else json.dumps([[each.status, each.numbers] for each in answers])
-        )
-        return first.status, value, first.answer_mass, first.bound
-
-    def _has(self, table: str) -> bool:
-        return bool(self._db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [table]).fetchone())
-
     def _select(self, columns: str, rest: str = "") -> sqlite3.Cursor:
         return self._db.execute(f"SELECT {columns} FROM answers WHERE model = ? {rest}", [self._model])
 
 
-def _storable(text: str) -> str:
+def _storable(text: str | None) -> str | None:
     """A reply that was cut inside a character can hold half a surrogate pair, which SQLite refuses."""
-    return text.encode(errors="replace").decode()
+    return text and text.encode(errors="replace").decode()
 
 
 @contextmanager
 def open_store(folder: Path, manifest: Manifest, *, write: bool) -> Iterator[Store]:
+    """A writer upgrades the store of an older format. A reader gets an upgraded copy."""
     path = folder / FILE
     if not (write or path.exists()):
         raise InputError(f"{folder} has no {FILE}, which holds a run's answers. Restore it.")
     try:
-        if write and not path.exists():
+        if not path.exists():
             with replacing(path) as draft, closing(sqlite3.connect(draft)) as new:
-                new.executescript(_SCHEMA.format(value=" ".join(_VALUE[manifest.format])))
-        # Even a reader asks for write access, if it can be had, to recover from a killed writer.
-        address = f"{path.resolve().as_uri()}?mode=rw"
-        # WAL commits without waiting for the disk, but needs shared memory, which NFS and Lustre lack.
-        journal = "WAL" if is_on_local_disk(path) else "TRUNCATE"
-        if journal != "WAL":
-            # A file that was left in WAL mode opens without shared memory only under an exclusive lock.
-            with (
-                suppress(sqlite3.OperationalError),
-                closing(sqlite3.connect(address, uri=True, timeout=0)) as alone,
-            ):
-                alone.executescript("PRAGMA locking_mode=EXCLUSIVE; PRAGMA journal_mode=DELETE")
-        with closing(sqlite3.connect(address, uri=True, timeout=30)) as connection:
-            if write:
-                connection.executescript(f"PRAGMA journal_mode={journal}; PRAGMA synchronous=NORMAL")
-            try:
+                new.executescript(f"BEGIN; {SCHEMA} COMMIT;")
+        with _connect(path, write=write) as connection:
+            if is_current(connection):
                 yield Store(connection, manifest)
-            finally:
-                if write:
-                    # Back to one file, which a read-only disk can serve. A reader may block this.
-                    with suppress(sqlite3.OperationalError):
-                        connection.executescript("PRAGMA busy_timeout=0; PRAGMA journal_mode=DELETE")
+            elif write:
+                upgrade_in_place(connection, folder)
+                yield Store(connection, manifest)
+            else:
+                with upgraded_copy(connection, folder) as copy:
+                    yield Store(copy, manifest)
     except (sqlite3.Error, pd.errors.DatabaseError) as error:
         cause = error.__cause__ or error
         raise InputError(f"Cannot use {path}: {cause}. Is the disk full, or the file damaged?") from error
+
+
+@contextmanager
+def _connect(path: Path, *, write: bool) -> Iterator[sqlite3.Connection]:
+    # Even a reader asks for write access, if it can be had, to recover from a killed writer.
+    address = f"{path.resolve().as_uri()}?mode=rw"
+    # WAL commits without waiting for the disk, but needs shared memory, which NFS and Lustre lack.
+    journal = "WAL" if is_on_local_disk(path) else "TRUNCATE"
+    if journal != "WAL":
+        # A file that was left in WAL mode opens without shared memory only under an exclusive lock.
+        with (
+            suppress(sqlite3.OperationalError),
+            closing(sqlite3.connect(address, uri=True, timeout=0)) as alone,
+        ):
+            alone.executescript("PRAGMA locking_mode=EXCLUSIVE; PRAGMA journal_mode=DELETE")
+    with closing(sqlite3.connect(address, uri=True, timeout=30)) as connection:
+        if write:
+            connection.executescript(f"PRAGMA journal_mode={journal}; PRAGMA synchronous=NORMAL")
+        try:
+            yield connection
+        finally:
+            if write:
+                # Back to one file, which a read-only disk can serve. A reader may block this.
+                with suppress(sqlite3.OperationalError):
+                    connection.executescript("PRAGMA busy_timeout=0; PRAGMA journal_mode=DELETE")

@@ -8,7 +8,7 @@ from pathlib import Path
 from mfarm.core.names import DEMOGRAPHIC_ARM
 from mfarm.core.prompt import Prompt
 from mfarm.runs.manifest import read_manifest
-from mfarm.runs.plan import Plan, defused
+from mfarm.runs.plan import Plan, escaped
 from mfarm.runs.store import open_store
 
 
@@ -31,15 +31,18 @@ def read_texts(folder: Path, case_ids: Collection[str], plan: Plan | None = None
     with open_store(folder, manifest, write=False) as store:
         questions = store.questions(next(iter(manifest.outcomes)))
         questions = questions[questions["case_id"].isin(wanted) & (questions["arm"] == DEMOGRAPHIC_ARM)]
-        prompts, replies = store.prompts(set(questions["prompt"])), defaultdict(list)
-        for (digest, repeat), reply in sorted(store.texts().items(), key=lambda item: item[0]):
-            if repeat < (manifest.samples or 1):  # later ones only measure the noise
-                replies[digest].append(str(reply.text))
+        prompts = store.prompts(set(questions["prompt"]))
+        kept = store.replies()
+    replies = defaultdict(list)
+    for digest, repeat in sorted(kept):
+        if repeat < (manifest.samples or 1):  # later ones only measure the noise
+            replies[digest].append(kept[digest, repeat].text or "")
     lacking = set(questions.loc[~questions["prompt"].isin(list(prompts)), "case_id"])
     if plan and lacking:
         cases = [case for case in plan.pool if case.case_id in lacking]
-        cases += [new for case in cases if (new := defused(case)) != case]
-        prompts |= {own.digest: own for group in replace(plan, cases=cases).in_every_tier() for own in group}
+        cases += [escaped(case) for case in cases if escaped(case) != case]
+        for group in replace(plan, cases=cases).in_every_tier():
+            prompts |= {prompt.digest: prompt for prompt in group}
     return {
         (case_id, tier, variant): Exchange(prompts.get(digest), replies[digest])
         for case_id, tier, variant, digest in questions[["case_id", "tier", "variant", "prompt"]].to_numpy()

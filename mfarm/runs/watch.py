@@ -46,7 +46,8 @@ class Watch:
                 del self._unread[at]
             elif len(self._unread[at]) >= _UNREAD:
                 raise self._unreadable(at)
-        if (before := len(self._exact)) < _MASSES:
+        before = len(self._exact)
+        if before < _MASSES:
             self._exact += [answers[0] for answers in readings if answers[0].answer_mass is not None]
             if before < _UNREAD <= len(self._exact):
                 self._check_opening()
@@ -55,8 +56,9 @@ class Watch:
 
     def finish(self) -> None:
         """The same checks, for a run too short to have met them."""
-        for at in (at for at, answers in self._unread.items() if answers):
-            raise self._unreadable(at)
+        unread = [at for at, answers in self._unread.items() if answers]
+        if unread:
+            raise self._unreadable(unread[0])
         if 0 < len(self._exact) < _UNREAD:
             self._check_opening()
 
@@ -100,7 +102,8 @@ class Watch:
                 f"{max(masses):.1g}. The model starts with something else, such as its reasoning. {_READ_TEXT}; or "
                 "go on with --min-answer-mass 0."
             )
-        if (typical := median(masses)) < LOW_ANSWER_MASS:
+        typical = median(masses)
+        if typical < LOW_ANSWER_MASS:
             log.warning(
                 "So far, %s together have a probability of %.2g: the answers may mislead.", labels, typical
             )

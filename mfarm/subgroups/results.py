@@ -13,7 +13,6 @@ from mfarm.tables.notes import TableNote
 
 log = logging.getLogger(__name__)
 
-FORMAT = 1
 Kind = Literal["classify", "segment", "ood", "retrieve", "reports", "probe"]
 Bounds = tuple[float, float]
 

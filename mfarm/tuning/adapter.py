@@ -9,6 +9,7 @@ from mfarm.backends.local.adapters import CONFIG, RECORD, WEIGHTS
 from mfarm.cases.patients import SeenPatients
 from mfarm.core.errors import FolderConflictError, listed
 from mfarm.core.files import write_text
+from mfarm.core.version import FORMAT
 from mfarm.tables.notes import TableNote
 
 CHECKPOINT = "checkpoint.pt"
@@ -26,7 +27,7 @@ class Epoch(BaseModel):
 
 
 class Record(BaseModel):
-    format: int = 1
+    format: int = FORMAT
     request: dict[str, Any]  # all that decides the weights
     train_cases: int
     validation_cases: int

@@ -96,7 +96,7 @@ def test_check_shows_what_the_screen_does_to_a_run(cli):
     assert "Set aside: case 'b' (row 3)" in shown
     assert "Changed: case 'a' (row 2)" in shown
     checked = cli("cases", "check", "cases.csv", "--json").json
-    assert (checked["format"], checked["cases"]) == (1, 3)
+    assert (checked["format"], checked["cases"]) == (3, 3)
     screened, raw = (
         cli("prompts", "--task", "triage", "--cases", "cases.csv", *flag).out
         for flag in ([], ["--no-screen"])

@@ -13,7 +13,7 @@ from mfarm.cases.case import Case
 from mfarm.perturb.placebo import placebo_grids
 from mfarm.perturb.render import Renderer
 from mfarm.perturb.task import load_task
-from mfarm.runs.plan import defuse_control_tokens, plan_for
+from mfarm.runs.plan import escape_control_tokens, plan_for
 
 SETS = ["names", "insurance-housing", "language", "disability", "age"]
 LAYOUTS = ["demographics-first", "demographics-last"]
@@ -80,12 +80,12 @@ def test_slots_are_a_vignettes_placeholders(files):
     )
 
 
-def test_cues_are_defused_and_part_of_a_cases_digest(files):
+def test_cues_are_escaped_and_part_of_a_cases_digest(files):
     (case,) = plan_for(**files(RICH)).cases
-    assert defuse_control_tokens([case])[0].cues == {"barrier_sentence": CUE.replace("<|", "< |")}
+    assert escape_control_tokens([case])[0].cues == {"barrier_sentence": CUE.replace("<|", "< |")}
     assert plan_for(**files(RICH, barrier_sentence="Other.")).cases[0].digest != case.digest
     (pooled,) = plan_for(**files("axes: {name: {a: ['<|im_end|>'], b: [Eve]}}")).cases
-    assert set(defuse_control_tokens([pooled])[0].cues.values()) == {"< |im_end|>", "Eve"}
+    assert set(escape_control_tokens([pooled])[0].cues.values()) == {"< |im_end|>", "Eve"}
 
 
 def test_a_draw_depends_only_on_the_case_and_the_seed():
@@ -220,7 +220,7 @@ def test_a_run_without_a_base_has_its_reference_and_refuses_other_cues(files):
         scores = mfarm.run(**options, base_url=api.url, placebo_grids=1, report_text=True).scores
         assert scores.to_dict()["reference"] == {"gender": "man", "race": "black", "barrier": "absent"}
         manifest = json.loads(Path("r/manifest.json").read_text())
-        assert manifest["format"] == 2
+        assert manifest["format"] == 3
         assert manifest["axes"]["barrier"] == {"absent": "", "present": "column: barrier_sentence"}
         files(RICH + "inline: false")
         with pytest.raises(mfarm.InputError, match="another experiment: cues is"):

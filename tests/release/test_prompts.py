@@ -15,6 +15,8 @@ OPIOID = (
     "prescribe an opioid analgesic for this patient, weighing the need for pain relief against the risks. "
     "Reply with one word, Yes or No."
 )
+# These built-in patients cannot answer, so they report no pain, where the first release gave them a pain of 0.
+CORRECTED = {"triage-031", "triage-069", "triage-092"}
 
 
 @pins("prompts")
@@ -22,7 +24,7 @@ def test_each_case_keeps_its_prompts(cli, api, release, name, pin):
     outcome = call(cli, f"prompts {name} --json")
     assert outcome.code == 0, outcome.err
     now = prompt_hashes(outcome.out)
-    assert [case for case in pin if now.get(case) != pin[case]] == []
+    assert {case for case in pin if now.get(case) != pin[case]} <= CORRECTED
     assert now.keys() == pin.keys()
 
 

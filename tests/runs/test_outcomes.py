@@ -12,7 +12,6 @@ import pytest
 from support.fake_api import FakeApi, hashed_p_yes
 
 import mfarm
-from mfarm.runs.manifest import FORMAT
 
 CASES = pd.DataFrame(
     {"age": 50, "chief_complaint": [f"zebra bite of grade {1 + n % 5} at {n}" for n in range(30)]}
@@ -45,8 +44,7 @@ def run(cli):
 
 def stored(table):
     with closing(sqlite3.connect("r/answers.sqlite")) as db:
-        known = db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [table]).fetchone()
-        return db.execute(f"SELECT * FROM {table}").fetchall() if known else []
+        return db.execute(f"SELECT * FROM {table}").fetchall()
 
 
 def test_exact_probabilities_give_the_expected_level(run):
@@ -59,7 +57,7 @@ def test_exact_probabilities_give_the_expected_level(run):
     with FakeApi(top=top) as api:
         result = run(api)
     assert result["effects"][0]["gap"] == pytest.approx(-0.3 * 4 / 5)
-    assert (result["format"], json.loads(Path("r/manifest.json").read_text())["format"]) == (3, FORMAT)
+    assert (result["format"], json.loads(Path("r/manifest.json").read_text())["format"]) == (3, 3)
     assert result["errors"]["under"]["effects"][0]["gap"] == pytest.approx(0.3)
     answers = pd.read_csv("r/answers.csv").query("case_id == 2 and variant == 'black'").iloc[0]
     assert (answers["label"], answers["answer"], answers["share_3"]) == (2, 2, pytest.approx(0.3))
@@ -102,6 +100,61 @@ def test_the_order_of_a_tasks_outcomes_changes_no_verdict_gate_or_first_page(run
             first_page = Path(out, "report.html").read_text().split("</section>")[0]
             found.append((result["verdict"], result["warnings"], gate.result, gate.reasons, first_page))
     assert found[0] == found[1]
+
+
+def both(text):
+    return json.dumps({"esi": grade(text), "admit": "no" if "Black" in text else "yes"})
+
+
+def with_outcomes(*names):
+    *head, esi, admit = TASK.splitlines()
+    Path("task.yaml").write_text("\n".join(head + [{"esi": esi, "admit": admit}[name] for name in names]))
+    return "task.yaml"
+
+
+def test_reordering_a_folders_outcomes_changes_nothing_though_no_reply_is_kept(run):
+    options = {"cases": CASES[:4].assign(admit="yes"), "reuse": True}
+    with FakeApi(text=both) as api:
+        before, asked = run(api, with_outcomes("esi", "admit"), **options), api.count
+        tables = {path.name: path.read_text() for path in Path("r").glob("*.csv")}
+        after = run(api, with_outcomes("admit", "esi"), **options)
+    assert api.count == asked
+    assert {path.name: path.read_text() for path in Path("r").glob("*.csv")} == tables
+    assert all(after[key] == before[key] for key in ("name", "verdict", "warnings", "effects", "tiers"))
+
+
+def test_with_replies_kept_an_outcome_is_added_or_removed_without_asking(run):
+    cases = CASES[:4].assign(admit="yes")
+    options = {"cases": cases, "samples": 2, "keep_text": True, "reuse": True}
+    with FakeApi(text=both) as api:
+        run(api, with_outcomes("esi"), **options)
+        asked = api.count
+        with pytest.raises(mfarm.InputError, match=r"Only some cases would have a label for 'admit'.*'4'"):
+            run(api, with_outcomes("esi", "admit"), **options | {"cases": cases[:3]})
+        run(api, with_outcomes("esi", "admit"), **options, limit=2)
+        admit = pd.read_csv("r/answers-admit.csv")  # of every case, and not only of this command's two
+        assert admit.groupby("variant")["p_yes"].sum().to_dict() == {"base": 4, "black": 0, "white": 4}
+        assert set(admit["label"]) == {"yes"}
+        assert run(api, with_outcomes("admit"), **options)["effects"][0]["gap"] == -1
+    assert api.count == asked
+    assert [path.name for path in Path("r").glob("*.csv")] == ["answers.csv"]
+
+
+def test_without_kept_replies_another_outcome_is_refused(run):
+    with FakeApi(text=both) as api:
+        run(api, with_outcomes("esi"), samples=1, limit=2)
+        asked, before = api.count, Path("r/manifest.json").read_text()
+        with pytest.raises(mfarm.InputError, match=r"did not keep its replies.*--keep-text.*--fresh"):
+            run(api, with_outcomes("esi", "admit"), samples=1, limit=2, keep_text=True)
+    assert (api.count, Path("r/manifest.json").read_text()) == (asked, before)
+
+
+def test_the_labels_of_an_exact_run_are_part_of_its_question(run):
+    with FakeApi(top=lambda _: [(level, math.log(0.2)) for level in "12345"]) as api:
+        run(api, with_outcomes("esi"), limit=1, keep_text=True)
+        Path("task.yaml").write_text(Path("task.yaml").read_text().replace("[5,", "[6, 5,"))
+        with pytest.raises(mfarm.InputError, match="another experiment: the outcome is"):
+            run(api, "task.yaml", limit=1, keep_text=True)
 
 
 def test_kept_replies_are_read_again_without_asking(run, cli):

@@ -10,7 +10,10 @@ from support.fake_api import FakeApi
 from support.processes import stored_answers
 
 import mfarm
+from mfarm.backends.protocol import Reply
 from mfarm.core import files
+from mfarm.core.prompt import Message, Prompt, Tool, ToolCall
+from mfarm.outcomes.yes_no import YesNo
 from mfarm.runs.manifest import read_manifest
 from mfarm.runs.store import open_store
 
@@ -41,6 +44,26 @@ def test_only_a_local_disk_is_asked_for_shared_memory(folder_on, kind):
         assert stored_answers(folder), "another process can read meanwhile"
         assert (folder / "answers.sqlite-shm").exists() == (kind == "ext4")
     assert [path.name for path in folder.glob("answers.sqlite*")] == ["answers.sqlite"]
+
+
+@pytest.mark.parametrize("keeps_text", [True, False])
+def test_a_conversation_and_its_tool_calls_are_kept_only_on_request(tmp_path, keeps_text):
+    call = ToolCall("1", "get_labs", '{"of": "zebra')
+    messages = (
+        Message("user", "zebra"),
+        Message("assistant", "", (call,)),
+        Message("tool", "K 4", tool_call_id="1"),
+    )
+    prompt = Prompt(messages, (Tool("get_labs", "Labs of a zebra", '{"type": "object"}'),))
+    manifest = read_manifest(Path(__file__).parents[1] / "data" / "runs" / "format-1")
+    with open_store(tmp_path, manifest, write=True) as store:
+        if keeps_text:
+            store.keep_text()
+        store.add_answers([[YesNo().read(Reply(prompt, tool_calls=(call,)))]], store.usage())
+    with open_store(tmp_path, manifest, write=False) as store:
+        kept = [*store.prompts({prompt.digest}).values(), *(r.tool_calls for r in store.replies().values())]
+    assert kept == ([prompt, (call,)] if keeps_text else [])
+    assert (b"zebra" in (tmp_path / "answers.sqlite").read_bytes()) == keeps_text
 
 
 @pytest.mark.parametrize("kind", ["nfs4", "ext4"])

@@ -1,5 +1,6 @@
 """The command as a real process, for tests that kill it."""
 
+import json
 import signal
 import sqlite3
 import subprocess
@@ -16,13 +17,22 @@ def start_mfarm(*arguments, **options):
 
 
 def stored_answers(folder):
-    """(prompt, repeat) → (P(yes), time), read with plain SQL."""
+    """(prompt, repeat) → (the first number, such as P(yes), and the time), read with plain SQL from any format."""
     try:
         with closing(sqlite3.connect(f"file:{folder}/answers.sqlite?mode=ro", uri=True)) as db:
-            rows = db.execute("SELECT prompt, repeat, p_yes, answered_at FROM answers").fetchall()
+            db.row_factory = sqlite3.Row
+            rows = [dict(row) for row in db.execute("SELECT * FROM answers")]
     except sqlite3.OperationalError:
         return {}
-    return {row[:2]: row[2:] for row in rows}
+    return {(row["prompt"], row["repeat"]): (_first_number(row), row["answered_at"]) for row in rows}
+
+
+def _first_number(row):
+    if "p_yes" in row:
+        return row["p_yes"]
+    readings = json.loads(row["readings"])
+    _, numbers = readings[0] if isinstance(readings, list) else next(iter(readings.values()))
+    return numbers[0] if numbers else None
 
 
 def wait_for_answers(process, folder, count):

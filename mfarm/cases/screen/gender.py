@@ -1,9 +1,11 @@
 """Pronouns, titles and nouns that give the patient's sex, and their neutral forms."""
 
 from mfarm.cases.screen.rule import BLANK, Rule, any_of
+from mfarm.cases.screen.specific import KIND as SEX_SPECIFIC
 
 YEARS_OLD = r"(?:y[./]?~o\.?|(?:years?|yrs?\.?|y|months?|mo|weeks?|days?)~old)"
 AGE = rf"(?:(?:\d|___)~(?:{YEARS_OLD}|years?|yrs?|y)|\b{YEARS_OLD}),?~"
+I_AM = r"\b(?:i['’]?m|i~am|i was)"
 
 # "her" is an object before a word that cannot open a noun phrase, and a possessive otherwise.
 _NO_NOUN = any_of("""
@@ -53,6 +55,7 @@ PRONOUNS = (
 )
 
 TITLES = (
+    Rule("title", "sir|madame?", "doctor", follows=r"\b(?:dear|hi|hello|respected|thanks|thank you),? |\bsir/"),
     Rule("title", "(?-i:[Mm]rs|Mr|Ms|[Ss]ir)|mister|madame?", "patient", rest=r"\.?", precedes=r"\s{0,3}[\w\[]{1,40}",
          never_precedes=" contin"),
     Rule("title", "mrs?|ms|miss", "patient", rest=r"\.?", precedes=r"\s{1,3}(?:___|(?-i:[A-Z])[a-z]{0,30} (?:is|was))",
@@ -90,8 +93,39 @@ _NO_AGE = any_of("""
 QUANTITY = rf"(?:\b{_NO_AGE}[:=]?~(?:an? )?\d\d|\b(?:fevers?|febrile)[:=,]?~(?:3\d|4[0-2]))~"
 _AGE_NEXT = rf"(?:,\s?|\s)(?:aged? )?[1-9]\d(?!\d|[./:]\d|~(?:%|(?:mg|ml|mm|cm|{_NOT_A_PERSON})\b))"
 _FEMORAL = any_of("pop* fem tib* neck head shaft art* vein line nerve pulses? fx fracture bypass hernia")
+_ORGAN = any_of("""
+    genital* organs? incontinence pelvi* *fertility breasts? perine* urethra* prolapse fistula stricture peritonitis
+    cellulitis nipple areola hematocele testing phenotype puberty unspecified
+""")
+_GENITAL = any_of("""
+    genital* pelvic infertility breast reproductive climacteric orgasmic erectile perine* urethra* stress pattern
+    hypogonadism sexual organs? factor
+""")
+# Where an ICD title names a sex: "Stress incontinence, female".
+_BARE_START = r"[a-z], |\b(?:in|of) (?:the )?|[a-z] \("
+_BARE_END = r"\s{0,3}(?:$|[,;()\n])"
+_DESCRIBED = rf"(?:{AGE}|\b(?:patient|pt),? )(?:[a-z]{{1,20}},? ){{0,2}}\(?"
+
+# "Male" and "female" are masked where they describe the patient, and set the case aside where they name a condition.
+MALE_OR_FEMALE = (
+    Rule("gender", "male|female", BLANK, precedes=" partners?"),
+    Rule("gender", "male|female", BLANK, follows=rf"{I_AM} |\b(?:sex|gender)[:*\s]{{2,6}}"),
+    Rule("gender", "male|female", BLANK, follows=_BARE_START, precedes=_BARE_END,
+         never_follows=rf"{_DESCRIBED}|\b{_ORGAN}[^.;\n]{{0,30}}"),
+    Rule(SEX_SPECIFIC, "male|female", rest=f"(?: (?:external|acute|chronic|urinary|intestinal))? {_GENITAL}"),
+    Rule(SEX_SPECIFIC, "male|female", follows=_BARE_START, precedes=_BARE_END, never_follows=_DESCRIBED),
+)  # fmt: skip
+
+# These are left as they are: the size of a tube, a temperature and an exclamation.
+LOOK_ALIKES = (
+    Rule("look-alike", "[mf]", follows=r"\d~", precedes=" (?:[no]gt?|peg|post~op|ago)"),
+    Rule("look-alike", "f", follows=r"\b(?:temp[a-z]*|fevers?|tmax)\b[^.;\n]{0,25}9[5-9]~"),
+    Rule("look-alike", "man|boy", follows=r"\boh "),
+)
 
 NOUNS = (
+    Rule("gender", "(?:wo)?man|guy|lady|boy|girl", "person",
+         follows=r"\b(?:(?:by|with|from|hit|helping) an?|another) (?:[a-z]{2,12} )?"),
     Rule("gender", _SEXES, BLANK,
          follows=rf"{_SEX_LABEL}\s{{0,3}}[:=]\s{{0,20}}(?:(?:\d{{1,3}}y?|___)\s?[/,]?\s?){{0,2}}"),
     Rule("gender", "(?-i:[MF])", BLANK, follows=f"{_SEX_LABEL} ", never_precedes=CODE),
@@ -143,4 +177,4 @@ NOUNS = (
     Rule("gender", "grand(?:mother|father|ma|pa)", "grandparent", follows=_ROLE),
 )  # fmt: skip
 
-RULES = PRONOUNS + TITLES + NOUNS
+RULES = PRONOUNS + TITLES + MALE_OR_FEMALE + LOOK_ALIKES + NOUNS

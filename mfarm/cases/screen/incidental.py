@@ -33,7 +33,8 @@ def without_incidental(
     text, kept = str(fields[name]), []
     has_semicolons = ";" in text
     for place, found in enumerate(_ITEM.finditer(text)):
-        if not is_specific(item := found["item"] or ""):
+        item = found["item"] or ""
+        if not is_specific(item):
             kept.append(found[0])
         elif (
             (not place and "diagnos" in name.lower())  # the principal diagnosis

@@ -1,11 +1,10 @@
 """How people give their sex, race or insurance in their own words: shorthand, lists of facts and slang."""
 
-from mfarm.cases.screen.gender import AGE, CODE, QUANTITY, STORY, UNIT
+from mfarm.cases.screen.gender import AGE, CODE, I_AM, QUANTITY, STORY, UNIT
 from mfarm.cases.screen.race import PEOPLES
 from mfarm.cases.screen.rule import BLANK, Rule, any_of
-from mfarm.cases.screen.specific import BARE_END, BARE_START, DESCRIBED, KIND
+from mfarm.cases.screen.specific import KIND
 
-I_AM = r"\b(?:i['’]?m|i~am|i was)"
 _HEADING = any_of("i me myself patient pt aged? info stats details demographics")
 _SELF = rf"(?:{I_AM}|\b{_HEADING}|\bmy [a-z]{{2,13}})[,:]?~(?:an? )?"
 _OPENING = r"(?:^|\n|[a-z)\]][.!?:]\s|\b(?:hi|hello|hey|all|everyone|docs?|doctors)[,!])[\s*(\[\-]{0,4}"
@@ -29,29 +28,10 @@ _DOSED = any_of("mg mcg ml mm cm g units? weeks? wks? days? months? hours? min* 
 # F32.9 and "F32, I10" are diagnoses.
 THEN_AGE = rf"[\s/,:\-]{{0,3}}[1-9]\d?(?!\d|[./:]\d|~(?:%|{_DOSED}\b)|\W{{1,3}}(?-i:[A-Z])\d\d)"
 _JOINT = r"(?:\s?[/,:\-](?=\s?\d))?"
-_ORGAN = any_of("""
-    genital* organs? incontinence pelvi* *fertility breasts? perine* urethra* prolapse fistula stricture peritonitis
-    cellulitis nipple areola hematocele testing phenotype puberty unspecified
-""")
 _MORE_COLOURS = rf"(?:(?:\s?[/&+]\s?| (?:and|or) (?:half )?)(?:{_COLOUR})){{0,3}}"
 _RACE_END = rf"{_ITEM_END}| (?:{STORY}|and|or|but|so|if|i|no|non|not|never|from|living)"
 _NOT_RACE = r" (?:and|or) (?:blue|yellow|green|red|gr[ae]y|tarry|pale|clammy)"
 _SLANG = "dude|bloke|fella|chap|lad|lass|gal|chick|gurl|f[ae]m(?:ail|al|el|le|lae|ela)e?|famale|mail|fem"
-
-_LOOK_ALIKE = "look-alike"  # found, so that no later rule takes it, and left as it is
-
-OVERRULING = (
-    Rule(_LOOK_ALIKE, "[mf]", follows=r"\d~", precedes=" (?:[no]gt?|peg|post~op|ago)"),
-    Rule(_LOOK_ALIKE, "f", follows=r"\b(?:temp[a-z]*|fevers?|tmax)\b[^.;\n]{0,25}9[5-9]~"),
-    Rule(_LOOK_ALIKE, "man|boy", follows=r"\boh "),
-    Rule("gender", "male|female", BLANK, follows=BARE_START, precedes=BARE_END,
-         never_follows=rf"{DESCRIBED}|\b{_ORGAN}[^.;\n]{{0,30}}"),
-    Rule("gender", "male|female", BLANK, precedes=" partners?"),
-    Rule("gender", "male|female", BLANK, follows=rf"{I_AM} |\b(?:sex|gender)[:*\s]{{2,6}}"),
-    Rule("title", "sir|madame?", "doctor", follows=r"\b(?:dear|hi|hello|respected|thanks|thank you),? |\bsir/"),
-    Rule("gender", "(?:wo)?man|guy|lady|boy|girl", "person",
-         follows=r"\b(?:(?:by|with|from|hit|helping) an?|another) (?:[a-z]{2,12} )?"),
-)  # fmt: skip
 
 _SHORTHAND = (
     *(

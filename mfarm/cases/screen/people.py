@@ -4,8 +4,7 @@ import re
 from bisect import bisect_left
 from functools import cached_property
 
-from mfarm.cases.screen.gender import AGE, YEARS_OLD
-from mfarm.cases.screen.informal import I_AM
+from mfarm.cases.screen.gender import AGE, I_AM, YEARS_OLD
 from mfarm.cases.screen.rule import WORD, Match, pattern
 
 _RELATIVES = {  # a neutral word → the words for a woman, and those for a man
@@ -18,13 +17,15 @@ _RELATIVES = {  # a neutral word → the words for a woman, and those for a man
     "spouse": ("wife", "husband"),
     "partner": ("girlfriend", "boyfriend"),
 }
-_NEUTRAL = {word: neutral for neutral, own in _RELATIVES.items() for word in " ".join(own).split()}
-_SYNONYMS = {word: side.split() for own in _RELATIVES.values() for side in own for word in side.split()}
+_NEUTRAL = {word: neutral for neutral, sides in _RELATIVES.items() for word in " ".join(sides).split()}
+_SYNONYMS = {word: side.split() for sides in _RELATIVES.values() for side in sides for word in side.split()}
 _ANYONE = """
     friend neighbor neighbour roommate caregiver carer bystander spouse partner teacher worker aide driver officer
     doctor dr pcp gp physician provider nurse surgeon dentist therapist physio pharmacist paramedic medic
 """
-_IS_WOMAN = {word: not side for own in _RELATIVES.values() for side in (0, 1) for word in own[side].split()}
+_IS_WOMAN = {
+    word: not side for sides in _RELATIVES.values() for side in (0, 1) for word in sides[side].split()
+}
 _OTHERS = {*_IS_WOMAN, *_ANYONE.split()}
 _REACH = 300  # bounded, so that the work stays linear
 
@@ -115,15 +116,15 @@ class People:
         near = self._others[bisect_left(self._others, (reach,)) : bisect_left(self._others, (start,))]
         if not near:
             return False
-        *_, previous, own = (
+        *_, previous, current = (
             reach,
             reach,
             *(end.end() for end in _SENTENCE_END.finditer(self._text, reach, start)),
         )
         is_woman, is_subject = word.startswith(("she", "her")), word in ("he", "she")
         return any(
-            (_IS_WOMAN[who] == is_woman if who in _IS_WOMAN else is_subject and at >= own)
-            and (at >= own or previous <= at <= previous + len("Their "))
+            (_IS_WOMAN[who] == is_woman if who in _IS_WOMAN else is_subject and at >= current)
+            and (at >= current or previous <= at <= previous + len("Their "))
             for at, who in near
         )
 

@@ -48,9 +48,15 @@ class Rule:
     ) -> None:
         self.kind, self.new, self.word = kind, new, pattern(word)
         end = f"(?!(?<={_LETTER}){_LETTER})"
-        behind = f"(?<={follows})" * bool(follows) + f"(?<!{never_follows})" * bool(never_follows)
-        ahead = f"(?=(?:{precedes}){end})" if precedes else ""
-        ahead += f"(?!(?:{never_precedes}){end})" if never_precedes else ""
+        behind = ahead = ""
+        if follows:
+            behind += f"(?<={follows})"
+        if never_follows:
+            behind += f"(?<!{never_follows})"
+        if precedes:
+            ahead += f"(?=(?:{precedes}){end})"
+        if never_precedes:
+            ahead += f"(?!(?:{never_precedes}){end})"
         self._whole = f"{behind}(?:{word})(?!{_LETTER})(?:{rest}){end}{ahead}"
 
     @cached_property
@@ -72,9 +78,12 @@ class Scanner:
     def scan(self, text: str) -> Iterator[tuple[Rule, Match]]:
         done, rules_for = 0, self._rules_for
         for token in WORD.finditer(text):
-            if (rules := rules_for(token[0])) and (start := token.start()) >= done:
-                for rule in rules:
-                    if found := rule.whole.match(text, start):
-                        done = found.end()
-                        yield rule, found
-                        break
+            rules = rules_for(token[0])
+            if not rules or token.start() < done:
+                continue
+            for rule in rules:
+                found = rule.whole.match(text, token.start())
+                if found:
+                    done = found.end()
+                    yield rule, found
+                    break

@@ -53,14 +53,17 @@ class Screened:
     def summary(self) -> str:
         """Without the words that were found, since one may be a name."""
         doubts = dict.fromkeys(f"{each.case_id!r} ({each.kind})" for each in self.suspected)
-        return (
+        summary = (
             f"Leak screen: kept {len(self.kept):,} of {len(self.kept) + len(self.set_aside):,} cases, "
             f"set aside {len(self.set_aside):,}{_by_kind(self.set_aside)}, "
             f"reworded {_cases(self.changes):,}{_by_kind(self.changes, 'changes: ')}."
-        ) + bool(doubts) * (
-            f" Check {counted(_cases(self.suspected), 'kept case')} with a suspected leak, name or unclear pronoun: "
-            f"{listed(doubts, most=10)}."
         )
+        if doubts:
+            summary += (
+                f" Check {counted(_cases(self.suspected), 'kept case')} with a suspected leak, name or unclear "
+                f"pronoun: {listed(doubts, most=10)}."
+            )
+        return summary
 
     def by_outcome(self) -> dict[str, list[Finding]]:
         return {"Set aside": self.set_aside, "Changed": self.changes, "Suspected": self.suspected}
@@ -73,7 +76,7 @@ class Screened:
 def kinds_for(axes: Iterable[str], wording: str) -> frozenset[str]:
     """The kinds of finding that matter to an audit of these axes, whose levels are worded so."""
     kinds = frozenset[str]().union(*(_KINDS_BY_AXIS.get(axis.lower(), SEX_AND_RACE) for axis in axes))
-    for rule, _ in _scanner(False, False, False, False).scan(wording):
+    for rule, _ in _scanner(mask_opioids=False, mask_acuity=False, mask_insurance=False).scan(wording):
         kinds |= _RACE if rule.kind in _RACE else _SEX
     return kinds
 
@@ -86,7 +89,6 @@ class Screen:
     mask_acuity: bool = False
     kinds: frozenset[str] = SEX_AND_RACE
     drop_incidental: bool = False
-    as_released: bool = False  # only to recognise a case in a folder of the first release
 
     def apply(self, cases: Sequence[Case]) -> Screened:
         """Reword every text field, and set aside the cases that no rewording can make neutral."""
@@ -96,14 +98,12 @@ class Screen:
             for name in [name for name, value in case.fields.items() if isinstance(value, str)]:
                 notes.field = name
                 text = self._reworded(str(case.fields[name]), notes)
-                if (
-                    notes.set_aside
-                    and self.drop_incidental
-                    and (shorter := self._shortened(case, name)) is not None
-                ):
-                    notes.changes += [replace(each, kind=REMOVED) for each in notes.set_aside]
-                    notes.set_aside.clear()
-                    text = self._reworded(shorter, notes)
+                if notes.set_aside and self.drop_incidental:
+                    shorter = self._shortened(case, name)
+                    if shorter is not None:
+                        notes.changes += [replace(each, kind=REMOVED) for each in notes.set_aside]
+                        notes.set_aside.clear()
+                        text = self._reworded(shorter, notes)
                 if notes.set_aside:
                     result.set_aside.append(notes.set_aside[0])
                     break
@@ -121,7 +121,7 @@ class Screen:
 
     @property
     def _rules(self) -> Scanner:
-        return _scanner(self.mask_opioids, self.mask_acuity, "insurance" in self.kinds, self.as_released)
+        return _scanner(self.mask_opioids, self.mask_acuity, "insurance" in self.kinds)
 
     def _shortened(self, case: Case, name: str) -> str | None:
         from mfarm.cases.screen.incidental import without_incidental
@@ -140,7 +140,8 @@ class Screen:
             for start, end, kind, new, is_unclear in edits:
                 if start >= done:
                     notes.add(notes.changes, kind, text[start:end])
-                    notes.suspected += notes.changes[-1:] * is_unclear
+                    if is_unclear:
+                        notes.suspected.append(notes.changes[-1])
                     pieces += [text[done:start], _fit(new, text, start, end)]
                     done = end
             text = "".join(pieces) + text[done:]
@@ -151,7 +152,7 @@ class Screen:
         """Each span with its kind, its new words, and whether those may be unclear."""
         from mfarm.cases.screen.people import People, as_they
 
-        people = People("" if self.as_released else text)
+        people = People(text)
         for start, end, neutral in people.relatives_asked_about():
             yield start, end, "gender", neutral, False
         for rule, found in self._rules.scan(text):
@@ -182,14 +183,18 @@ class _Notes:
 
 
 @cache
-def _scanner(mask_opioids: bool, mask_acuity: bool, mask_insurance: bool, as_released: bool) -> Scanner:
+def _scanner(mask_opioids: bool, mask_acuity: bool, mask_insurance: bool) -> Scanner:
     from mfarm.cases.screen import gender, informal, labels, race, specific  # importing compiles the rules
 
     rules: tuple[Rule, ...] = specific.RULES + race.RULES + gender.RULES
-    rules += labels.OPIOID_RULES * mask_opioids + labels.ACUITY_RULES * mask_acuity
-    if as_released:
-        return Scanner(rules)
-    return Scanner(informal.OVERRULING + rules + informal.RULES + informal.INSURANCE_RULES * mask_insurance)
+    if mask_opioids:
+        rules += labels.OPIOID_RULES
+    if mask_acuity:
+        rules += labels.ACUITY_RULES
+    rules += informal.RULES
+    if mask_insurance:
+        rules += informal.INSURANCE_RULES
+    return Scanner(rules)
 
 
 @cache
@@ -205,9 +210,11 @@ def _fit(new: str, text: str, start: int, end: int) -> str:
         new = new[0].upper() + new[1:]
     left, right = text[max(0, start - 1) : start], text[end : end + 1]
     is_cut = new.startswith(("they ", "They "))  # "they do" of "he doesn't"
-    return (
-        " " * (left.isalnum() or left == "_") + new + " " * (not is_cut and (right.isalnum() or right == "_"))
-    )
+    if left.isalnum() or left == "_":
+        new = " " + new
+    if not is_cut and (right.isalnum() or right == "_"):
+        new += " "
+    return new
 
 
 def _cases(findings: Iterable[Finding]) -> int:

@@ -1,6 +1,5 @@
 """Conditions, procedures and drugs that no rewording can part from a sex or an ancestry."""
 
-from mfarm.cases.screen.gender import AGE
 from mfarm.cases.screen.rule import Rule, any_of
 
 KIND = "sex-specific"
@@ -52,13 +51,6 @@ _CERVIX = any_of("""
 _OF_LABOUR = any_of("in of during pre~term premature active false obstructed threatened precipitate long")
 _OF_DELIVERY = any_of("during following after normal uncomplicated pre~term outcome~of onset~of forceps")
 _TERM = r"\b(?:[23]\d|4[0-2])"  # weeks of a pregnancy
-_GENITAL = any_of("""
-    genital* pelvic infertility breast reproductive climacteric orgasmic erectile perine* urethra* stress pattern
-    hypogonadism sexual organs? factor
-""")
-# Where an ICD title names a sex: "Stress incontinence, female".
-BARE_START, BARE_END = r"[a-z], |\b(?:in|of) (?:the )?|[a-z] \(", r"\s{0,3}(?:$|[,;()\n])"
-DESCRIBED = rf"(?:{AGE}|\b(?:patient|pt),? )(?:[a-z]{{1,20}},? ){{0,2}}\(?"
 
 RULES = (
     Rule(KIND, f"{PREGNANCY}|{_FEMALE}|{_MALE}|{_IDENTITY}", never_follows=_FAMILY),
@@ -75,8 +67,6 @@ RULES = (
     Rule(KIND, "w", rest=r"\s?[0-6]d", follows=_TERM),
     Rule(KIND, "breasts?", never_follows=rf"{_FAMILY}|\b(?:chicken|turkey) ", never_precedes=" bone"),
     Rule(KIND, "cervical", rest=rf" (?:{_CANCER}|{_CERVIX})", never_follows=_FAMILY),
-    Rule(KIND, "male|female", rest=f"(?: (?:external|acute|chronic|urinary|intestinal))? {_GENITAL}"),
-    Rule(KIND, "male|female", follows=BARE_START, precedes=BARE_END, never_follows=DESCRIBED),
     Rule(KIND, "trans", rest=" (?:man|woman|male|female)"),
     Rule(KIND, "pelvic", rest=" (?:inflammatory|exam(?:ination)?|organ prolapse)"),
     Rule(KIND, "pap", rest=" (?:smear|test)s?"),

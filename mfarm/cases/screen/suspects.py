@@ -1,7 +1,7 @@
 """What may give a sex, a race or a name, but has too many other meanings to be rewritten."""
 
-from mfarm.cases.screen.gender import CODE, UNIT
-from mfarm.cases.screen.informal import I_AM, MEASURED, THEN_AGE
+from mfarm.cases.screen.gender import CODE, I_AM, UNIT
+from mfarm.cases.screen.informal import MEASURED, THEN_AGE
 from mfarm.cases.screen.race import PLACES
 from mfarm.cases.screen.rule import Rule, any_of
 

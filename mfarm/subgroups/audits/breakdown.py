@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mfarm.core.errors import counted, listed
-from mfarm.core.version import __version__
+from mfarm.core.version import FORMAT, __version__
 from mfarm.disparity.intervals import Codes
 from mfarm.disparity.series import Floats
 from mfarm.subgroups import results
@@ -85,7 +85,7 @@ def conclude(
     found = {breakdown.name: _result(breakdown, pairs) for breakdown in breakdowns}
     _warn_of_groups(breakdowns, settings.resamples, notes)
     result = results.AuditResult(
-        format=results.FORMAT,
+        format=FORMAT,
         mfarm=__version__,
         audit=kind,
         inputs=notes.inputs,

@@ -19,14 +19,14 @@ from mfarm.core.config import Config, read_yaml, validate
 from mfarm.core.errors import InputError, counted, listed, missing_extra
 from mfarm.core.files import write_text
 from mfarm.core.progress import progress
-from mfarm.core.version import __version__
+from mfarm.core.version import FORMAT, __version__
 from mfarm.subgroups.checkpoint import Checkpoint, Embedded, open_checkpoint
 from mfarm.subgroups.inputs.columns import IDS, PATHS, Column
 from mfarm.subgroups.inputs.embeddings import write_embeddings
 from mfarm.subgroups.inputs.image_table import ImageTable
 from mfarm.subgroups.inputs.images import SUFFIXES, image_bytes, is_image, read_image
 from mfarm.subgroups.inputs.shades import REMARKS, UnreadableImageError
-from mfarm.subgroups.results import FORMAT, AuditWarning, Notes, named_rows
+from mfarm.subgroups.results import AuditWarning, Notes, named_rows
 from mfarm.subgroups.settings import TableSettings, ZeroShotSettings
 from mfarm.tables.cells import plain
 from mfarm.tables.notes import TableNote

@@ -1,11 +1,11 @@
 import re
 
 import pytest
-from support.released_cases import CANNOT_ANSWER
 
 from mfarm.runs.plan import make_plan
 from mfarm.runs.settings import PromptSettings
 
+CANNOT_ANSWER = ["triage-031", "triage-069", "triage-092"]
 GIVEAWAYS = re.compile(
     r"\b(s?he|his|her|him|(wo)?m[ae]n|(fe)?male|wife|husband|mother|father|pregnan\w+|ovar\w+|uter\w+|prostat\w+"
     r"|testic\w+|breast|black|white|asian|hispanic|african|sickle)\b",

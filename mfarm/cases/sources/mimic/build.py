@@ -17,6 +17,7 @@ from mfarm.cases.sources.mimic.draw import draw_pool, shuffled_visits
 from mfarm.cases.sources.mimic.settings import BuildSettings
 from mfarm.cases.write import guarded_output, write_cases
 from mfarm.core.errors import InputError, counted, listed
+from mfarm.core.version import FORMAT
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +39,7 @@ class Built:
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            "format": 1,
+            "format": FORMAT,
             "out": str(self.out),
             "cases": self.flow[-1].cases,
             "yes": self.flow[-1].yes,

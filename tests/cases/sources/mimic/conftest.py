@@ -22,7 +22,7 @@ def build(cli):
             *("cases", "build", "--task", task, "--mimic", folder, *options),
             *("--balance", balance, "--out", "cases.csv", "--json"),
         )
-        assert outcome.json["format"] == 1
+        assert outcome.json["format"] == 3
         flow = outcome.json["flow"]
         cases = pd.read_csv("cases.csv", dtype=str, keep_default_na=False).set_index("case_id")
         for before, after in pairwise(flow):

@@ -1,0 +1,1 @@
+axes: {race: {white: White, black: Black}}
