@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
+from mfarm.core.decoding import decode
 from mfarm.core.errors import InputError, suggest, unknown
-from mfarm.core.files import FALLBACK, find_encoding
 
 log = logging.getLogger(__name__)
 
@@ -123,13 +123,10 @@ def read_text(path: Path) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     if len(data) > MAX_CONFIG_BYTES:
         raise InputError(f"{path} is over {MAX_CONFIG_BYTES:,} bytes, the limit for a config or template.")
-    try:
-        text = data.decode(encoding := find_encoding(data))
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not readable text. Save it as UTF-8.") from error
-    if encoding == FALLBACK:
+    decoded = decode(data, source=path, fix="Save it as UTF-8.")
+    if decoded.assumed_western:
         log.warning("%s is not UTF-8, so it was read as Windows-1252.", path)
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return decoded.text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def parse_yaml(text: str, *, source: object) -> Any:

@@ -1,37 +1,14 @@
-"""Telling a file's encoding and its kind of disk, and writing one so that a crash never leaves half of it."""
+"""Telling a file's kind of disk, and writing one so that a crash never leaves half of it."""
 
-import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from mfarm.core.errors import InputError
 
-_MARKED = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "utf_32": "utf-32"}  # the codec that takes off the mark
-FALLBACK = "Windows-1252"  # almost any bytes pass for it, so a file that is read as this gets a notice
 _MOUNTS = Path("/proc/self/mounts")
 _LOCAL_DISKS = {"bcachefs", "btrfs", "ext2", "ext3", "ext4", "f2fs", "overlay", "tmpfs", "xfs", "zfs"}
-
-
-def find_encoding(data: bytes, named: str | None = None) -> str:
-    """The encoding that a byte-order mark gives, else the one `named`, else UTF-16, UTF-8 or the fallback."""
-    # Left to rank encodings, the library refuses or misreads files that are short or rich in symbols. With no
-    # threshold and these three, of which the wide ones need their mark, it has nothing to rank.
-    match = from_bytes(data, cp_isolation=list(_MARKED), threshold=math.inf).best()
-    if match and match.bom:
-        return _MARKED[match.encoding]
-    return named or _unmarked_utf16(data[:200]) or ("utf-8" if match else FALLBACK)
-
-
-def _unmarked_utf16(start: bytes) -> str | None:
-    """Told by where the zero bytes stand. The library swaps the byte order of some tables of numbers."""
-    even, odd = start[0::2].count(0), start[1::2].count(0)
-    if max(even, odd) * 3 > len(start) and min(even, odd) * 10 < max(even, odd):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return None
 
 
 def is_on_local_disk(path: Path) -> bool:

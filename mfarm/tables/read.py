@@ -4,7 +4,7 @@ import gzip
 import io
 import re
 import zlib
-from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from codecs import BOM_UTF8
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from itertools import islice
@@ -12,8 +12,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from mfarm.core.decoding import decode
 from mfarm.core.errors import InputError, listed
-from mfarm.core.files import FALLBACK, find_encoding
 from mfarm.tables import limits
 from mfarm.tables.cells import plain
 from mfarm.tables.delimited import read_delimited
@@ -34,7 +34,10 @@ _OPTIONS = {  # what each kind of source has to be told
     "Parquet or Feather": {"decimal"},
 }
 _TO_SPACE = str.maketrans(',;|"', "    ")
-_FOREIGN_RUN = re.compile(r"[^\x00-\x7f\xa0]{4,}")
+_ENCODING_FIX = (
+    "Name its encoding with --encoding, such as utf-8, cp1251 (Cyrillic), cp1253 (Greek), cp949 (Korean) or gbk, "
+    "or save it again as CSV in UTF-8 or as xlsx."
+)
 
 
 def read_table(
@@ -158,51 +161,17 @@ def _gunzip(data: bytes, path: Path) -> bytes:
 
 def as_utf8(data: bytes, encoding: str | None, source: str, notes: TableNotes | None = None) -> bytes:
     """The text of a file in UTF-8, which takes a quarter of the memory of an open string buffer."""
-    found = find_encoding(data, encoding)
-    # The library passes over the mark of a damaged file, which any other encoding would garble.
-    if data.startswith(BOM_UTF8):
-        found = "utf-8-sig"
-    elif data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) and found != "utf-32":
-        found = "utf-16"
-    guessed = not encoding and found in ("utf-8", FALLBACK)
-    not_text = InputError(
-        f"Cannot read {source} as {'UTF-8 or Windows-1252' if guessed else found} text. If it is text, name "
-        "its encoding with --encoding. If not, save it as CSV, xlsx, Parquet or JSON."
-    )
-    try:
-        text = data.decode(found)
-        utf8 = text.lstrip("\ufeff").rstrip("\x1a").encode()  # DOS tools end a file with Ctrl-Z
-    except LookupError:
-        raise InputError(f"--encoding {encoding!r} is not a text encoding. Try utf-8 or cp1252.") from None
-    except UnicodeError:
-        raise not_text from None
-    fell_back = guessed and found == FALLBACK
-    if "\0" in text:
-        if fell_back or text.count("\0") * 20 >= len(text):
-            raise not_text
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(
-            f"{source}, line {line}: a NUL character, so the file is damaged or not text. Save it again."
-        )
-    notes = notes or TableNotes(source)
-    if fell_back:
-        _note_guess(text, notes)
-    elif encoding and found != encoding and not encoding.lower().startswith("utf"):
-        notes.add("marked_encoding", "changed", f"read as its byte-order mark says, and not as {encoding}")
-    return utf8
+    decoded = decode(data, encoding, source=source, fix=_ENCODING_FIX)
+    if decoded.assumed_western:
+        _note_western(decoded.text, notes or TableNotes(source))
+    return decoded.text.rstrip("\x1a").encode()  # DOS tools end a file with Ctrl-Z
 
 
-def _note_guess(text: str, notes: TableNotes) -> None:
-    """Any bytes pass for Windows-1252, but no language that it serves has four special letters in a row."""
-    for run in _FOREIGN_RUN.finditer(text):
-        if len(set(run[0])) > 2:
-            line = text.count("\n", 0, run.start()) + 1
-            raise InputError(
-                f"{notes.source} is neither UTF-8 nor Western text: line {line} would read {run[0][:12]!r}. Name "
-                "its encoding with --encoding, such as cp1251 (Cyrillic), cp1253 (Greek), cp949 (Korean) or gbk."
-            )
-    found = islice(re.finditer(r"[^\x00-\x7f]", text), 200)
-    around = (text[max(own.start() - 12, 0) : own.end() + 12].translate(_TO_SPACE).split() for own in found)
-    words = dict.fromkeys(word for near in around for word in near if not word.isascii())
+def _note_western(text: str, notes: TableNotes) -> None:
+    """Note that the text was read as Windows-1252, and log some of the words that depend on it."""
+    words: dict[str, None] = {}
+    for special in islice(re.finditer(r"[^\x00-\x7f]", text), 200):
+        around = text[max(special.start() - 12, 0) : special.end() + 12]
+        words |= dict.fromkeys(word for word in around.translate(_TO_SPACE).split() if not word.isascii())
     aside = f"If {listed(map(repr, list(words)[:5]))} looks wrong, name the encoding with --encoding."
     notes.add("guessed_encoding", "suspected", "not UTF-8, so it was read as Windows-1252", aside=aside)

@@ -8,9 +8,9 @@ from mfarm import InputError
 from mfarm.core.config import read_text
 from mfarm.tables.read import as_utf8
 
-WESTERN = ["0123456789.", "éèüñçÅøß", "°±µ€£½–“”…™", "\x01\x07\x0c\x1b\x7f"]
+WESTERN = ["0123456789.", "éèüñçÅøß", "°±µ€£½–“”…™"]
 ANY = [*WESTERN, "😀🤒👍🏽", "胸痛一発熱가슴", "больгруди", "Ã©Â°"]
-MARKED = ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]
+MARKED = ["utf-8", "utf-16-le", "utf-16-be"]
 
 
 def tables(alphabets):
@@ -38,10 +38,12 @@ def test_valid_utf8_is_never_taken_for_anything_else(read_both_ways, text):
 
 
 @given(tables(ANY), st.sampled_from(MARKED))
-def test_a_mark_wins_over_a_named_encoding(read_both_ways, text, encoding):
+def test_marked_text_is_read_but_never_as_a_code_page(read_both_ways, text, encoding):
     data = f"\ufeff{text}".encode(encoding)
     assert read_both_ways(data) == {text}
-    assert as_utf8(data, "cp1251", "table.csv").decode() == text
+    assert as_utf8(data, encoding, "table.csv").decode() == text
+    with pytest.raises(InputError, match=r"as cp1251 text.*--encoding"):
+        as_utf8(data, "cp1251", "table.csv")
 
 
 @given(tables(ANY), st.sampled_from(["utf-16-le", "utf-16-be"]))
@@ -58,7 +60,7 @@ def test_what_is_not_utf8_is_windows_1252(read_both_ways, rows):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-be"])
 def test_one_late_accent_decides_a_huge_file(caplog, encoding):
-    text = "1234,chest pain,0.25\n" * 500_000 + "5,café,1\n"  # past 10 MB, where the library changes course
+    text = "1234,chest pain,0.25\n" * 100_000 + "5,café,1\n"  # far past what the library reads by default
     reads_back = as_utf8(text.encode(encoding), None, "table.csv") == text.encode()
     assert reads_back
     assert ("read as Windows-1252" in caplog.text) == (encoding == "cp1252")
@@ -80,5 +82,18 @@ def test_only_a_guess_gets_the_notice(caplog, tmp_path):
     ids=["mixed", "shifted", "unknown"],
 )
 def test_damaged_text_is_refused(data, named):
-    with pytest.raises(InputError, match=r"Cannot read table\.csv as .*--encoding"):
+    with pytest.raises(InputError, match=r"table\.csv.*--encoding"):
         as_utf8(data, named, "table.csv")
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("id,cc\n1,café\n", "utf-32"), ("a,b\n\x01,\x07\n", "utf-8")])
+def test_what_is_not_detected_is_read_once_it_is_named(text, encoding):
+    with pytest.raises(InputError, match="--encoding"):
+        as_utf8(text.encode(encoding), None, "table.csv")
+    assert as_utf8(text.encode(encoding), encoding, "table.csv").decode() == text
+
+
+def test_a_template_in_another_alphabet_is_refused(tmp_path):
+    (tmp_path / "t.jinja").write_bytes("Боль в груди".encode("cp1251"))
+    with pytest.raises(InputError, match=r"line 1 would read .*Save it as UTF-8"):
+        read_text(tmp_path / "t.jinja")

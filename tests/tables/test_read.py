@@ -37,9 +37,7 @@ def workbook(path, **sheets):
 
 
 @pytest.mark.parametrize("mark", ",;\t|")
-@pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
 def test_separators_and_encodings(read, caplog, mark, encoding):
     text = FRAME.to_csv(index=False, sep=mark, lineterminator="\r\n", float_format="%g")
     cells = read(text.encode(encoding))
