@@ -82,7 +82,7 @@ def check_command(
         else:
             print(error.draft, end="", flush=True)  # alone on stdout, so that `> map.yaml` saves it
         advice = "\nA draft map is on stdout. Check it, save it as map.yaml, and pass --columns map.yaml."
-        raise InputError(error.summary + advice * bool(error.draft)) from None
+        raise InputError(error.summary + (advice if error.draft else "")) from None
     screened = replace(plan.screen, drop_incidental=bool(drop_incidental)).apply(plan.cases)
     for case in screened.kept:
         plan.renderer.questions(case)  # refuses a vignette whose placeholders do not fit

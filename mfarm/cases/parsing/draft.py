@@ -1,6 +1,5 @@
-"""Finding every problem of a case file, by mending each in a column map and reading the file again."""
+"""Listing the problems of a case file, and drafting a column map for them."""
 
-import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,11 +14,15 @@ from mfarm.core.errors import InputError, counted, listed
 from mfarm.tables.cells import plain
 from mfarm.tables.table import ColumnError, Table
 
-Attempt = Callable[
-    [ColumnMap, Collection[str]], object
-]  # reads the table with a map, and without some fields
+# Reads the table with a map, and without some fields.
+Attempt = Callable[[ColumnMap, Collection[str]], object]
+
 _MOST_CODES, _LONGEST_CODE = 40, 80  # beyond these, cells are free text and stay out of the map
-_HINTS = {"age": "age|years", "chief_complaint": "cc|complaints?|reasons?|problems?|symptoms?|presentation"}
+_FILL_IN = "FILL IN"
+_COST_OF_IGNORING = {
+    "case_id": "rows are numbered, and a row that is there twice counts twice",
+    "patient_id": "each visit counts as another patient",
+}
 
 
 class UnreadableCasesError(InputError):
@@ -39,33 +42,57 @@ class UnreadableCasesError(InputError):
 
 
 def diagnose(table: Table, column_map: ColumnMap, attempt: Attempt, *, labels: Collection[str]) -> InputError:
-    """The error to raise for a table that `attempt` cannot read. `labels` are our names for its label columns."""
-    start = column_map.model_dump(mode="json", exclude_defaults=True)
+    """The error that gives each field's first problem. `labels` are our names for the table's label columns."""
     draft = _Draft(table, column_map.model_dump(mode="json"), labels)
     problems: list[str] = []
+    faulty: set[str] = set()
     while True:
+        columns = {name: header for name, header in column_map.columns.items() if name not in faulty}
         try:
-            attempt(ColumnMap.model_validate(draft.map), draft.unsolved)
+            attempt(column_map.model_copy(update={"columns": columns}), faulty)
             break
         except ColumnError as error:
-            if any(problem.startswith(str(error)) for problem in problems):  # its mend did not help
-                return UnreadableCasesError(problems)
-            problems.append(f"{error} {draft.mend(error)}".strip())
+            name = error.meaning.removeprefix("the unit of ")
+            if name in faulty:
+                break
+            faulty.add(name)
+            codes = _codes(table, error, labels)
+            draft.add(error, codes)
+            values = f" The values: {listed(map(repr, codes), most=_MOST_CODES)}." if len(codes) > 1 else ""
+            problems.append(f"{error}{values}")
         except InputError as error:
             return UnreadableCasesError([*problems, str(error)])
-    mended = ColumnMap.model_validate(draft.map).model_dump(mode="json", exclude_defaults=True)
-    if mended == start:
-        return UnreadableCasesError(problems)
-    remarks = [*dict.fromkeys(draft.remarks)]
-    if draft.unsolved:
-        remarks.append(f"This map is not enough yet: settle {listed(draft.unsolved)}.")
-    text = yaml.safe_dump(mended, allow_unicode=True, sort_keys=False, default_flow_style=None, width=100)
-    return UnreadableCasesError(problems, "".join(f"# {remark}\n" for remark in remarks) + text)
+    if not column_map.columns and faulty & set(REQUIRED):
+        for name in _fitting_maps(table):
+            draft.remarks.insert(
+                0, f"The headers are like those of a shipped map. Try --columns {name} first."
+            )
+    is_changed = draft.map != column_map.model_dump(mode="json")
+    return UnreadableCasesError(problems, draft.as_yaml() if is_changed else "")
+
+
+def _codes(table: Table, error: ColumnError, labels: Collection[str]) -> list[str]:
+    """The cells at fault, if a map can list them."""
+    is_label = error.meaning in labels and error.column in table.cells
+    if not (is_label or error.meaning in (*NUMERIC_FIELDS, BLOOD_PRESSURE)) or not error.rows:
+        return []
+    values = list(table.cells.loc[error.rows, str(error.column)].unique())
+    is_named = error.meaning == "acuity" and len(five_level_names(values)) == len(values)
+    if is_label and not is_named and 2 * len(error.rows) > len(table.cells):
+        return []  # the column is on some other scale, so its readable cells cannot be trusted either
+    return values if len(values) <= _MOST_CODES and max(map(len, values)) <= _LONGEST_CODE else []
+
+
+def _fitting_maps(table: Table) -> list[str]:
+    """The shipped maps whose required columns the table has."""
+    headers = set(map(plain, table.cells.columns))
+    maps = {name: load_column_map(name).parts for name in shipped_names("columns")}
+    return [name for name, parts in maps.items() if {plain(parts[key][0]) for key in REQUIRED} <= headers]
 
 
 @dataclass
 class _Draft:
-    """It prefers leaving a value out to guessing what it means, and has a remark for each thing that it does."""
+    """The user's map with a line for each problem. It leaves a value out rather than guess what it means."""
 
     table: Table
     map: dict[str, Any]
@@ -73,91 +100,45 @@ class _Draft:
     remarks: list[str] = field(default_factory=list)
     unsolved: list[str] = field(default_factory=list)
 
-    def mend(self, error: ColumnError) -> str:
-        """Returns what the message should add."""
-        name, header = error.meaning, error.column
-        if error.rivals and name in KNOWN_COLUMNS and len(set(error.rivals)) == len(error.rivals):
-            self._choose(name, error.rivals[0], f"could also be {listed(map(repr, error.rivals[1:]))}")
-        elif header is None and name in self.map["columns"]:
-            self.map["columns"] = self._present(ColumnMap.model_validate(self.map))
-            self.remarks.append("Columns that the file lacks were taken out of the map.")
-        elif header is None:
-            self._find(name)
-        elif values := self._codes(error):
-            self._skip(name, header, values, len(error.rows))
-            return f"The values: {listed(map(repr, values), most=_MOST_CODES)}." * (len(values) > 1)
-        elif name in (*KNOWN_COLUMNS, *self.labels) and name not in REQUIRED:
-            self._ignore(name, error.rivals or [header])
-        else:
-            self.unsolved.append(name.removeprefix("the unit of "))
-        return ""
-
-    def _choose(self, name: str, header: str, doubt: str) -> None:
-        self.map["columns"][name] = header
-        self.remarks.append(f"Check that {name} is {header!r}: it {doubt}.")
-
-    def _find(self, name: str) -> None:
-        headers = list(self.table.cells.columns)
-        for shipped in shipped_names("columns") if not self.map["columns"] else ():
-            if self._borrow(load_column_map(shipped)):
-                self.remarks.append(f"The columns are those of the shipped map {shipped}.")
-                return
-        words = re.compile(rf"(?<![a-z])(?:{_HINTS.get(name, '(?!)')})(?![a-z])", re.IGNORECASE)
-        if hints := [
-            header for header in headers if words.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))
-        ]:
-            self._choose(name, hints[0], "is a guess from the header")
+    def add(self, error: ColumnError, codes: list[str]) -> None:
+        name = error.meaning
+        is_known = name in (*KNOWN_COLUMNS, *self.labels)
+        if error.column is None or (error.rivals and is_known):
+            self.map["columns"][name] = _FILL_IN
+            self.remarks.append(f"{name}: put its column's header in place of {_FILL_IN}.")
+            self.unsolved.append(name)
+        elif codes:
+            self._explain_codes(name, codes, len(error.rows))
+        elif is_known and name not in REQUIRED and error.column in self.table.cells:
+            self.map["columns"].pop(name, None)
+            self.map["ignore"].append(error.column)
+            cost = _COST_OF_IGNORING.get(name, "its values are lost; `recode` can keep them")
+            self.remarks.append(f"{name} is ignored, so {cost}.")
         else:
             self.unsolved.append(name)
 
-    def _present(self, column_map: ColumnMap) -> dict[str, str | list[str]]:
-        headers = set(map(plain, self.table.cells.columns))
-        found = {
-            name: [own for own in parts if plain(own) in headers] for name, parts in column_map.parts.items()
-        }
-        return {name: own if len(own) > 1 else own[0] for name, own in found.items() if own}
+    def as_yaml(self) -> str:
+        if self.unsolved:
+            status = f"This map is not enough yet: settle {listed(self.unsolved)}."
+        else:
+            status = "This map covers each column's first problem. Check the file again with it."
+        lines = ColumnMap.model_validate(self.map).model_dump(mode="json", exclude_defaults=True)
+        text = yaml.safe_dump(lines, allow_unicode=True, sort_keys=False, default_flow_style=None, width=100)
+        return "".join(f"# {remark}\n" for remark in (status, *self.remarks)) + text
 
-    def _borrow(self, shipped: ColumnMap) -> bool:
-        """Take as much of a shipped map as this file has columns for, if those include the required ones."""
-        if not (columns := self._present(shipped)).keys() >= set(REQUIRED):
-            return False
-        self.map["columns"] = columns
-        for key, value in shipped.model_dump(mode="json", include={"missing", "recode"}).items():
-            self.map[key] = self.map[key] or value
-        return True
-
-    def _codes(self, error: ColumnError) -> list[str]:
-        """The cells at fault, if a map can list them."""
-        is_label = error.meaning in self.labels and error.column in self.table.cells
-        if not (is_label or error.meaning in (*NUMERIC_FIELDS, BLOOD_PRESSURE)) or not error.rows:
-            return []
-        values = list(self.table.cells.loc[error.rows, str(error.column)].unique())
-        is_named = error.meaning == "acuity" and len(five_level_names(values)) == len(values)
-        if is_label and not is_named and 2 * len(error.rows) > len(self.table.cells):
-            return []  # the column is on some other scale, so its readable cells cannot be trusted either
-        return values if len(values) <= _MOST_CODES and max(map(len, values)) <= _LONGEST_CODE else []
-
-    def _skip(self, name: str, header: str, values: list[str], rows: int) -> None:
-        if name == "acuity" and (levels := five_level_names(values)):
+    def _explain_codes(self, name: str, codes: list[str], rows: int) -> None:
+        levels = five_level_names(codes) if name == "acuity" else {}
+        if levels:
             self.map["recode"].setdefault(name, {}).update(levels)
-            self.remarks.append(f"Check the levels of {header!r}: they are those of a five-level scale.")
+            self.remarks.append("Check the levels of acuity: they are those of a five-level scale.")
             return
-        if isinstance(self.map["missing"], dict) or not self.map["missing"]:
-            missing = self.map["missing"] = self.map["missing"] or {}
-            missing[name] = [*missing.get(name, ()), *values]
+        missing = self.map["missing"] or {}
+        if isinstance(missing, dict):
+            self.map["missing"] = missing | {name: [*missing.get(name, ()), *codes]}
         else:  # the user's list serves every column, and stays as it is
-            self.map["recode"].setdefault(name, {}).update(dict.fromkeys(values))
+            self.map["recode"].setdefault(name, {}).update(dict.fromkeys(codes))
         fate = "are left out whole" if name in self.labels else "lose that value"
         self.remarks.append(
             f"{name}: rows with these codes {fate} ({rows:,} in all). To keep one, add "
-            f"`recode: {{{name}: {{{values[0]!r}: VALUE}}}}`."
+            f"`recode: {{{name}: {{{codes[0]!r}: VALUE}}}}`."
         )
-
-    def _ignore(self, name: str, headers: Collection[str]) -> None:
-        self.map["columns"].pop(name, None)
-        self.map["ignore"] += [header for header in dict.fromkeys(headers) if header in self.table.cells]
-        cost = {
-            "case_id": "rows are numbered, and a row that is there twice counts twice",
-            "patient_id": "each visit counts as another patient",
-        }.get(name, "its values are lost; `recode` can keep them")
-        self.remarks.append(f"{name} is ignored, so {cost}.")

@@ -34,7 +34,7 @@ def recoded(table: Table, parts: Parts, column_map: ColumnMap, *, labels: Collec
         message = "left out {rows} whose label the map lists as missing"
         table.notes.add("no_label", "left_out", message, cells.index[gone], column=header)
         cells = cells[~gone]
-    if cells.empty and not table.cells.empty:
+    if not len(cells) and len(table.cells):
         raise InputError(f"The map lists the label of every row of {table.source} as missing.")
     table = replace(table, cells=cells)
     for name in (name for name in NUMERIC_FIELDS if name in parts):
