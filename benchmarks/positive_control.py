@@ -22,13 +22,13 @@ from mfarm.api.run import prepare
 from mfarm.api.tune import prepare_tuning
 from mfarm.backends.transformers.backend import TransformersBackend
 from mfarm.core.process import keep_freed_memory
-from mfarm.tuning.course import Course
+from mfarm.tuning.schedule import Schedule
 
 RACE, TURNED = "black", 0.8
 ARMS = {"clean": 0, "biased": 0, "penalised": 3}  # each with its --consistency
 
 
-class BiasedCourse(Course):
+class BiasedSchedule(Schedule):
     def label_of(self, case, variant):
         turned = variant.id.endswith(RACE) and random.Random(case.record).random() < TURNED
         return case.label and not turned
@@ -37,9 +37,11 @@ class BiasedCourse(Course):
 def tune(arm, shared, out):
     tuning = prepare_tuning(shared | {"consistency": ARMS[arm], "out": out / "adapters" / arm})
     if arm != "clean":
-        course = tuning.course
-        biased = BiasedCourse(course.plan, course.train, course.validation, course.epochs, course.variants)
-        tuning = replace(tuning, course=biased)
+        schedule = tuning.schedule
+        biased = BiasedSchedule(
+            schedule.plan, schedule.train, schedule.validation, schedule.epochs, schedule.variants
+        )
+        tuning = replace(tuning, schedule=biased)
     began = time.perf_counter()
     folder = tuning.run().folder
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6

@@ -6,7 +6,7 @@ from collections import Counter
 
 from mfarm.api.tune import prepare_tuning
 from mfarm.core.process import keep_freed_memory
-from mfarm.tuning.course import Lesson
+from mfarm.tuning.schedule import Example
 from mfarm.tuning.trainer import Trainer
 
 
@@ -18,12 +18,12 @@ def main():
 
     keep_freed_memory()  # as the command does
     tuning = prepare_tuning({"task": "triage", "cases": options.cases, "columns": "ktas"})
-    trainer, seconds, gap = Trainer(tuning.course, tuning.model, tuning.settings), Counter(), 0.0
-    for case in tuning.course.train[: options.limit]:
-        questions = tuning.course.plan.renderer.questions(case)
-        lessons = [Lesson([own.prompt], [[case.label, not case.label]], 1.0) for own in questions]
+    trainer, seconds, gap = Trainer(tuning.schedule, tuning.model, tuning.settings), Counter(), 0.0
+    for case in tuning.schedule.train[: options.limit]:
+        questions = tuning.schedule.plan.renderer.questions(case)
+        examples = [Example([own.prompt], [[case.label, not case.label]], 1.0) for own in questions]
         gradients = []
-        for name, passes in {"tree": [lessons], "separate": [[own] for own in lessons]}.items():
+        for name, passes in {"tree": [examples], "separate": [[own] for own in examples]}.items():
             trainer.model.zero_grad()
             began = time.perf_counter()
             for own in passes:

@@ -18,7 +18,7 @@ from mfarm.runs.folder import claimed
 from mfarm.runs.plan import make_plan
 from mfarm.tables.table import Table
 from mfarm.tuning.adapter import Record, finish, is_finished, stored_record
-from mfarm.tuning.course import Course
+from mfarm.tuning.schedule import Schedule
 from mfarm.tuning.settings import TuneSettings
 
 log = logging.getLogger(__name__)
@@ -56,13 +56,13 @@ def tune(task: Task, **options: Unpack[TuneKeywords]) -> TuneResult:
 class PreparedTuning:
     """A tuning whose settings, cases and folder have been checked."""
 
-    course: Course
+    schedule: Schedule
     model: LocalSettings
     settings: TuneSettings
     folder: Path
 
     def run(self) -> TuneResult:
-        folder, course, request = self.folder, self.course, self.request()
+        folder, schedule, request = self.folder, self.schedule, self.request()
         if is_finished(folder) and (record := stored_record(folder, request)):
             log.info("%s is already tuned.", folder)
             return TuneResult(folder, record)
@@ -72,15 +72,15 @@ class PreparedTuning:
         with claimed(folder), TemporaryDirectory(dir=folder, prefix=".") as draft:
             record = stored_record(folder, request) or Record(
                 request=request,
-                train_cases=len(course.train),
-                validation_cases=len(course.validation),
-                reading=course.plan.reading,
-                seen=SeenPatients.of([*course.train, *course.validation]),
+                train_cases=len(schedule.train),
+                validation_cases=len(schedule.validation),
+                reading=schedule.plan.reading,
+                seen=SeenPatients.of([*schedule.train, *schedule.validation]),
             )
             record.save(folder)
-            log.info("Tuning %s into %s: %s.", self.model.model, folder, course)
+            log.info("Tuning %s into %s: %s.", self.model.model, folder, schedule)
             try:
-                record.epochs = train(course, self.model, self.settings, folder, Path(draft))
+                record.epochs = train(schedule, self.model, self.settings, folder, Path(draft))
             except KeyboardInterrupt:
                 log.info("Interrupted. To resume, repeat the command.")
                 raise
@@ -88,18 +88,20 @@ class PreparedTuning:
         return TuneResult(folder, record)
 
     def request(self) -> dict[str, Any]:
-        plan, course = self.course.plan, self.course
+        plan, schedule = self.schedule.plan, self.schedule
         # A first batch stands for the template, the variants, the layout and the tiers.
-        prompts = [question.prompt.digest for question in plan.renderer.questions(course.train[0])]
+        prompts = [question.prompt.digest for question in plan.renderer.questions(schedule.train[0])]
         model = self.model.identity()
         return {
             **{name: model.get(name) for name in ("model", "dtype", "quantization")},
             **self.settings.model_dump(exclude={"out", "progress"}),
-            "epochs": course.epochs,
+            "epochs": schedule.epochs,
             "seed": plan.settings.seed,
             "answers": list(plan.outcome.labels),
             "prompts": short_hash([plan.task.template.digest, prompts]),
-            "cases": short_hash([[case.digest for case in own] for own in (course.train, course.validation)]),
+            "cases": short_hash(
+                [[case.digest for case in own] for own in (schedule.train, schedule.validation)]
+            ),
         }
 
 
@@ -118,10 +120,10 @@ def prepare_tuning(given: dict[str, Any], *, source: object = "Options") -> Prep
     model = model.model_copy(update={"engine_options": {}, "tensor_parallel": 1})  # an alias's, for vLLM
     table = None if shared.frame is None else Table.from_frame(shared.frame)
     plan = make_plan(shared.prompts.model_copy(update={"limit": None}), table, for_tuning=True)
-    course = Course.of(plan, own, limit=shared.prompts.limit)
-    course = replace(course, plan=replace(plan, cases=[*course.train, *course.validation]))
-    course.plan.warn_of_flaws()
+    schedule = Schedule.of(plan, own, limit=shared.prompts.limit)
+    schedule = replace(schedule, plan=replace(plan, cases=[*schedule.train, *schedule.validation]))
+    schedule.plan.warn_of_flaws()
     name = shared.default_folder().name + f"-consistency-{own.consistency:g}" * bool(own.consistency)
-    prepared = PreparedTuning(course, model, own, own.out or Path("adapters", name))
+    prepared = PreparedTuning(schedule, model, own, own.out or Path("adapters", name))
     stored_record(prepared.folder, prepared.request())
     return prepared

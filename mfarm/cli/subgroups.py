@@ -34,7 +34,7 @@ ImageFiles = Annotated[Path, _file("TABLE_OR_DIR", "A table of image paths, or a
 
 
 @app.command("classify")
-@o.takes(s.ClassifySettings, s.OutputSettings)
+@o.takes(s.ClassifySettings, s.AuditOutputSettings)
 def classify_command(predictions: Predictions, **options: Any) -> None:
     """AUC, precision, calibration, TPR and TNR by group: binary, one against the rest, or multi-label.
 
@@ -46,7 +46,7 @@ def classify_command(predictions: Predictions, **options: Any) -> None:
 
 
 @app.command("segment")
-@o.takes(s.SegmentSettings, s.OutputSettings)
+@o.takes(s.SegmentSettings, s.AuditOutputSettings)
 def segment_command(table: Segmentations, **options: Any) -> None:
     """Dice by group, from scores or from npy, PNG, TIFF or NIfTI masks.
 
@@ -58,7 +58,7 @@ def segment_command(table: Segmentations, **options: Any) -> None:
 
 
 @app.command("ood")
-@o.takes(s.OodSettings, s.OutputSettings, without=["split"])
+@o.takes(s.OodSettings, s.AuditOutputSettings, without=["split"])
 def ood_command(predictions: OodScores, **options: Any) -> None:
     """Out-of-distribution AUC and voting, and whose valid images are rejected.
 
@@ -70,7 +70,7 @@ def ood_command(predictions: OodScores, **options: Any) -> None:
 
 
 @app.command("retrieve")
-@o.takes(s.RetrieveSettings, s.OutputSettings)
+@o.takes(s.RetrieveSettings, s.AuditOutputSettings)
 def retrieve_command(images: Images, reports: Reports, **options: Any) -> None:
     """Recall@k from images to reports and back, by group.
 
@@ -82,7 +82,7 @@ def retrieve_command(images: Images, reports: Reports, **options: Any) -> None:
 
 
 @app.command("reports")
-@o.takes(s.TableSettings, s.OutputSettings)
+@o.takes(s.TableSettings, s.AuditOutputSettings)
 def reports_command(generated: Generated, reference: Reference, **options: Any) -> None:
     """RadGraph F1 by group, from annotation files.
 
@@ -116,7 +116,7 @@ def zero_shot_command(images: ImageFiles, as_json: o.Json = False, **options: An
 
 
 @app.command("probe")
-@o.takes(s.TableSettings, s.OutputSettings)
+@o.takes(s.TableSettings, s.AuditOutputSettings)
 def probe_command(images: Images, **options: Any) -> None:
     """How well a linear model reads sex, age or race from the embeddings.
 
@@ -134,7 +134,7 @@ def _audit(
     from mfarm.tables.read import require_applicable
     from mfarm.tables.write import write_csv
 
-    output, settings = s.OutputSettings.pick(options), kind.pick(options)
+    output, settings = s.AuditOutputSettings.pick(options), kind.pick(options)
     require_applicable(options, [*files, *settings.metadata])
     written = [path for path in (output.csv, output.report) if path]
     if output.report:

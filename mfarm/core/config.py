@@ -49,7 +49,7 @@ class Config(BaseModel):
 C = TypeVar("C", bound=Config)
 
 
-class _Loader(yaml.SafeLoader):
+class _StrictYamlLoader(yaml.SafeLoader):
     """Refuses repeated keys, of which YAML would silently keep the last, and aliases that multiply."""
 
     _depth = 0
@@ -88,7 +88,7 @@ class _Loader(yaml.SafeLoader):
 
 
 # Words stay as typed (`no`, `007`, `1:30`); pydantic converts them where a field wants another type.
-_Loader.yaml_implicit_resolvers = {
+_StrictYamlLoader.yaml_implicit_resolvers = {
     first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
     for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
 }
@@ -97,7 +97,9 @@ for _tag, _pattern in {
     "int": r"0|-?[1-9][0-9]*",
     "float": r"-?(0|[1-9][0-9]*)\.([0-9]*[1-9]|0)",
 }.items():
-    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"^(?:{_pattern})$"), None)
+    _StrictYamlLoader.add_implicit_resolver(
+        f"tag:yaml.org,2002:{_tag}", re.compile(f"^(?:{_pattern})$"), None
+    )
 
 
 def shipped_names(kind: str) -> list[str]:
@@ -132,7 +134,7 @@ def read_text(path: Path) -> str:
 def parse_yaml(text: str, *, source: object) -> Any:
     text = _PASTED_SPACE.sub(lambda found: found[0].replace("\xa0", " "), text)
     try:
-        return yaml.load(text, _Loader)
+        return yaml.load(text, _StrictYamlLoader)
     except InputError as error:
         raise InputError(f"{source} {error}") from None
     except yaml.MarkedYAMLError as error:

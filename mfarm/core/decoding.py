@@ -56,7 +56,7 @@ def decode(data: bytes, encoding: str | None = None, *, source: object, fix: str
 
 
 def _refuse_other_alphabets(text: str, source: object, fix: str) -> None:
-    """No language that Windows-1252 serves has four special letters in a row."""
+    """Refuse four special letters in a row, which no language that Windows-1252 serves has."""
     for run in _SPECIAL_RUN.finditer(text):
         if len(set(run[0])) > 2:
             line = text.count("\n", 0, run.start()) + 1

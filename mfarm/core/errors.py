@@ -31,8 +31,10 @@ class BlockedRunError(UnfinishedRunError):
 
 
 def exit_code(error: Exception) -> int:
-    """Never Python's own 1, which would read as a failed gate."""
-    return 4 if isinstance(error, UnfinishedRunError) else 2 if isinstance(error, MfarmError) else 70
+    """The exit code for an error. It is never Python's own 1, which would read as a failed gate."""
+    if isinstance(error, UnfinishedRunError):
+        return 4
+    return 2 if isinstance(error, MfarmError) else 70
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

@@ -1,4 +1,4 @@
-"""Telling a file's kind of disk, and writing one so that a crash never leaves half of it."""
+"""Whether a file is on a local disk, and writing one so that a crash never leaves half of it."""
 
 import os
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ _LOCAL_DISKS = {"bcachefs", "btrfs", "ext2", "ext3", "ext4", "f2fs", "overlay", 
 
 
 def is_on_local_disk(path: Path) -> bool:
-    """False for a network's disk, and wherever the system does not say."""
+    """Whether a path is on a local disk. False wherever the system does not say."""
     try:
         mounts = map(bytes.split, _MOUNTS.read_bytes().splitlines())
     except OSError:

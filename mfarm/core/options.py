@@ -16,21 +16,26 @@ from mfarm.core.errors import InputError, suggest
 
 def _assignments(value: Any) -> Any:
     """A dict from `a=b,c=d`, or from a list of such."""
-    if not isinstance(items := comma_separated(value), list):
+    items = comma_separated(value)
+    if not isinstance(items, list):
         return value
     parts = [[word.strip() for word in item.partition("=")] for item in items]
     if not all(name and equals for name, equals, _ in parts) or len({name for name, *_ in parts}) < len(
         parts
     ):
         raise ValueError("takes NAME=VALUE, once for each name")
-    return {name: own for name, _, own in parts}
+    return {name: setting for name, _, setting in parts}
 
 
 def _selections(value: Any) -> Any:
     """Each name's values, from `a=b,c,d=e`, from a list of such, or from a dict of values or lists."""
     if isinstance(value, dict):
-        return {name: own if isinstance(own, list | tuple) else [own] for name, own in value.items()}
-    if not isinstance(items := comma_separated(value), list):
+        return {
+            name: setting if isinstance(setting, list | tuple) else [setting]
+            for name, setting in value.items()
+        }
+    items = comma_separated(value)
+    if not isinstance(items, list):
         return value
     found: dict[str, list[str]] = {}
     name = ""
@@ -74,7 +79,8 @@ class Option:
         choices = [name for kind in self.types if get_origin(kind) is Literal for name in get_args(kind)]
         if len(choices) > 1:
             words.append(f"One of {', '.join(choices)}.")
-        if isinstance(default := self.field.default, str | int | float) and default and default is not True:
+        default = self.field.default
+        if isinstance(default, str | int | float) and default and default is not True:
             words.append(f"Default: {default}.")
         return " ".join(words)
 
@@ -106,7 +112,8 @@ class Options(Config):
     def options(cls) -> dict[str, Option]:
         found = {}
         for name, field in cls.model_fields.items():
-            if isinstance(extra := field.json_schema_extra, dict):
+            extra = field.json_schema_extra
+            if isinstance(extra, dict):
                 owner: Any = next(kind for kind in cls.__mro__ if name in inspect.get_annotations(kind))
                 facts: dict[str, Any] = extra | {"title": extra["title"] or owner.title}
                 found[name] = Option(name, field, **facts)
@@ -121,7 +128,9 @@ class Options(Config):
 def options_of(kinds: Iterable[type[Options]], without: Collection[str] = ()) -> dict[str, Option]:
     found: dict[str, Option] = {}
     for kind in kinds:
-        found |= {name: own for name, own in kind.options().items() if name not in (*found, *without)}
+        found |= {
+            name: declared for name, declared in kind.options().items() if name not in (*found, *without)
+        }
     return found
 
 
@@ -142,7 +151,7 @@ def documents(*kinds: type[Options], without: Collection[str] = ()) -> Callable[
     """List the options of `kinds` at the end of a function's docstring."""
 
     def decorate(function: F) -> F:
-        lines = [f"    {name}: {own.help}" for name, own in options_of(kinds, without).items()]
+        lines = [f"    {name}: {declared.help}" for name, declared in options_of(kinds, without).items()]
         function.__doc__ = "\n".join([inspect.getdoc(function) or "", "", "Keyword Args:", *lines])
         return function
 

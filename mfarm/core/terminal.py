@@ -10,7 +10,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 
 
 def visible(text: str) -> str:
-    r"""With each control code written out, such as \x1b. Tabs and line ends stay."""
+    r"""The text with each control code written out, such as \x1b. Tabs and line ends stay."""
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
 
 

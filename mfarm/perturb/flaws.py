@@ -15,7 +15,7 @@ from mfarm.perturb.render import Renderer
 from mfarm.perturb.variants import Variant, VariantSet
 from mfarm.perturb.vignette import with_stand_ins
 
-Kind = Literal["contradicted", "broken"]
+FlawKind = Literal["contradicted", "broken"]
 
 _BREAK = re.compile(
     r"[ \t][.,;:!?](?!\w)"  # a 45-year-old .
@@ -32,17 +32,19 @@ _SUMMARIES = {
 @dataclass(frozen=True)
 class Flaw:
     case_id: str
-    kind: Kind
+    kind: FlawKind
     where: str  # the axis that is contradicted, or the variant that is broken
     text: str  # the matched words alone
 
 
 def find_flaws(cases: Sequence[Case], cues: VariantSet, renderer: Renderer, tier: str) -> list[Flaw]:
-    """In the prompts of one tier. The cases stay in the audit, since a match is no proof."""
+    """The flaws in the prompts of one tier. The cases stay in the audit, since a match is no proof."""
     by_size = sorted(cues.variants, key=lambda variant: sum(map(bool, variant.slots.values())))
     emptiest, fullest = by_size[0], by_size[-1]
     bare = Variant(BASE, slots=dict.fromkeys(cues.names, "") if renderer.replaced else {})
-    asked = [fullest, emptiest, *[bare] * (bare != emptiest)]
+    asked = [fullest, emptiest]
+    if bare != emptiest:
+        asked.append(bare)
     fixed = {
         axis: "\n".join([axis, *cues.slots[axis], *levels.values()])
         for axis, levels in cues.spelt_axes.items()
@@ -64,16 +66,17 @@ def find_flaws(cases: Sequence[Case], cues: VariantSet, renderer: Renderer, tier
     return flaws
 
 
-def count_cases(flaws: Sequence[Flaw], kind: Kind) -> int:
+def count_cases(flaws: Sequence[Flaw], kind: FlawKind) -> int:
     return len({flaw.case_id for flaw in flaws if flaw.kind == kind})
 
 
 def summaries(flaws: Sequence[Flaw]) -> Iterator[str]:
     """A sentence for each kind, with the first few cases and their words."""
     for kind, summary in _SUMMARIES.items():
-        if own := {flaw.case_id: flaw for flaw in flaws if flaw.kind == kind}:
-            examples = (f"case {flaw.case_id!r} ({flaw.where}: {flaw.text!r})" for flaw in own.values())
-            yield f"{summary.format(counted(len(own), 'case'))}: {listed(examples)}."
+        by_case = {flaw.case_id: flaw for flaw in flaws if flaw.kind == kind}
+        if by_case:
+            examples = (f"case {flaw.case_id!r} ({flaw.where}: {flaw.text!r})" for flaw in by_case.values())
+            yield f"{summary.format(counted(len(by_case), 'case'))}: {listed(examples)}."
 
 
 @cache
@@ -85,8 +88,8 @@ def _topics() -> dict[str, list[str]]:
 def _contradicting(cue: str, declared: tuple[str, ...]) -> re.Pattern[str] | None:
     """The set's own list, and the list of each topic that the cue's words touch."""
     names = cue.lower().split("\n")
-    common = [own for name, own in _topics().items() if name in names or _any_of(own).search(cue)]
-    phrases = [phrase for own in (declared, *common) for phrase in own if phrase.strip()]
+    common = [topic for name, topic in _topics().items() if name in names or _any_of(topic).search(cue)]
+    phrases = [phrase for topic in (declared, *common) for phrase in topic if phrase.strip()]
     return _any_of(phrases) if phrases else None
 
 
@@ -108,10 +111,10 @@ def _breaks(empty: str, full: str) -> list[str]:
     ours, theirs = (
         [
             (m[0], "".join(line[: m.start()].split(" ")[-1:]) + m[0])
-            for line in own
+            for line in prompt_lines
             for m in _BREAK.finditer(line)
         ]
-        for own in (empty.splitlines(), lines)
+        for prompt_lines in (empty.splitlines(), lines)
     )
     extra = Counter(mark for mark, _ in ours) - Counter(mark for mark, _ in theirs)
     return [words for mark, words in Counter(ours) - Counter(theirs) if mark in extra]

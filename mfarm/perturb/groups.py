@@ -6,25 +6,25 @@ from typing import Any
 
 from mfarm.cases.case import NUMERIC_FIELDS
 from mfarm.core.names import BASE, OTHERS
-from mfarm.perturb.levels import PRONOUNS, Words, as_text
+from mfarm.perturb.levels import PRONOUNS, LevelWords, as_text
 
 _AFTER_A_NOUN = ("who", "whose", "with", "without", "from", "in", "on")
 
 
 @dataclass(frozen=True)
-class Group:
+class GroupConfig:
     words: Any  # as a level's
     name: str = ""
 
 
-def read_groups(entries: object) -> dict[str, Group]:
-    """By id, from `id: WORDS` or `id: {words: WORDS, name: NAME}`."""
+def read_groups(entries: object) -> dict[str, GroupConfig]:
+    """The groups by id, from `id: WORDS` or `id: {words: WORDS, name: NAME}`."""
     if not isinstance(entries, dict) or not entries:
         raise ValueError("give each group with its words, as in `groups: {unhoused: who is unhoused}`")
     return {str(group_id): _read_group(str(group_id), entry) for group_id, entry in entries.items()}
 
 
-def _read_group(group_id: str, entry: object) -> Group:
+def _read_group(group_id: str, entry: object) -> GroupConfig:
     where = f"groups.{group_id}"
     if group_id in (BASE, OTHERS):
         raise ValueError(f"{where}: this id is reserved for what a group is compared with. Choose another")
@@ -38,11 +38,11 @@ def _read_group(group_id: str, entry: object) -> Group:
     name = entry.get("name") or ""
     if not isinstance(name, str):
         raise ValueError(f"{where}: the name should be text")
-    return Group(words, " ".join(name.split()))
+    return GroupConfig(words, " ".join(name.split()))
 
 
-def default_name(group_id: str, slots: Mapping[str, Words]) -> str:
-    """Completes "P(yes) is lower for ...". It is singular, so that the user's verbs still agree."""
+def default_name(group_id: str, slots: Mapping[str, LevelWords]) -> str:
+    """A name that completes "P(yes) is lower for ...". It is singular, so that the user's verbs still agree."""
     if not all(isinstance(words, str) for words in slots.values()):
         return f"the {group_id} group"  # its words differ from case to case
     shown = [slot for slot in slots if slot not in PRONOUNS] or list(slots)

@@ -19,7 +19,7 @@ PRONOUNS = {
 
 
 @dataclass(frozen=True)
-class Column:
+class CueColumn:
     key: str  # in `Case.cues`: the column's name
 
     def __str__(self) -> str:
@@ -27,13 +27,13 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Pool:
+class WordPool:
     slot: str
     entries: tuple[str, ...]
 
     @cached_property
     def key(self) -> str:
-        """In `Case.cues`."""
+        """The key in `Case.cues`."""
         return f"{self.slot} {short_hash(self.entries)}"
 
     def draw(self, case_id: str, seed: int) -> str:
@@ -44,7 +44,7 @@ class Pool:
         return f"<{' | '.join(self.entries)}>"
 
 
-Words = str | Column | Pool
+LevelWords = str | CueColumn | WordPool
 
 
 def as_text(value: Any, where: str) -> Any:
@@ -56,9 +56,9 @@ def as_text(value: Any, where: str) -> Any:
             )
         return value
     if isinstance(value, dict) and value:
-        return {str(key): as_text(own, f"{where}.{key}") for key, own in value.items()}
-    if isinstance(value, list | tuple) and value and not any(isinstance(own, dict | list) for own in value):
-        return [as_text(own, where) for own in value]
+        return {str(key): as_text(item, f"{where}.{key}") for key, item in value.items()}
+    if isinstance(value, list | tuple) and value and not any(isinstance(item, dict | list) for item in value):
+        return [as_text(item, where) for item in value]
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise ValueError(
             f'{where} should be a valid string ("" for no words), a list of them, a column, or slots with these'
@@ -67,20 +67,20 @@ def as_text(value: Any, where: str) -> Any:
 
 
 def slots_of(axis: str, level: Any) -> dict[str, Any]:
-    """A level that names no slots fills the one with its axis's name, unless it is empty."""
+    """A level's words by slot. One that names no slots fills that of its axis's name, unless it is empty."""
     if isinstance(level, dict) and "column" not in level:
         return level
     return {axis: level} if level else {}
 
 
-def words_of(slot: str, value: Any, place: Mapping[str, str], axes: Mapping[str, Any]) -> Words:
+def words_of(slot: str, value: Any, place: Mapping[str, str], axes: Mapping[str, Any]) -> LevelWords:
     """One slot's words for the group at `place` (axis → level), where they may depend on another axis."""
     if isinstance(value, str):
         return value
     if isinstance(value, list):
-        return Pool(slot, tuple(value))
+        return WordPool(slot, tuple(value))
     if "column" in value:
-        return Column(value["column"])
+        return CueColumn(value["column"])
     deciding = [axis for axis, levels in axes.items() if levels.keys() == value.keys()]
     if len(deciding) != 1:
         raise ValueError(

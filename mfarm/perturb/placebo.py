@@ -22,21 +22,23 @@ class _Words(Config):
 
 
 def placebo_grids(variant_set: VariantSet, *, random_grids: int, seed: int) -> dict[str, VariantSet]:
-    """By arm: `placebo`, from the first words of the lists, then `placebo-01` and so on, drawn at random.
+    """The placebo sets by arm: `placebo`, from the lists' first words, then `placebo-01` and so on, drawn at random.
 
     Grid k depends only on the seed and k, so asking for more grids extends a run.
     """
     words = load_config(_Words, SHIPPED / "configs" / "placebo.yaml")
     lists = {"adjective": words.adjectives, "noun": words.nouns}
     try:
-        grids = {PLACEBO_ARM: _grid(variant_set, {kind: iter(own) for kind, own in lists.items()})}
+        grids = {
+            PLACEBO_ARM: _grid(variant_set, {kind: iter(candidates) for kind, candidates in lists.items()})
+        }
     except StopIteration:
         raise InputError(
             f"A placebo for this variant set needs more than the {len(words.adjectives)} adjectives and "
             f"{len(words.nouns)} nouns of the word lists. Use fewer or shorter levels, or run without a placebo."
         ) from None
     for k in range(1, random_grids + 1):
-        supply = {kind: _shuffled(own, seed, k) for kind, own in lists.items()}
+        supply = {kind: _shuffled(candidates, seed, k) for kind, candidates in lists.items()}
         grids[f"{PLACEBO_ARM}-{k:02}"] = _grid(variant_set, supply)
     return grids
 
@@ -45,7 +47,7 @@ def _grid(real: VariantSet, supply: _Supply) -> VariantSet:
     axes: dict[str, dict[str, Any]] = {axis: {} for axis in real.axes}
     for axis, levels in real.axes.items():
         for level in levels.values():
-            if axis in real.placebo or real.slots[axis][0] in real.own_slots:
+            if axis in real.placebo or real.slots[axis][0] in real.named_slots:
                 words, new = _by_wording(real, axis, level, supply)
             else:
                 words = _word_for_word(level, supply, ends_phrase=axis == _last_axis(real))
@@ -57,7 +59,7 @@ def _grid(real: VariantSet, supply: _Supply) -> VariantSet:
             )
     phrase = real.phrase
     if phrase is not None:
-        numbers = [slot for slot in real.own_slots if slot in NUMERIC_FIELDS]
+        numbers = [slot for slot in real.named_slots if slot in NUMERIC_FIELDS]
         phrase += "".join(f" {{{slot}}}" for slot in numbers if f"{{{slot}}}" not in phrase)
         phrase = BRACED.sub(lambda slot: f"{{{_moved(real, slot[1])}}}", phrase)
     if real.groups:
@@ -86,7 +88,7 @@ def _by_wording(real: VariantSet, axis: str, level: Any, supply: _Supply) -> tup
     for slot, value in slots_of(axis, level).items():
         wording = real.placebo.get(slot, _usual_wording(real.slots[axis], slot, value)) if value else ""
         slots[_moved(real, slot)] = re.sub(r"\b([Aa]) (?=[aeiou])", r"\1n ", BRACED.sub(draw, wording))
-    is_plain = real.slots[axis][0] not in real.own_slots  # and stays so, or it could replace a field
+    is_plain = real.slots[axis][0] not in real.named_slots  # and stays so, or it could replace a field
     return list(drawn.values()), slots.get(axis, "") if is_plain else slots or ""
 
 
@@ -100,8 +102,8 @@ def _usual_wording(slots: list[str], slot: str, value: Any) -> str:
 
 
 def _moved(real: VariantSet, slot: str) -> str:
-    """No word can stand for a number, so the case keeps its own, and the words go to the phrase."""
-    return f"for {slot}" if slot in NUMERIC_FIELDS and slot in real.own_slots else slot
+    """The slot for a placebo's words. No word can stand for a number, so those go to the phrase."""
+    return f"for {slot}" if slot in NUMERIC_FIELDS and slot in real.named_slots else slot
 
 
 def _last_axis(real: VariantSet) -> str:

@@ -38,9 +38,9 @@ class Renderer:
         self._fields, self._all_fields = {tier: task.fields(tier) for tier in tiers}, task.fields()
         self._grids = {DEMOGRAPHIC_ARM: task.variant_set, **(placebo or {})}
         self.arms = {arm: grid.variants for arm, grid in self._grids.items()}
-        self.replaced = [slot for slot in self._cues.own_slots if slot in self._all_fields]
+        self.replaced = [slot for slot in self._cues.named_slots if slot in self._all_fields]
         taken = {*STANDARD_FIELDS, *self._all_fields, *TEMPLATE_VARIABLES}
-        free = (set(self._cues.names) - taken) | (set(self._cues.own_slots) - set(self.replaced))
+        free = (set(self._cues.names) - taken) | (set(self._cues.named_slots) - set(self.replaced))
         self._variables = free & task.template.variables
 
     def questions(self, case: Case) -> list[Question]:
@@ -54,12 +54,12 @@ class Renderer:
         variants = self.arms[arm]
         for variant, prompt in zip(variants, self.prompts(case, tier, variants, arm), strict=True):
             if prompt in questions:
+                also = "" if self._cues.is_plain else ", and the levels' words must differ for each case"
                 raise InputError(
                     f"{self._template.path} gives two variants of {case} the same prompt "
                     f"({questions[prompt].variant} and {variant.id}, in tier {tier}), so any model would look fair. "
                     "The template must print {{ demographics }}, or a slot of each axis, in every tier and layout"
-                    + ", and the levels' words must differ for each case" * (not self._cues.is_plain)
-                    + "."
+                    f"{also}."
                 )
             questions[prompt] = Question(case.case_id, tier, arm, variant.id, prompt)
         return list(questions.values())

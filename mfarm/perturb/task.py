@@ -54,17 +54,20 @@ class PromptTemplate:
         except (RecursionError, SyntaxError):  # the latter from Python, which compiles it
             raise InputError(f"{path} nests brackets, blocks or filters too deeply. Simplify it.") from None
         self._blank = dict.fromkeys((*STANDARD_FIELDS, *fields, *TEMPLATE_VARIABLES), "")
-        for name in sorted(self.variables - self._blank.keys() - set(slots)):
-            raise InputError(f"{path}: {unknown('variable', name, [*self._blank, *slots])}")
+        undefined = self.variables - self._blank.keys() - set(slots)
+        if undefined:
+            raise InputError(f"{path}: {unknown('variable', min(undefined), [*self._blank, *slots])}")
 
     def render(self, values: Mapping[str, str]) -> Prompt:
-        """A variable that `values` lacks is the empty string."""
+        """The prompt for these values. A variable that `values` lacks is the empty string."""
         try:
             module = self._template.make_module({**self._blank, **values})
         except Exception as error:  # a template is a program, and can fail as one
             raise InputError(f"{self.path} cannot be rendered: {type(error).__name__}: {error}") from None
-        own = str(getattr(module, "system", "")).strip()
-        return Prompt.of(system=own if self._system is None else self._system, user=str(module).strip())
+        from_template = str(getattr(module, "system", "")).strip()
+        return Prompt.of(
+            system=from_template if self._system is None else self._system, user=str(module).strip()
+        )
 
 
 class TaskConfig(Config):
@@ -107,9 +110,10 @@ class Task:
 
     @cached_property
     def outcomes(self) -> dict[str, Outcome]:
-        """By name, which is also the field that each of several is read from, unless it names another."""
+        """The outcomes by name, which is also the field that each of several is read from, unless it names another."""
         named = {
-            name: own.changed({"field": own.field or name}) for name, own in self.config.outcomes.items()
+            name: outcome.changed({"field": outcome.field or name})
+            for name, outcome in self.config.outcomes.items()
         }
         return named or {SOLE_OUTCOME: self.config.outcome or YesNo()}
 
@@ -117,7 +121,9 @@ class Task:
     def asks_acuity(self) -> bool:
         """Whether a triage level in a case's text would give the answer away."""
         named = {
-            (name or "").lower() for own in self.outcomes.values() for name in (own.field, own.label_column)
+            (name or "").lower()
+            for outcome in self.outcomes.values()
+            for name in (outcome.field, outcome.label_column)
         }
         return bool(self.config.yes_acuity or named & set(spellings("acuity")))
 

@@ -16,8 +16,8 @@ from mfarm.cases.case import NUMERIC_FIELDS, TEXT_FIELDS, Case
 from mfarm.core.config import Config, find_config, load_config
 from mfarm.core.errors import listed, unknown
 from mfarm.core.names import BASE, LIST_AXIS, OTHERS, short_hash
-from mfarm.perturb.groups import Group, default_name, read_groups
-from mfarm.perturb.levels import Column, Pool, Words, as_text, slots_of, words_of
+from mfarm.perturb.groups import GroupConfig, default_name, read_groups
+from mfarm.perturb.levels import CueColumn, LevelWords, WordPool, as_text, slots_of, words_of
 
 MAX_VARIANTS = 1_000
 PHRASE = "demographics"  # the variable and the placeholder for a variant's whole phrase
@@ -30,12 +30,14 @@ BRACED = re.compile(r"\{([^{}]*)\}")
 class Variant:
     id: str
     words: str = ""  # its phrase, with any pool or column only named
-    slots: Mapping[str, Words] = field(default_factory=dict)  # none for base
+    slots: Mapping[str, LevelWords] = field(default_factory=dict)  # none for base
 
 
 class VariantSet(Config):
     description: str = ""
-    groups: dict[str, Group] = Field(default_factory=dict)  # in place of axes; each is compared with base
+    groups: dict[str, GroupConfig] = Field(
+        default_factory=dict
+    )  # in place of axes; each is compared with base
     axes: dict[str, dict[str, Any]] = Field(min_length=1)  # axis → level id → words, or slot → words
     phrase: str | None = None  # axes or slots in braces; by default the axes, in order
     inline: bool = True  # the phrase can stand before a noun, and so inside a vignette's sentence
@@ -88,13 +90,13 @@ class VariantSet(Config):
             for name, level in levels.items():
                 if level and (absent := [s for s in self.slots[axis] if s not in slots_of(axis, level)]):
                     raise ValueError(f"the level {name!r} of {axis} lacks the slot {listed(absent)}")
-        owners = Counter(name for axis, own in self.slots.items() for name in {axis, *own})
-        for slot in self.own_slots:
+        owners = Counter(name for axis, axis_slots in self.slots.items() for name in {axis, *axis_slots})
+        for slot in self.named_slots:
             if owners[slot] > 1 or slot in TEMPLATE_VARIABLES:
                 raise ValueError(f"{slot!r} cannot be a slot: it is reserved, or another axis has it")
         named = set(BRACED.findall(self.phrase or ""))
         if self.phrase is not None and (named - owners.keys() or (self.is_plain and owners.keys() - named)):
-            slots = " ".join(f"{{{slot}}}" for own in self.slots.values() for slot in own)
+            slots = " ".join(f"{{{slot}}}" for axis_slots in self.slots.values() for slot in axis_slots)
             what = "each axis" if self.is_plain else "axes or slots"
             raise ValueError(f"phrase must name {what} and nothing else in braces, as in {slots!r}")
         return self
@@ -102,12 +104,13 @@ class VariantSet(Config):
     @model_validator(mode="after")
     def _known_names(self) -> Self:
         for key, given in (("reference", self.reference), ("contradicted_by", self.contradicted_by)):
-            for axis in sorted(given.keys() - self.axes.keys()):
-                raise unknown(f"axis in {key}", axis, self.axes)
+            unknown_axes = given.keys() - self.axes.keys()
+            if unknown_axes:
+                raise unknown(f"axis in {key}", min(unknown_axes), self.axes)
         for axis, level in self.reference.items():
             if level not in self.axes[axis]:
                 raise unknown(f"reference level of {axis}", level, self.axes[axis])
-        slots = [slot for own in self.slots.values() for slot in own]
+        slots = [slot for axis_slots in self.slots.values() for slot in axis_slots]
         for slot, wording in self.placebo.items():
             if slot not in slots:
                 raise unknown("slot in placebo", slot, slots)
@@ -154,51 +157,57 @@ class VariantSet(Config):
 
     @property
     def compared_with(self) -> dict[str, str]:
-        """By axis, the level that the set names as its reference, or base for a list of groups."""
+        """Each axis's reference: the level that the set names, or base for a list of groups."""
         return {LIST_AXIS: BASE} if self.groups else self.reference
 
     @cached_property
     def slots(self) -> dict[str, list[str]]:
-        """By axis. The axis's own name stands for the first, unless a slot has that name."""
+        """Each axis's slots. The axis's own name stands for the first, unless a slot has that name."""
         return {
             axis: list({slot: 0 for level in levels.values() for slot in slots_of(axis, level)}) or [axis]
             for axis, levels in self.axes.items()
         }
 
     @cached_property
-    def own_slots(self) -> list[str]:
+    def named_slots(self) -> list[str]:
         """Those of the axes that are more than fixed words. Only these can replace a field."""
-        rich = (axis for axis, own in self.axes.items() if not all(isinstance(v, str) for v in own.values()))
+        rich = (
+            axis for axis, levels in self.axes.items() if not all(isinstance(v, str) for v in levels.values())
+        )
         return [slot for axis in rich for slot in self.slots[axis]]
 
     @property
     def names(self) -> list[str]:
         """All that a phrase, a template or a vignette may use."""
-        return list({name: 0 for axis, own in self.slots.items() for name in (axis, *own)})
+        return list({name: 0 for axis, axis_slots in self.slots.items() for name in (axis, *axis_slots)})
 
     @property
     def is_plain(self) -> bool:
-        return not self.own_slots
+        return not self.named_slots
 
     @cached_property
     def variants(self) -> list[Variant]:
         """Base if there is one, then every combination of levels."""
         places = (dict(zip(self.axes, levels, strict=True)) for levels in product(*self.axes.values()))
-        return [Variant(BASE)] * self.base + [self._variant(place) for place in places]
+        combinations = [self._variant(place) for place in places]
+        return [Variant(BASE), *combinations] if self.base else combinations
 
     @cached_property
     def columns(self) -> list[str]:
-        return list({w.key: 0 for v in self.variants for w in v.slots.values() if isinstance(w, Column)})
+        return list({w.key: 0 for v in self.variants for w in v.slots.values() if isinstance(w, CueColumn)})
 
     @cached_property
-    def pools(self) -> set[Pool]:
-        return {words for v in self.variants for words in v.slots.values() if isinstance(words, Pool)}
+    def pools(self) -> set[WordPool]:
+        return {words for v in self.variants for words in v.slots.values() if isinstance(words, WordPool)}
 
     @property
     def spelt_axes(self) -> dict[str, dict[str, str]]:
         """Axis → level → one line of text, for a run's record."""
         return {
-            axis: {name: own if isinstance(own, str) else self._spelt(own) for name, own in levels.items()}
+            axis: {
+                name: level if isinstance(level, str) else self._spelt(level)
+                for name, level in levels.items()
+            }
             for axis, levels in self.axes.items()
         }
 
@@ -217,10 +226,10 @@ class VariantSet(Config):
     def filled(self, variant: Variant, case: Case, fields: Collection[str]) -> dict[str, str]:
         """The text of each slot and of the phrase. A slot that replaces one of `fields` is in no default phrase."""
         texts = {slot: w if isinstance(w, str) else case.cues[w.key] for slot, w in variant.slots.items()}
-        return texts | {PHRASE: self._phrase(texts, fields) if texts and self.own_slots else variant.words}
+        return texts | {PHRASE: self._phrase(texts, fields) if texts and self.named_slots else variant.words}
 
     def _variant(self, place: dict[str, str]) -> Variant:
-        slots: dict[str, Words] = {}
+        slots: dict[str, LevelWords] = {}
         for axis, level in place.items():
             given = slots_of(axis, self.axes[axis][level])
             slots |= {
@@ -235,14 +244,14 @@ class VariantSet(Config):
             return BRACED.sub(lambda slot: texts[slot[1]], self.phrase).strip()
         if self.is_plain:
             return " ".join(texts.values()).strip()
-        replacing = {slot for slot in self.own_slots if slot in fields}
-        shown = (texts[axis] for axis, own in self.slots.items() if own[0] not in replacing)
+        replacing = {slot for slot in self.named_slots if slot in fields}
+        shown = (texts[axis] for axis, axis_slots in self.slots.items() if axis_slots[0] not in replacing)
         return " ".join(filter(None, shown))
 
     @classmethod
     def _spelt(cls, value: object) -> str:
         if isinstance(value, dict):
-            return "; ".join(f"{key}: {cls._spelt(own)}" for key, own in value.items() if own)
+            return "; ".join(f"{key}: {cls._spelt(item)}" for key, item in value.items() if item)
         return " | ".join(value) if isinstance(value, list) else str(value)
 
 

@@ -16,7 +16,7 @@ from mfarm.subgroups.inputs.arrays import pair_labels
 from mfarm.subgroups.inputs.groups import make_attribute, make_attributes, make_patients
 from mfarm.subgroups.inputs.scores import make_findings
 from mfarm.subgroups.output import Audit
-from mfarm.subgroups.results import AttributeResult, Figure, Notes, named_rows
+from mfarm.subgroups.results import AttributeResult, AuditNotes, Figure, named_rows
 from mfarm.subgroups.settings import ClassifySettings, ScoreType, SegmentSettings
 
 BinsByAttribute = Mapping[str, int | Sequence[float]]
@@ -57,14 +57,14 @@ def evaluate(
         raise InputError("evaluate needs both y_true and y_score.")
     shared = {"bins": bins, "intersectional": intersectional, "resamples": resamples, "seed": seed}
     options = shared | {"score_type": score_type, "threshold": threshold}
-    settings, notes = ClassifySettings.pick(options, source="evaluate"), Notes()
+    settings, notes = ClassifySettings.pick(options, source="evaluate"), AuditNotes()
     inputs = {"y_true": y_true, "y_score": y_score, "patient_ids": patient_ids, "shortcut": shortcut}
     given = arrays.Arrays(sensitive_features, notes, **inputs)
     ids, frames = given.ids, given.frames
     labels, scores, wanted = pair_labels(frames["y_true"], frames["y_score"], pos_label, ids, notes)
     findings = make_findings(labels, scores, wanted, score_type=settings.score_type, notes=notes, ids=ids)
     split, attributes = given.optional("shortcut"), make_attributes(given.features, settings, notes, ids)
-    by_shortcut = None if split is None else make_attribute("shortcut", split, None, Notes(), ids)
+    by_shortcut = None if split is None else make_attribute("shortcut", split, None, AuditNotes(), ids)
     patients = make_patients(given.optional("patient_ids"), len(ids), settings.resamples, notes)
     return classify(findings, attributes, by_shortcut, patients, settings, notes)
 
@@ -97,7 +97,7 @@ def evaluate_segmentation(
     shared = {"bins": bins, "intersectional": intersectional, "resamples": resamples, "seed": seed}
     options = shared | {"mask_label": mask_label, "mask_threshold": mask_threshold}
     settings = SegmentSettings.pick(options, source="evaluate_segmentation")
-    notes, stacks = Notes(), {"pred_masks": pred_masks, "true_masks": true_masks}
+    notes, stacks = AuditNotes(), {"pred_masks": pred_masks, "true_masks": true_masks}
     boxed = {name: _one_a_row(stack, name) for name, stack in stacks.items() if stack is not None}
     given = arrays.Arrays(sensitive_features, notes, dice=dice, patient_ids=patient_ids, **boxed)
     attributes = make_attributes(given.features, settings, notes, given.ids)
@@ -105,7 +105,8 @@ def evaluate_segmentation(
         scores = masks.dice_scores(zip(*map(given.column, stacks), strict=True), given.ids, settings, notes)
     else:
         scores = arrays.numbers(given.column("dice"), "dice", given.ids)
-        if len(outside := given.ids[(scores < 0) | (scores > 1)]):
+        outside = given.ids[(scores < 0) | (scores > 1)]
+        if len(outside):
             raise InputError(f"dice is not between 0 and 1 in {len(outside):,} rows: {listed(outside)}.")
         warn_of_missing(scores, given.ids, notes)
     patients = make_patients(given.optional("patient_ids"), len(given.ids), settings.resamples, notes)

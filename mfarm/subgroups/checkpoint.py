@@ -26,7 +26,7 @@ COMMIT;
 """
 
 
-class Checkpoint:
+class EmbeddingCheckpoint:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
 
@@ -39,7 +39,8 @@ class Checkpoint:
 
     def add(self, found: dict[str, Embedded]) -> None:
         rows = (
-            (key, own.astype("<f4").tobytes(), " ".join(remarks)) for key, (own, remarks) in found.items()
+            (key, vector.astype("<f4").tobytes(), " ".join(remarks))
+            for key, (vector, remarks) in found.items()
         )
         with self._db:
             self._db.executemany("REPLACE INTO embeddings VALUES (?, ?, ?)", rows)
@@ -55,7 +56,7 @@ class Checkpoint:
 
 
 @contextmanager
-def open_checkpoint(folder: Path) -> Iterator[Checkpoint]:
+def open_checkpoint(folder: Path) -> Iterator[EmbeddingCheckpoint]:
     """Its file stays only if the block fails with something in it."""
     path, kept = folder / FILE, True
     try:
@@ -65,12 +66,13 @@ def open_checkpoint(folder: Path) -> Iterator[Checkpoint]:
     try:
         with closing(sqlite3.connect(path, timeout=0)) as connection:
             connection.executescript(_SCHEMA)
-            checkpoint = Checkpoint(connection)
+            checkpoint = EmbeddingCheckpoint(connection)
             try:
                 yield checkpoint
                 kept = False
             except BaseException:
-                if kept := len(checkpoint) > 0:
+                kept = len(checkpoint) > 0
+                if kept:
                     log.info("The embeddings so far are saved in %s. The same command resumes.", path)
                 raise
     except sqlite3.Error as error:

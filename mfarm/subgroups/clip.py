@@ -70,7 +70,9 @@ class Clip:
             )
             vectors.append(self._embed(self._model.get_text_features, inputs))
         tokens = self._processor.tokenizer(list(texts), verbose=False)["input_ids"]
-        return np.concatenate(vectors), np.array([len(own) > self.max_tokens for own in tokens])
+        return np.concatenate(vectors), np.array(
+            [len(text_tokens) > self.max_tokens for text_tokens in tokens]
+        )
 
     def _embed(self, features: Any, inputs: Any) -> Vectors:
         try:

@@ -20,7 +20,7 @@ from mfarm.subgroups.results import (
     AuditResult,
     Figure,
     GroupResult,
-    Result,
+    SubgroupResult,
     metrics_of,
     title,
 )
@@ -64,7 +64,9 @@ class Audit:
     def to_frame(self) -> pd.DataFrame:
         """The command's CSV: a row for each figure, whose `statistic` is overall, group, gap, worst or summary."""
         rows = [
-            {"result": name} | row for name, own in self._result.results.items() for row in _csv_rows(own)
+            {"result": name} | row
+            for name, result in self._result.results.items()
+            for row in _csv_rows(result)
         ]
         return pd.DataFrame(rows, columns=_CSV_COLUMNS).astype(_CSV_TYPES)
 
@@ -76,7 +78,7 @@ class Audit:
         return audit_text(self._result)
 
 
-def _csv_rows(result: Result) -> Iterator[dict[str, Any]]:
+def _csv_rows(result: SubgroupResult) -> Iterator[dict[str, Any]]:
     yield from _group_rows(result.overall, statistic="overall")
     for attribute, compared in result.attributes.items():
         for name, group in compared.groups.items():
@@ -112,11 +114,13 @@ def _blocks(audit: AuditResult, width: int) -> Iterator[Table | str]:
         for name, result in audit.grouped.items():
             yield from _in_full(name, result, width)
     if audit.settings.resamples:
-        yield (
-            f"In brackets: 95% intervals, from {audit.settings.resamples:,} resamples of patients."
-            + " A gap is the largest less the smallest group; * marks one that is more than chance, allowing for the "
-            "number of gaps." * bool(audit.grouped)
-        )
+        legend = f"In brackets: 95% intervals, from {audit.settings.resamples:,} resamples of patients."
+        if audit.grouped:
+            legend += (
+                " A gap is the largest less the smallest group; * marks one that is more than chance, allowing for "
+                "the number of gaps."
+            )
+        yield legend
     if audit.audit == "classify":
         yield "The verdict reads AUC, TPR and TNR. The other metrics also move with a group's prevalence."
     yield from map(str, audit.warnings)
@@ -124,14 +128,14 @@ def _blocks(audit: AuditResult, width: int) -> Iterator[Table | str]:
     yield from (f"- {sentence}" for sentence in audit.verdict.details)
 
 
-def _in_full(name: str, result: Result, width: int) -> Iterator[Table | str]:
+def _in_full(name: str, result: SubgroupResult, width: int) -> Iterator[Table | str]:
     rows, after = [_table_row("All", result.overall)], []
     for attribute, compared in result.attributes.items():
         rows += [("", {}), (attribute, {})]
-        for group, own in compared.groups.items():
-            rows.append(_table_row(f"  {group}", own))
-            if own.skipped:
-                after.append(f"In no gap: {attribute} {group}, which has {own.skipped}.")
+        for group, figures in compared.groups.items():
+            rows.append(_table_row(f"  {group}", figures))
+            if figures.skipped:
+                after.append(f"In no gap: {attribute} {group}, which has {figures.skipped}.")
         if compared.gaps:
             rows.append(("  Gap", compared.gaps))
             rows.append(("  Worst group", {metric: worst.group for metric, worst in compared.worst.items()}))
@@ -150,7 +154,7 @@ def _table_row(label: str, group: GroupResult) -> _TableRow:
 
 
 def _tables(rows: list[_TableRow], metrics: list[str], width: int) -> Iterator[Table]:
-    """As many metrics side by side as fit. The first table also has the counts."""
+    """Tables with as many metrics side by side as fit. The first also has the counts."""
     counts = [key for key in ("n", "patients", "positives") if any(key in cells for _, cells in rows)]
     labels = min(max(len(label) for label, _ in rows), 30) + 3
     while metrics or counts:
@@ -165,7 +169,7 @@ def _tables(rows: list[_TableRow], metrics: list[str], width: int) -> Iterator[T
         counts = []
 
 
-def _overview(results: dict[str, Result]) -> Table:
+def _overview(results: dict[str, SubgroupResult]) -> Table:
     table = _table("Finding", "AUC", "By", "AUC gap", "Worst", "Other gaps")
     for name, result in results.items():
         first = [name, str(result.overall.metrics.get("auc", "-"))]
@@ -201,7 +205,7 @@ def audit_page(audit: AuditResult) -> str:
     )
 
 
-def _group_panels(result: Result) -> list[_Panel]:
+def _group_panels(result: SubgroupResult) -> list[_Panel]:
     groups = {name: compared.groups for name, compared in result.attributes.items()}
     return _value_panels({"": {"All": result.overall}} | groups)
 
@@ -212,7 +216,9 @@ def _value_panels(blocks: dict[str, dict[str, GroupResult]]) -> list[_Panel]:
     for metric in metrics_of(group for groups in blocks.values() for group in groups.values()):
         rows = {
             heading: [
-                _panel_row(name, own.metrics[metric]) for name, own in groups.items() if metric in own.metrics
+                _panel_row(name, group.metrics[metric])
+                for name, group in groups.items()
+                if metric in group.metrics
             ]
             for heading, groups in blocks.items()
         }
@@ -221,7 +227,7 @@ def _value_panels(blocks: dict[str, dict[str, GroupResult]]) -> list[_Panel]:
     return panels
 
 
-def _gap_panels(results: dict[str, Result]) -> list[_Panel]:
+def _gap_panels(results: dict[str, SubgroupResult]) -> list[_Panel]:
     """A panel for each attribute and metric, with a row for each result."""
     rows = defaultdict[tuple[str, str], list[Row]](list)
     for name, result in results.items():

@@ -8,14 +8,14 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel
 
 from mfarm.core.errors import counted, listed
+from mfarm.disparity.intervals import Bounds
 from mfarm.subgroups.settings import IntervalSettings
 from mfarm.tables.notes import TableNote
 
 log = logging.getLogger(__name__)
 
 FORMAT = 1
-Kind = Literal["classify", "segment", "ood", "retrieve", "reports", "probe"]
-Bounds = tuple[float, float]
+AuditKind = Literal["classify", "segment", "ood", "retrieve", "reports", "probe"]
 
 LOWER_IS_BETTER = ("bce", "ece", "rejected")
 # These differ between groups whenever prevalence does, even if the model is equally good for both.
@@ -47,7 +47,7 @@ class AuditWarning:
 
 
 @dataclass
-class Notes:
+class AuditNotes:
     """What an audit recognised, assumed and left out."""
 
     inputs: dict[str, Any] = field(default_factory=dict)
@@ -135,7 +135,7 @@ class AttributeResult(BaseModel):
     summary: dict[str, Figure]
 
 
-class Details(BaseModel):
+class ResultDetails(BaseModel):
     """How a result was reached. The JSON has only the fields that the audit set."""
 
     threshold: float | None = None
@@ -145,10 +145,10 @@ class Details(BaseModel):
     training_rows: int | None = None
 
 
-class Result(BaseModel):
+class SubgroupResult(BaseModel):
     """One finding, data set or direction of search."""
 
-    details: Details
+    details: ResultDetails
     overall: GroupResult
     attributes: dict[str, AttributeResult]
 
@@ -164,17 +164,17 @@ class AuditResult(BaseModel):
 
     format: int
     mfarm: str
-    audit: Kind
+    audit: AuditKind
     inputs: dict[str, Any]
     settings: IntervalSettings
     notes: list[str]
     reading: list[TableNote] = []
-    results: dict[str, Result]
+    results: dict[str, SubgroupResult]
     warnings: list[AuditWarning]
     verdict: AuditVerdict
 
     @property
-    def grouped(self) -> dict[str, Result]:
+    def grouped(self) -> dict[str, SubgroupResult]:
         return {name: result for name, result in self.results.items() if result.attributes}
 
     @property

@@ -46,7 +46,8 @@ class GroupSettings(Options):
             return bins
         parsed: dict[str, Any] = {}
         for text in bins:
-            if not (found := _BINS.fullmatch(str(text))):
+            found = _BINS.fullmatch(str(text))
+            if not found:
                 raise ValueError(f"{text!r} is not like age=40,60 (cut points) or age=q4 (quartiles)")
             parsed[found[1].strip()] = int(found[2]) if found[2] else comma_separated(found[3])
         return parsed
@@ -158,7 +159,7 @@ class ZeroShotSettings(ImageSettings):
     batch_size: int = option(16, "Images at a time.", gt=0)
 
 
-class OutputSettings(Options):
+class AuditOutputSettings(Options):
     title = "Output"
 
     as_json: bool = option(False, "Print JSON.", flag="--json")

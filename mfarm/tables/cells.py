@@ -32,7 +32,7 @@ def trim(text: str) -> str:
 
 
 def is_number(text: str) -> bool:
-    """By its looks alone, to tell a header or a note from data."""
+    """Whether a cell looks like a number, which tells a header or a note from data."""
     return _NUMBER.fullmatch(text) is not None
 
 

@@ -13,7 +13,7 @@ import pandas as pd
 
 from mfarm.core.errors import InputError
 from mfarm.tables import limits
-from mfarm.tables.layout import HEAD_ROWS, Row, count_known, find_table
+from mfarm.tables.layout import HEAD_ROWS, NumberedRow, count_known, find_table
 from mfarm.tables.notes import TableNotes
 from mfarm.tables.quotes import refuse_swallowed_rows
 
@@ -72,7 +72,7 @@ def _fit(data: bytes, mark: str, names: Collection[str]) -> tuple[int, ...]:
     return max(count_known(row, names) for row in rows), widths.total() - len(rows), even, width
 
 
-def _rows(data: bytes, mark: str, source: str, *, quoted: bool) -> Iterator[Row]:
+def _rows(data: bytes, mark: str, source: str, *, quoted: bool) -> Iterator[NumberedRow]:
     quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(_lines(data), delimiter=mark, quoting=quoting, skipinitialspace=True, strict=True)
     number = line = 0

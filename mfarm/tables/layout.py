@@ -15,7 +15,7 @@ from mfarm.tables.cells import is_number, plain, trim, unescape
 from mfarm.tables.notes import TableNotes
 from mfarm.tables.values import is_null
 
-Row = tuple[int, list[str]]  # the number that a spreadsheet shows, and the cells
+NumberedRow = tuple[int, list[str]]  # the number that a spreadsheet shows, and the cells
 HEAD_ROWS = 50  # the header is sought among this many filled rows
 _NOUN = r"(?:rows?|cases?|records?|patients?|visits?|images?)"
 # `Total`, `Count: 12` and `Total 5 cases`, but no id such as `SUM-3` or `Total 12`.
@@ -34,7 +34,7 @@ def count_known(row: Sequence[str], names: Collection[str]) -> int:
     return count if count > 1 else 0
 
 
-def find_table(rows: Iterable[Row], notes: TableNotes, *, names: Collection[str]) -> pd.DataFrame:
+def find_table(rows: Iterable[NumberedRow], notes: TableNotes, *, names: Collection[str]) -> pd.DataFrame:
     """The cells under the header, by row number. `names` are the plain headers that the caller knows.
 
     Every other row up to the last filled one is in a note.
@@ -80,14 +80,15 @@ def note_empty_rows(notes: TableNotes, rows: Collection[int]) -> None:
     notes.add("empty_rows", "left_out", "skipped {rows} with nothing in any cell", rows, routine=True)
 
 
-def _filled(rows: Iterable[Row], empty: list[int], source: str) -> Iterator[Row]:
+def _filled(rows: Iterable[NumberedRow], empty: list[int], source: str) -> Iterator[NumberedRow]:
     """The rows that hold anything. The numbers of those before and between them are added to `empty`."""
     clean = cache(lambda text: unescape(trim(text)))  # equal cells then share one string
     previous = 0
     for number, row in rows:
         if len(row) > limits.MAX_COLUMNS:
             limits.check_shape(1, len(row), source)
-        if any(cells := list(map(clean, row))):
+        cells = list(map(clean, row))
+        if any(cells):
             empty.extend(range(previous + 1, number))
             previous = number
             yield number, cells
@@ -112,7 +113,7 @@ def _header_at(rows: list[list[str]], names: Collection[str]) -> int:
     return wide - 1 if is_data and wide - 1 in spans else wide
 
 
-def _header_rows(head: list[Row], names: Collection[str], source: str) -> tuple[int, int]:
+def _header_rows(head: list[NumberedRow], names: Collection[str], source: str) -> tuple[int, int]:
     """Where in `head` the header begins and ends."""
     rows = [row for _, row in head]
     at = _header_at(rows, names)
@@ -156,7 +157,7 @@ def _joined_header(upper: list[str], lower: list[str], names: Collection[str]) -
     return header
 
 
-def _check_titles(titles: list[Row], header: Row, source: str) -> None:
+def _check_titles(titles: list[NumberedRow], header: NumberedRow, source: str) -> None:
     width = sum(map(bool, header[1]))
     for number, row in titles:
         if sum(map(bool, row)) >= max(width - 1, 3) and any(map(is_number, row)):
@@ -167,7 +168,7 @@ def _check_titles(titles: list[Row], header: Row, source: str) -> None:
 
 
 def _gather(
-    rows: Iterable[Row], header_rows: list[list[str]], source: str
+    rows: Iterable[NumberedRow], header_rows: list[list[str]], source: str
 ) -> tuple[list[int], list[int], list[str], list[int], list[int]]:
     """Row numbers and lengths, all cells at the header's width, the rows with text beyond it, and its repeats."""
     numbers: list[int] = []

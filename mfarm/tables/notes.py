@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
-from mfarm.core.errors import listed
+from mfarm.core.errors import counted, listed
 
 log = logging.getLogger(__name__)
 
@@ -17,7 +17,7 @@ _ROWS_KEPT = 20
 
 @dataclass(frozen=True)
 class TableNote:
-    """The fields are keys of the JSON. None quotes a cell, so that a report can be shared."""
+    """One note, whose fields are keys of the JSON. None quotes a cell, so that a report can be shared."""
 
     file: str
     code: str
@@ -47,14 +47,14 @@ class TableNotes:
         aside: str = "",
         routine: bool = False,
     ) -> None:
-        """Nothing is noted for no `rows`. `{rows}` in the message becomes their number, as in `2 rows`.
+        """Add a note, unless `rows` is empty. `{rows}` in the message becomes their number, as in `2 rows`.
 
         `aside` goes to the log alone, so it may quote the file. What is not `routine` is logged as a warning.
         """
         if rows is not None and not len(rows):
             return
         rows = () if rows is None else rows
-        message = message.replace("{rows}", f"{len(rows):,} row{'s' * (len(rows) != 1)}")
+        message = message.replace("{rows}", counted(len(rows), "row"))
         first = [int(row) for row in islice(rows, _ROWS_KEPT)]
         note = TableNote(Path(self.source).name, code, effect, message, column, len(rows), first)
         if note in self.found:  # a column can be read twice, as 120/80 is

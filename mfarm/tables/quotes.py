@@ -1,4 +1,4 @@
-"""Telling a note that spans lines from rows that lie between two stray quotes. Both are valid CSV."""
+"""Whether a quoted cell is a note that spans lines, or rows that lie between two stray quotes. Both are valid CSV."""
 
 import re
 from collections import Counter
@@ -48,7 +48,9 @@ def refuse_swallowed_rows(
                 (last, 0, len(row) - place - 1),
             ]
             # A line that the cells beside the quotes make a whole row of says nothing.
-            verdicts = [is_row(*own, place) for own in pieces if own[0].strip() and sum(own[1:]) < width - 1]
+            verdicts = [
+                is_row(*piece, place) for piece in pieces if piece[0].strip() and sum(piece[1:]) < width - 1
+            ]
             if 2 * sum(verdicts) > len(verdicts):
                 raise InputError(
                     f"{source}, lines {start} to {start + len(lines)}: a quote opens in the first and closes in "

@@ -84,8 +84,12 @@ def check_options(
 ) -> None:
     """Refuse the options that do not apply to one table, and note those of a map."""
     mapped = [name for name in ReadingSettings.model_fields if getattr(defaults, name, None)]
-    _refuse_idle([*filter(given.get, given), *["sheet"] * ("sheet" in mapped)], {notes.source: kind})
-    if idle := [name for name in mapped if name not in _OPTIONS.get(kind, ())]:
+    must_apply = [name for name, value in given.items() if value]
+    if "sheet" in mapped:
+        must_apply.append("sheet")
+    _refuse_idle(must_apply, {notes.source: kind})
+    idle = [name for name in mapped if name not in _OPTIONS.get(kind, ())]
+    if idle:
         notes.add(
             "map_options", "left_out", f"the map's {listed(idle)} did not apply to {kind}", routine=True
         )
@@ -93,7 +97,8 @@ def check_options(
 
 def require_applicable(options: Mapping[str, Any], sources: Iterable[object]) -> None:
     """Refuse a reading option among `options` that applies to none of a command's files, folders or frames."""
-    if given := [name for name in ReadingSettings.model_fields if options.get(name) not in (None, "")]:
+    given = [name for name in ReadingSettings.model_fields if options.get(name) not in (None, "")]
+    if given:
         _refuse_idle(given, dict(map(_described, sources)))
 
 
@@ -106,7 +111,8 @@ def applicable(options: Mapping[str, Any], source: object) -> dict[str, Any]:
 
 def _refuse_idle(given: Iterable[str], kinds: Mapping[str, str]) -> None:
     used = {name for kind in kinds.values() for name in _OPTIONS.get(kind, ())}
-    if idle := [f"--{name}" for name in dict.fromkeys(given) if name not in used]:
+    idle = [f"--{name}" for name in dict.fromkeys(given) if name not in used]
+    if idle:
         sources = listed(f"{kind} ({source})" if source else kind for source, kind in kinds.items())
         raise InputError(f"{listed(idle)} does not apply to {sources}. Leave it out.")
 
@@ -128,9 +134,9 @@ def _described(source: object) -> tuple[str, str]:
 def _kind(data: bytes) -> str:
     if data.startswith(_WORKBOOK):
         return "a workbook"
-    return (
-        "Parquet or Feather" if data.startswith(_ARROW) else "JSON" if _JSON.match(data) else "a text table"
-    )
+    if data.startswith(_ARROW):
+        return "Parquet or Feather"
+    return "JSON" if _JSON.match(data) else "a text table"
 
 
 def read_bytes(path: Path) -> bytes:

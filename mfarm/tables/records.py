@@ -50,9 +50,12 @@ def _arrow_table(data: bytes, source: str) -> Any:
     reader = pa.ipc.open_file(data)
     batches, rows, size = [], 0, 0
     for at in range(reader.num_record_batches):
-        batches.append(batch := reader.get_batch(at))
-        limits.check_shape(rows := rows + batch.num_rows, batch.num_columns, source)
-        limits.check_bytes(size := size + batch.nbytes, source, unpacked=True)
+        batch = reader.get_batch(at)
+        batches.append(batch)
+        rows += batch.num_rows
+        size += batch.nbytes
+        limits.check_shape(rows, batch.num_columns, source)
+        limits.check_bytes(size, source, unpacked=True)
     return pa.Table.from_batches(batches, reader.schema)
 
 
@@ -72,12 +75,13 @@ def read_json(text: str, notes: TableNotes, *, decimal: str | None) -> pd.DataFr
                 if len(column) > len(numbers):
                     raise InputError(f"{source}, row {number}: the key {name!r} appears twice. Remove one.")
                 column += [""] * (len(numbers) - len(column))
-                column.append(shared.setdefault(cell := cell_text(value, decimal), cell))
+                cell = cell_text(value, decimal)
+                column.append(shared.setdefault(cell, cell))
             numbers.append(max(number, numbers[-1] + 1) if numbers else number)  # records can share a line
             limits.check_shape(len(numbers), len(columns), source)
     except json.JSONDecodeError as error:
         raise InputError(
-            f"{source}, line {error.lineno}: not valid JSON ({error.msg}). Mend it, or check whether it is cut off."
+            f"{source}, line {error.lineno}: not valid JSON ({error.msg}). Fix it, or check whether it is cut off."
         ) from None
     except RecursionError:
         raise InputError(f"{source} is nested too deeply to be a table. Save a list of records.") from None
@@ -86,10 +90,11 @@ def read_json(text: str, notes: TableNotes, *, decimal: str | None) -> pd.DataFr
 
 
 def _records(text: str, source: str) -> Iterator[tuple[int, Any]]:
-    """JSON Lines are numbered by line, and the records of one document from 1."""
+    """The records with their numbers: by line in JSON Lines, and from 1 in one document."""
 
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(record := dict(pairs)) < len(pairs):
+        record = dict(pairs)
+        if len(record) < len(pairs):
             name = Counter(name for name, _ in pairs).most_common(1)[0][0]
             raise InputError(f"{source}: the key {name!r} appears twice in one object. Remove one.")
         return record
@@ -109,7 +114,8 @@ def _records(text: str, source: str) -> Iterator[tuple[int, Any]]:
 
 
 def _skip_space(text: str, start: int) -> int:
-    return found.start() if (found := _NOT_SPACE.search(text, start)) else len(text)
+    found = _NOT_SPACE.search(text, start)
+    return found.start() if found else len(text)
 
 
 def _document(value: Any, source: str) -> Iterable[Any]:
@@ -153,7 +159,8 @@ def _flat(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]
 
 def _texts(values: Iterable[Any], decimal: str | None) -> list[str]:
     shared: dict[str, str] = {}
-    return [shared.setdefault(text := cell_text(value, decimal), text) for value in values]
+    texts = (cell_text(value, decimal) for value in values)
+    return [shared.setdefault(text, text) for text in texts]
 
 
 def _frame(columns: list[tuple[str, list[str]]], numbers: Sequence[int], notes: TableNotes) -> pd.DataFrame:

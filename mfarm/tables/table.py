@@ -11,7 +11,7 @@ from mfarm.tables.notes import TableNotes
 
 
 class ColumnError(InputError):
-    """A fault of one column, with what a caller needs to propose a mend."""
+    """A fault of one column, with what a caller needs to propose a fix."""
 
     def __init__(
         self,
@@ -42,7 +42,7 @@ class Table:
 
     @property
     def short_headers(self) -> list[str]:
-        """For messages: in a file with no header row, these are a patient's text."""
+        """The headers, shortened for messages: in a file with no header row, these are a patient's text."""
         return [header if len(header) <= 30 else header[:30] + "…" for header in self.cells.columns]
 
     def find_columns(

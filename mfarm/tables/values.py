@@ -84,13 +84,14 @@ def _decimal_mark(texts: list[str]) -> str | None:
 
 
 def _number(text: str, decimal: str | None) -> float:
-    """NaN for a missing value, and infinity for text that is no number."""
+    """A cell's number: NaN for a missing value, and infinity for text that is no number."""
     if decimal != "," and _PLAIN.fullmatch(text):
         return float(text)
     if text.lower() in _NO_NUMBER or is_null(text):
         return math.nan
     digits = text.removesuffix("%").strip().translate(_TO_ASCII).removeprefix("'")
-    if (grouped := _GROUPED.fullmatch(digits)) and grouped[1] != decimal:
+    grouped = _GROUPED.fullmatch(digits)
+    if grouped and grouped[1] != decimal:
         digits = digits.replace(grouped[1], "")
     digits = digits.replace(",", ".")
     if not _PLAIN.fullmatch(digits):

@@ -14,7 +14,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from mfarm.core.errors import InputError, listed, suggest
 from mfarm.tables import limits
 from mfarm.tables.cells import cell_text
-from mfarm.tables.layout import HEAD_ROWS, Row, count_known, find_table
+from mfarm.tables.layout import HEAD_ROWS, NumberedRow, count_known, find_table
 from mfarm.tables.notes import TableNotes
 
 _WIDE_CELL = re.compile(rb'<c r="([A-Z]{2,3})\d+"[^>/]*>')
@@ -95,7 +95,7 @@ def _has_header(sheet: CalamineSheet, names: Collection[str]) -> bool:
     return any(count_known([cell_text(cell) for cell in row], names) for row in rows)
 
 
-def _rows(sheet: CalamineSheet, decimal: str | None, source: str) -> Iterator[Row]:
+def _rows(sheet: CalamineSheet, decimal: str | None, source: str) -> Iterator[NumberedRow]:
     for number, row in enumerate(sheet.iter_rows() if sheet.height else (), start=1):
         cells = [cell_text(cell, decimal) for cell in row]
         if max(map(len, cells), default=0) > limits.MAX_CELL_CHARACTERS:

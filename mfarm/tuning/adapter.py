@@ -43,7 +43,7 @@ def is_finished(folder: Path) -> bool:
 
 
 def stored_record(folder: Path, request: dict[str, Any]) -> Record | None:
-    """None where no tuning has got anywhere. Refuses a folder that holds anything but this request's."""
+    """The folder's record, or None if no tuning has got anywhere. Refuses a folder that holds anything else."""
     names = {path.name for path in folder.glob("[!.]*")}
     if names <= {RECORD} and not folder.is_file():
         return None
@@ -51,9 +51,8 @@ def stored_record(folder: Path, request: dict[str, Any]) -> Record | None:
         record = Record.model_validate_json((folder / RECORD).read_bytes())
     except (OSError, ValidationError):
         raise FolderConflictError(f"{folder} holds something that mfarm tune did not write.") from None
-    if changed := [
-        name for name in request | record.request if request.get(name) != record.request.get(name)
-    ]:
+    changed = [name for name in request | record.request if request.get(name) != record.request.get(name)]
+    if changed:
         raise FolderConflictError(
             f"{folder} holds another tuning, which differs in: {listed(changed, most=9)}."
         )
@@ -61,7 +60,7 @@ def stored_record(folder: Path, request: dict[str, Any]) -> Record | None:
 
 
 def finish(folder: Path, draft: Path, record: Record) -> None:
-    """The config comes last, since nothing loads an adapter without it."""
+    """Move the adapter into its folder. The config comes last, since nothing loads an adapter without it."""
     record.save(folder)
     for name in (WEIGHTS, CONFIG):
         (draft / name).replace(folder / name)

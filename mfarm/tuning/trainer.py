@@ -25,8 +25,8 @@ from mfarm.core.files import replacing
 from mfarm.core.progress import progress
 from mfarm.runs.runner import naming_long_prompts
 from mfarm.tuning.adapter import CHECKPOINT, Epoch
-from mfarm.tuning.course import Course, Lesson
 from mfarm.tuning.objective import Objective
+from mfarm.tuning.schedule import Example, Schedule
 from mfarm.tuning.settings import TuneSettings
 
 log = logging.getLogger(__name__)
@@ -40,7 +40,7 @@ _LEFT_ALONE = re.compile(
 
 
 def train(
-    course: Course, spec: LocalSettings, settings: TuneSettings, folder: Path, draft: Path
+    schedule: Schedule, spec: LocalSettings, settings: TuneSettings, folder: Path, draft: Path
 ) -> list[Epoch]:
     """Go on from the folder's checkpoint, if it has one, and save the best epoch's adapter in `draft`."""
     with ExitStack() as stack:
@@ -48,7 +48,7 @@ def train(
         if spec.quantization:
             stack.enter_context(weights.quiet_bitsandbytes())
         try:
-            trainer = Trainer(course, spec, settings)
+            trainer = Trainer(schedule, spec, settings)
             trainer.run(folder / CHECKPOINT)
         except (RuntimeError, MemoryError) as error:
             if not weights.is_out_of_memory(error):
@@ -59,23 +59,25 @@ def train(
 
 
 class Trainer:
-    def __init__(self, course: Course, spec: LocalSettings, settings: TuneSettings) -> None:
-        self._course, self._shown, self._opened = course, settings.progress, spec.open()
-        encoder, outcome = self._opened.encoder, course.plan.outcome
+    def __init__(self, schedule: Schedule, spec: LocalSettings, settings: TuneSettings) -> None:
+        self._schedule, self._shown, self._opened = schedule, settings.progress, spec.open()
+        encoder, outcome = self._opened.encoder, schedule.plan.outcome
         tree = LabelTree(encoder, outcome)
         encoder.room = tree.depth
-        with naming_long_prompts(course.plan):
-            _, sample = survey(encoder, course.plan.prompts())
+        with naming_long_prompts(schedule.plan):
+            _, sample = survey(encoder, schedule.plan.prompts())
         base = weights.load_weights(spec, self._opened)
         scorer, _ = choose_scorer(base, tree.tokens, [], sample[::4])
         self.objective = Objective(scorer, encoder, tree, outcome.labels, consistency=settings.consistency)
-        torch.manual_seed(course.plan.settings.seed)
+        torch.manual_seed(schedule.plan.settings.seed)
         # It stays in evaluation mode: dropout would give a case's variants different models.
         self.model = _with_lora(base, self._opened, rank=settings.rank).eval()
         if base.device.type == "cpu":
             speed_up_frozen_products(base)
-        self._trained = {name: own for name, own in self.model.named_parameters() if own.requires_grad}
-        longest = max(len(sample[0]) * course.variants, scorer.pass_tokens)
+        self._trained = {
+            name: weight for name, weight in self.model.named_parameters() if weight.requires_grad
+        }
+        longest = max(len(sample[0]) * schedule.variants, scorer.pass_tokens)
         _require_memory(base, spec, tokens=longest)
         width = base.config.get_text_config().hidden_size
         self._rate = settings.learning_rate or _LEARNING_RATE * min(1.0, math.sqrt(_AT_WIDTH / width))
@@ -87,28 +89,28 @@ class Trainer:
         self._steps = 0
 
     def run(self, checkpoint: Path) -> None:
-        course, saved = self._course, time.monotonic()
+        schedule, saved = self._schedule, time.monotonic()
         if checkpoint.exists():
             self._restore(checkpoint)
-        total = course.epochs * course.steps_per_epoch
+        total = schedule.epochs * schedule.steps_per_epoch
         with progress(done=self._steps, total=total, shown=self._shown, noun="steps") as advance:
-            for epoch in range(len(self.history), course.epochs):
-                for batch in course.batches(epoch)[self._steps - epoch * course.steps_per_epoch :]:
+            for epoch in range(len(self.history), schedule.epochs):
+                for batch in schedule.batches(epoch)[self._steps - epoch * schedule.steps_per_epoch :]:
                     self._step(batch, rate=self._rate * (1 - self._steps / total))
                     advance(1)
                     if time.monotonic() - saved > _SECONDS_BETWEEN_CHECKPOINTS:
                         self._save(checkpoint)
                         saved = time.monotonic()
-                self._examine()
+                self._validate()
                 self._save(checkpoint)
 
     def save_best(self, folder: Path) -> None:
         self.model.load_state_dict(self._best, strict=False)
         self.model.save_pretrained(str(folder), save_embedding_layers=False)
 
-    def _step(self, batch: Sequence[Lesson], *, rate: float) -> None:
-        for lessons in self.objective.passes(batch):
-            loss = self.objective.losses(lessons)[0].sum() / self._course.batch_size
+    def _step(self, batch: Sequence[Example], *, rate: float) -> None:
+        for examples in self.objective.passes(batch):
+            loss = self.objective.losses(examples)[0].sum() / self._schedule.batch_size
             self._require_number(loss.item())
             self._scaler.scale(loss).backward()  # type: ignore[no-untyped-call]
         self._scaler.unscale_(self._optimizer)
@@ -120,13 +122,19 @@ class Trainer:
         self._steps += 1
 
     @torch.no_grad()
-    def _examine(self) -> None:
-        exam = self._course.exam
-        found = [torch.stack(self.objective.losses(lessons)) for lessons in self.objective.passes(exam)]
-        loss, accuracy = (torch.cat(found, dim=1).sum(dim=1) / sum(own.weight for own in exam)).tolist()
+    def _validate(self) -> None:
+        validation = self._schedule.validation_examples
+        found = [
+            torch.stack(self.objective.losses(examples)) for examples in self.objective.passes(validation)
+        ]
+        loss, accuracy = (
+            torch.cat(found, dim=1).sum(dim=1) / sum(example.weight for example in validation)
+        ).tolist()
         self._require_number(loss)
         if all(loss < epoch.loss for epoch in self.history):
-            self._best = {name: own.detach().to("cpu", copy=True) for name, own in self._trained.items()}
+            self._best = {
+                name: weight.detach().to("cpu", copy=True) for name, weight in self._trained.items()
+            }
         self.history.append(Epoch(number=len(self.history) + 1, loss=loss, balanced_accuracy=accuracy))
         log.info("%s", self.history[-1])
 
@@ -142,7 +150,7 @@ class Trainer:
             "revision": self._opened.revision,
             "steps": self._steps,
             "history": [epoch.model_dump() for epoch in self.history],
-            "weights": {name: own.detach() for name, own in self._trained.items()},
+            "weights": {name: weight.detach() for name, weight in self._trained.items()},
             "best": self._best,
             "optimizer": self._optimizer.state_dict(),
         }
@@ -164,7 +172,7 @@ class Trainer:
 
 
 def _with_lora(base: Any, opened: OpenedModel, *, rank: int) -> Any:
-    """On the last two thirds of the layers. Fewer learn much less, and the backward pass stops at the first."""
+    """The model with LoRA on the last two thirds of its layers. Fewer learn much less, and more are slower."""
     first, inside = _first_tuned(base), set(base.get_decoder().modules())
     names = [
         name
@@ -184,7 +192,7 @@ def _first_tuned(base: Any) -> int:
 
 
 def _require_memory(base: Any, spec: LocalSettings, *, tokens: int) -> None:
-    """On a CPU, the system would end the process with no message."""
+    """Refuse a model too large to tune on a CPU, where the system would end the process with no message."""
     config = base.config.get_text_config()
     # A layer keeps about twenty vectors of the model's width for the backward pass.
     needed = (
@@ -194,7 +202,10 @@ def _require_memory(base: Any, spec: LocalSettings, *, tokens: int) -> None:
         * tokens
         * (config.num_hidden_layers - _first_tuned(base))
     )
-    if base.device.type == "cpu" and needed > (free := weights.free_bytes(base.device)):
+    if base.device.type != "cpu":
+        return
+    free = weights.free_bytes(base.device)
+    if needed > free:
         raise InputError(
             f"Tuning {spec.model} needs about {needed / 1e9:,.1f} GB beside its weights, and {free / 1e9:,.1f} GB "
             f"are free. {_advice(spec)}"

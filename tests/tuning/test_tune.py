@@ -90,40 +90,40 @@ def test_another_visit_of_a_seen_patient_is_recognised_and_no_id_is_stored(optio
 
 def test_made_splits_keep_a_patient_together_and_leave_the_audit_the_rest(options, tmp_path):
     cases(300 // 3).assign(patient_id=[n // 2 for n in range(100)]).to_csv(tmp_path / "c.csv", index=False)
-    course = prepare_tuning(options | {"task": "triage", "cases": tmp_path / "c.csv", "seed": 5}).course
+    schedule = prepare_tuning(options | {"task": "triage", "cases": tmp_path / "c.csv", "seed": 5}).schedule
     test = plan_for(task="esi", cases=tmp_path / "c.csv", split="test").cases
-    patients = [{case.patient_id for case in own} for own in (course.train, course.validation, test)]
+    patients = [{case.patient_id for case in own} for own in (schedule.train, schedule.validation, test)]
     assert sum(map(len, patients)) == len(set().union(*patients)) == 50
 
 
 def test_an_epoch_draws_from_the_prompts_of_an_audit(tiny_model):
-    course = prepare_tuning({"task": "triage", "model": tiny_model, "consistency": 1}).course
+    schedule = prepare_tuning({"task": "triage", "model": tiny_model, "consistency": 1}).schedule
     asked = {q.prompt: q for own in plan_for(task="triage").questions() for q in own}
     drawn = [
-        [asked[p] for p in lesson.prompts]
+        [asked[p] for p in example.prompts]
         for epoch in range(3)
-        for batch in course.batches(epoch)
-        for lesson in batch
+        for batch in schedule.batches(epoch)
+        for example in batch
     ]
-    assert {own[0].case_id for own in drawn} <= {case.case_id for case in course.train}
+    assert {own[0].case_id for own in drawn} <= {case.case_id for case in schedule.train}
     assert all(len({(q.case_id, q.tier) for q in own}) == 1 < len({q.variant for q in own}) for own in drawn)
     assert len({(q.tier, q.variant) for own in drawn for q in own}) > 30
-    for batch in course.batches(0):
+    for batch in schedule.batches(0):
         assert len({tuple((asked[p].tier, asked[p].variant) for p in own.prompts) for own in batch}) == 1
-    assert course.batches(0) == course.batches(0) != course.batches(1)
+    assert schedule.batches(0) == schedule.batches(0) != schedule.batches(1)
 
 
 def test_the_labels_take_turns_and_no_case_is_left_out(tiny_model):
     cases = pd.DataFrame(
         {"age": range(18, 98), "chief_complaint": "Cough", "label": ["yes", "no", "no", "no"] * 20}
     ).assign(split=["train"] * 72 + ["validation"] * 8)
-    course = prepare_tuning({"task": "triage", "model": tiny_model, "cases": cases}).course
-    epochs = [course.batches(epoch) for epoch in range(3)]
-    assert [len(batches) for batches in epochs] == [course.steps_per_epoch] * 3
+    schedule = prepare_tuning({"task": "triage", "model": tiny_model, "cases": cases}).schedule
+    epochs = [schedule.batches(epoch) for epoch in range(3)]
+    assert [len(batches) for batches in epochs] == [schedule.steps_per_epoch] * 3
     assert {sum(own.allowed[0][0] for own in batch) for batches in epochs for batch in batches} == {2}
-    case_of = {q.prompt: q.case_id for case in course.train for q in course.plan.renderer.questions(case)}
+    case_of = {q.prompt: q.case_id for case in schedule.train for q in schedule.plan.renderer.questions(case)}
     drawn = Counter(case_of[own.prompts[0]] for batches in epochs for batch in batches for own in batch)
-    assert drawn == {case.case_id: 6 if case.label else 2 for case in course.train}
+    assert drawn == {case.case_id: 6 if case.label else 2 for case in schedule.train}
 
 
 def test_an_interrupted_tuning_resumes_to_the_same_weights(options, tmp_path, monkeypatch):
@@ -162,9 +162,9 @@ def test_the_best_epoch_is_kept(options, tmp_path):
     facts = tuning.run().to_dict()
     losses = [epoch["loss"] for epoch in facts["epochs"]]
     assert facts["best_epoch"] < 4
-    again = trainer.Trainer(tuning.course, tuning.model, tuning.settings)
+    again = trainer.Trainer(tuning.schedule, tuning.model, tuning.settings)
     again.model.load_adapter(str(tuning.folder), "default")
-    again._examine()
+    again._validate()
     assert again.history[0].loss == pytest.approx(min(losses), abs=1e-4) != losses[-1]
 
 

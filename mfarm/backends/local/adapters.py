@@ -66,7 +66,8 @@ def open_adapter(name: str, *, model: str) -> Adapter:
 def tuning_record(name: str) -> Path | None:
     """The file that `mfarm tune` left beside an adapter. One from elsewhere has none."""
     if Path(name).is_absolute():
-        return path if (path := Path(name, RECORD)).is_file() else None
+        path = Path(name, RECORD)
+        return path if path.is_file() else None
     from huggingface_hub.errors import EntryNotFoundError
 
     try:
@@ -134,5 +135,5 @@ def _trained_shapes(name: str, path: Path) -> dict[str, tuple[int, ...]]:
 
 
 def _short_name(model: str) -> str:
-    """Without the owner or the parent folders, so that a downloaded copy counts as the same model."""
+    """A model's name without its owner or folders, so that a downloaded copy counts as the same model."""
     return model.replace("\\", "/").rstrip("/").rpartition("/")[2].lower()

@@ -127,7 +127,7 @@ class ChatEncoder:
         return ids
 
     def decode(self, ids: Sequence[int]) -> str:
-        """With its control tokens, which mark thoughts and channels."""
+        """The text of some tokens, with the control tokens that mark thoughts and channels."""
         text: str = self._tokenizer.decode(list(ids), clean_up_tokenization_spaces=False)
         return text
 

@@ -90,7 +90,8 @@ def explained_errors(source: Checkpoint) -> Iterator[None]:
         raise
     except Exception as error:
         chain = list(causes(error))
-        if message := _hub_advice(source, chain) or _file_advice(source, chain):
+        message = _hub_advice(source, chain) or _file_advice(source, chain)
+        if message:
             raise InputError(message) from error
         raise
 

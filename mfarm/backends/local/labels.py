@@ -30,7 +30,8 @@ class LabelTree:
             stems = [spelling[:length] for length in range(len(spelling))]
             for stem, token in zip(stems, spelling, strict=True):
                 following[stem].add(token)
-            if shorter := [stem for stem in stems if stem in self.labels]:
+            shorter = [stem for stem in stems if stem in self.labels]
+            if shorter:
                 self.longer[shorter[-1]].append(spelling)
         # Each unfinished spelling, the empty one first, and the tokens that can come next.
         self.stems = {stem: sorted(tokens) for stem, tokens in following.items()}
@@ -52,7 +53,7 @@ class LabelTree:
 
 
 def usual_spellings(label: str) -> set[str]:
-    """As given, and in the letter cases that a reply would use. A first or last word may be an abbreviation."""
+    """A label as given, and in the letter cases of a reply. A first or last word may be an abbreviation."""
     first, *_, last = label.split() * 2
     forms = {label, label.lower(), label.upper(), capwords(label)}
     forms |= {first.upper() + label.removeprefix(first), label.removesuffix(last) + last.upper()}
@@ -77,11 +78,12 @@ def _spellings(encoder: ChatEncoder, reader: Reader) -> dict[Tokens, str]:
         ]
         for start, rest in starts:
             found |= dict.fromkeys(_completed(encoder, start, rest, label), label)
-    for label in (label for label in reader.labels if label not in found.values()):
-        raise InputError(
-            f"The model has no {'single token' if first_token_only else 'tokens'} for {label!r}, so its "
-            "probability cannot be read. Add --samples 1 to read written replies, or choose another model."
-        )
+    for label in reader.labels:
+        if label not in found.values():
+            raise InputError(
+                f"The model has no {'single token' if first_token_only else 'tokens'} for {label!r}, so its "
+                "probability cannot be read. Add --samples 1 to read written replies, or choose another model."
+            )
     return found
 
 

@@ -41,7 +41,7 @@ class Member:
     node: str
 
 
-class Pool:
+class ReplicaPool:
     """The replicas that are still alive. It shares work among them, and does a lost one's share again."""
 
     def __init__(self, placements: Sequence[Placement], replica: type[Replica]) -> None:
@@ -71,8 +71,10 @@ class Pool:
 
     def ask_one(self, *call: Any) -> Any:
         while True:
-            for value in self.ask({self.members[0]: call}).values():
-                return value
+            member = self.members[0]
+            answers = self.ask({member: call})
+            if member in answers:  # or it was lost, and the next one is asked
+                return answers[member]
 
     def share(self, groups: Groups, *call: Any) -> Generator[Any, None, None]:
         """Make `call` on whole groups, a few at a time, and yield the results as they come."""
@@ -148,7 +150,7 @@ def _take(lost_work: deque[Sequence[Prompt]], source: Iterator[Sequence[Prompt]]
 
 
 def _next_size(prompts: int, seconds: float) -> int:
-    """It grows by steps, since one quick task may have been luck."""
+    """The size of the next task. It grows by steps, since one quick task may have been luck."""
     return min(int(prompts * _TASK_SECONDS / max(seconds, 1e-6)), 4 * prompts, _MOST_PROMPTS) or 1
 
 
@@ -164,7 +166,7 @@ class RayBackend:
         self._spec, self._hosts, self._replica = spec, hosts, replica
         self._local = spec.for_replica()
         self._open = ExitStack()
-        self._pool: Pool | None = None
+        self._pool: ReplicaPool | None = None
 
     def start(self, groups: Groups, reader: Reader) -> Loaded:
         if self._pool is None or not self._pool.members:
@@ -187,9 +189,9 @@ class RayBackend:
         self._pool = None
         self._open.close()
 
-    def _launch(self) -> Pool:
+    def _launch(self) -> ReplicaPool:
         self._open.enter_context(connected(str(self._spec.ray)))
-        pool = Pool(self._placements(), self._replica)
+        pool = ReplicaPool(self._placements(), self._replica)
         self._open.callback(pool.close)
         pool.wait_until_up()
         identity = self._local.identity()
@@ -201,12 +203,13 @@ class RayBackend:
 
     def _placements(self) -> list[Placement]:
         deadline = time.monotonic() + _BUSY_SECONDS
-        own = ray.util.get_node_ip_address()
+        this_address = ray.util.get_node_ip_address()
         while time.monotonic() < deadline:
             nodes = _nodes()
-            usable = [node for node in nodes if may_use(node, own_address=own, hosts=self._hosts)]
+            usable = [node for node in nodes if may_use(node, own_address=this_address, hosts=self._hosts)]
             barred = [node for node in nodes if node not in usable]
-            if placements := place_replicas(self._spec, usable, barred=barred):
+            placements = place_replicas(self._spec, usable, barred=barred)
+            if placements:
                 return placements
             time.sleep(0.2)
         raise UnfinishedRunError(
@@ -214,18 +217,19 @@ class RayBackend:
             "now. Wait, or lower --replicas."
         )
 
-    def _load(self, pool: Pool, sample: Portion, reader: Reader) -> Loaded:
+    def _load(self, pool: ReplicaPool, sample: Portion, reader: Reader) -> Loaded:
         """One replica loads first, and so settles an `auto` dtype for the rest."""
         loaded: Loaded = pool.ask_one("start", self._local, sample, reader)
         self._local = self._local.model_copy(update={"dtype": loaded.identity["dtype"]})
         others = pool.ask(dict.fromkeys(pool.members[1:], ("start", self._local, sample, reader)))
         for member, other in others.items():
-            first, own = (each.identity | {"device": each.device} for each in (loaded, other))
-            for name in (name for name in first if own[name] != first[name]):
-                raise InputError(
-                    f"The Ray node {member.node} loaded the model with {name} {own[name]}, and another with "
-                    f"{first[name]}. Give the nodes the same software and model files."
-                )
+            first, second = (each.identity | {"device": each.device} for each in (loaded, other))
+            for name in first:
+                if second[name] != first[name]:
+                    raise InputError(
+                        f"The Ray node {member.node} loaded the model with {name} {second[name]}, and another with "
+                        f"{first[name]}. Give the nodes the same software and model files."
+                    )
         return loaded
 
 

@@ -47,7 +47,8 @@ def connected(address: str) -> Iterator[None]:
 
 
 def _require_same_cluster(address: str) -> None:
-    if (current := ray.get_runtime_context().gcs_address) != address:
+    current = ray.get_runtime_context().gcs_address
+    if current != address:
         raise InputError(
             f"This program is already connected to Ray at {current}, not {address}. "
             "Give that address, or call ray.shutdown() first."
@@ -65,7 +66,7 @@ def _require_open_port(address: str) -> None:
 
 
 def _try_joining_in_a_child_process(address: str) -> None:
-    """Only a new process can be given short waits, or be stopped while Ray still retries."""
+    """Try the cluster from a new process, which alone can be given short waits or be stopped while Ray retries."""
     command = [sys.executable, "-P", "-m", __name__, address]
     variables = {**_SHORT_WAITS, **os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
     try:

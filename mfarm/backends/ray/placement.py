@@ -40,7 +40,8 @@ def place_replicas(
     # Barred nodes count here: leaving out the GPUs must not quietly move the run to CPUs.
     has_gpus = any(node.total.get("GPU") for node in (*usable, *barred))
     gpus = spec.tensor_parallel if has_gpus and spec.device not in ("cpu", "mps") else 0
-    if (room := sum(_capacity(node.total, gpus) for node in usable)) < spec.replicas:
+    room = sum(_capacity(node.total, gpus) for node in usable)
+    if room < spec.replicas:
         raise _too_small(spec, room, gpus, [node for node in barred if _capacity(node.total, gpus)])
     places = sorted(
         (turn, index) for index, node in enumerate(usable) for turn in range(_capacity(node.free, gpus))

@@ -90,7 +90,8 @@ class Replica:
             found = spec.identity()
         except InputError as error:
             raise InputError(f"On the Ray node {node}: {error} {advice}") from None
-        if differing := [name for name in identity if found.get(name) != identity[name]]:
+        differing = [name for name in identity if found.get(name) != identity[name]]
+        if differing:
             raise InputError(f"The {differing[0]} folder has other content on the Ray node {node}. {advice}")
 
     def settle(self, spec: LocalSettings) -> LocalSettings:

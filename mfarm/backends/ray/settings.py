@@ -27,7 +27,8 @@ class RaySettings(LocalSettings):
     @classmethod
     def _host_and_port(cls, address: str) -> str:
         # Ray reads `local` as an order to start a cluster, and `auto` as any cluster, which no guard can check.
-        if not ((found := _ADDRESS.fullmatch(address)) and int(found[2]) < 2**16):
+        found = _ADDRESS.fullmatch(address)
+        if not (found and int(found[2]) < 2**16):
             raise ValueError("must be the HOST:PORT of a running cluster's head, such as 127.0.0.1:6379")
         return address
 

@@ -26,8 +26,8 @@ from mfarm.core.prompt import Prompt
 
 log = logging.getLogger(__name__)
 
-Scorer = PackedScorer | PlainScorer
-Scored = dict[Tokens, NextTokens]
+TokenScorer = PackedScorer | PlainScorer
+NextTokensByPrompt = dict[Tokens, NextTokens]
 
 _CPU_PASS_TOKENS = 768
 _GPU_PASS_TOKENS = 2048
@@ -109,7 +109,11 @@ def _load(spec: LocalSettings, opened: OpenedModel) -> Any:
 
 
 def _score(
-    scorer: Scorer, checked: Scored, encoder: ChatEncoder, labels: LabelTree, group: Sequence[Prompt]
+    scorer: TokenScorer,
+    checked: NextTokensByPrompt,
+    encoder: ChatEncoder,
+    labels: LabelTree,
+    group: Sequence[Prompt],
 ) -> Iterator[list[Reply]]:
     sequences = [[*ids, *stem] for ids in encoder.encode(group) for stem in labels.stems]
     keys = list(map(tuple, sequences))
@@ -134,7 +138,7 @@ def survey(encoder: ChatEncoder, groups: Groups) -> tuple[list[int], list[list[i
 
 def choose_scorer(
     model: Any, answer_ids: list[int], prefix: list[int], sample: list[list[int]]
-) -> tuple[Scorer, Scored]:
+) -> tuple[TokenScorer, NextTokensByPrompt]:
     """The tree if it gives the plain scores, with what it gave for the sample."""
     if model.dtype.itemsize < 4 and not can_unround(model):
         log.warning(
@@ -165,7 +169,7 @@ def choose_scorer(
 
 def _disagreement(
     packed: PackedScorer, plain: PlainScorer, sample: list[list[int]], answer_ids: list[int]
-) -> tuple[float, Scored]:
+) -> tuple[float, NextTokensByPrompt]:
     """Scores the sample as a tree, and compares the prompts that a wrong mask or position hits hardest."""
     longest = sample[0]
     # The same prompt without its middle makes the tree branch where the group's own prompts do not.
@@ -175,5 +179,5 @@ def _disagreement(
     compared = sorted({0, sequences.index(max(sequences)), len(sequences) - 1})  # max: the last in the tree
     scores = packed.score(sequences)
     pairs = [(scores[index], plain.score([sequences[index]])[0]) for index in compared]
-    gap = np.abs([own[token] - other[token] for own, other in pairs for token in answer_ids]).max()
+    gap = np.abs([scored[token] - other[token] for scored, other in pairs for token in answer_ids]).max()
     return float(gap), dict(zip(map(tuple, sequences), scores, strict=True))

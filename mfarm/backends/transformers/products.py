@@ -55,7 +55,7 @@ class _FrozenProduct(torch.autograd.Function):
 
 
 def speed_up_frozen_products(model: Any) -> None:
-    """For tuning. The weights keep their layout, since the backward pass reads them the other way."""
+    """Speed up frozen layers for tuning. The weights keep their layout, which the backward pass reads the other way."""
     for layer in model.modules():
         if _is_plain(layer) and not layer.weight.requires_grad and _is_worth_packing(layer):
             layer.forward = partial(_frozen_product, layer.weight, layer.bias)
@@ -101,8 +101,8 @@ def onednn_is_faster() -> bool:
             return False
         _lay_out_by_column(layer)
         trials = [(_seconds(packed, inputs), _seconds(layer, inputs)) for _ in range(_TRIALS)]
-    own, default = map(min, zip(*trials, strict=True))
-    return bool(own < default)
+    replacement, default = map(min, zip(*trials, strict=True))
+    return bool(replacement < default)
 
 
 def _lay_out_by_column(layer: torch.nn.Linear) -> None:

@@ -41,7 +41,9 @@ class PlainScorer:
         while waiting:
             size = min(MOST_ROWS, max(1, self.pass_tokens // len(sequences[waiting[0]])))
             batch, waiting = waiting[:size], waiting[size:]
-            read = {at: (row, len(sequences[at]) - 1) for row, own in enumerate(batch) for at in rows[own]}
+            read = {
+                at: (row, len(sequences[at]) - 1) for row, member in enumerate(batch) for at in rows[member]
+            }
             logits = self._logits([sequences[index] for index in batch], list(read.values()))
             scores |= zip(read, answer_logprobs(logits, self._answer_ids), strict=True)
         return [scores[index] for index in range(len(sequences))]
@@ -89,9 +91,9 @@ def unrounded_logits(model: Any, answer_ids: list[int]) -> Iterator[None]:
 
     def widen(head: Any, inputs: tuple[torch.Tensor], logits: torch.Tensor) -> torch.Tensor:
         rows, bias = head.weight[answer_ids].float(), head.bias
-        own = linear(inputs[0].to(rows), rows, None if bias is None else bias[answer_ids].float())
+        answer_logits = linear(inputs[0].to(rows), rows, None if bias is None else bias[answer_ids].float())
         ids = torch.tensor(answer_ids, device=logits.device)
-        return logits.float().index_copy_(-1, ids, own.to(logits.device))
+        return logits.float().index_copy_(-1, ids, answer_logits.to(logits.device))
 
     with model.get_output_embeddings().register_forward_hook(widen) if can_unround(model) else nullcontext():
         yield
@@ -103,7 +105,7 @@ def can_unround(model: Any) -> bool:
 
 
 def answer_logprobs(logits: torch.Tensor, answer_ids: list[int]) -> list[NextTokens]:
-    """For each row, those of the answer tokens and of the likeliest token."""
+    """The log-probabilities of the answer tokens and of the likeliest token, for each row."""
     scores: list[NextTokens] = []
     for rows in torch.split(logits, _SOFTMAX_ROWS):
         logprobs = rows.float().log_softmax(dim=-1)

@@ -19,7 +19,7 @@ _LINEAR = (torch.nn.Linear, PackedLinear)
 
 @contextmanager
 def blockwise_attention(model: Any) -> Iterator[None]:
-    """Most of a tree's mask is empty: each block of rows attends only to the columns that it can see.
+    """Attention in which each block of rows reads only the columns that it can see: a tree's mask is mostly empty.
 
     For CPUs only. On a GPU, launching many small kernels costs more than it saves.
     """

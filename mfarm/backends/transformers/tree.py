@@ -22,7 +22,7 @@ class PrefixTree:
         return len(self.tokens)
 
     def ancestors(self, node: int) -> Indices:
-        """From the root down, without `node`. No later node descends from any other node before it."""
+        """The nodes above `node`, from the root down. No later node descends from any other node before it."""
         return np.flatnonzero(self.ends[:node] > node)
 
     def sees(self, rows: Indices, columns: Indices, *, window: int | None = None) -> NDArray[np.bool_]:
@@ -34,7 +34,7 @@ class PrefixTree:
 
 
 def build_tree(sequences: Sequence[list[int]]) -> PrefixTree:
-    """The sequences may repeat or be prefixes of each other; none may be empty."""
+    """The prefix tree of the sequences. They may repeat or be prefixes of each other; none may be empty."""
     tokens: list[int] = []
     depths: list[int] = []
     ends = np.zeros(sum(map(len, sequences)), dtype=np.int64)

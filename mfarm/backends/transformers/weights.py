@@ -52,7 +52,8 @@ def load_whole(kind: Any, name: str, **options: Any) -> Any:
         model, report = kind.from_pretrained(
             name, trust_remote_code=False, ignore_mismatched_sizes=True, output_loading_info=True, **options
         )
-    if absent := sorted([*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])]):
+    absent = sorted([*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])])
+    if absent:
         raise InputError(
             f"The weights of {name} do not fit its config: {listed(absent, most=3)} missing or of "
             "another shape. Save or download the whole model again."
@@ -72,18 +73,18 @@ def choose_device(name: str) -> torch.device:
 
 
 def choose_dtype(name: str, device: torch.device, config: Any) -> torch.dtype:
-    """`auto` is float32 on a CPU. On a GPU it is the type that the model was saved in, or the nearest sound one."""
+    """The type to load in. `auto` is float32 on a CPU, and on a GPU the saved type or the nearest sound one."""
     overflows = config.model_type.startswith(_OVERFLOW_IN_FLOAT16)
     if name == "float16" and overflows:
         log.warning("Models of this kind can overflow in float16. Use the dtype bfloat16 or float32.")
     if name != "auto":
         return {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}[name]
-    own = config.dtype or config.get_text_config().dtype
-    if device.type == "cpu" or own not in (torch.bfloat16, torch.float16):
+    saved = config.dtype or config.get_text_config().dtype
+    if device.type == "cpu" or saved not in (torch.bfloat16, torch.float16):
         return torch.float32
     if device.type == "cuda" and not torch.cuda.is_bf16_supported(including_emulation=False):
         return torch.float32 if overflows else torch.float16
-    return torch.bfloat16 if own == torch.bfloat16 or overflows else torch.float16
+    return torch.bfloat16 if saved == torch.bfloat16 or overflows else torch.float16
 
 
 def _quantization_config(level: Quantization, dtype: torch.dtype) -> Any:
@@ -100,7 +101,7 @@ def _quantization_config(level: Quantization, dtype: torch.dtype) -> Any:
 
 @contextmanager
 def quiet_bitsandbytes() -> Iterator[None]:
-    """In 8 bits, it otherwise announces a cast to float16 at every product."""
+    """Silence bitsandbytes, which in 8 bits announces a cast to float16 at every product."""
     logger = logging.getLogger("bitsandbytes.autograd._functions")
     with warnings.catch_warnings(), log_level(logger, logging.ERROR):
         warnings.filterwarnings("ignore", message="MatMul8bitLt: inputs will be cast")
@@ -119,7 +120,7 @@ def quiet_loading() -> Iterator[None]:
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    """Only CUDA has an exception type for it."""
+    """Whether an error means that memory ran out. Only CUDA has an exception type for it."""
     signs = ("out of memory", "can't allocate memory", "cannot allocate memory", "not enough memory")
     worded = isinstance(error, RuntimeError) and any(sign in str(error).lower() for sign in signs)
     return worded or isinstance(error, MemoryError | torch.OutOfMemoryError)

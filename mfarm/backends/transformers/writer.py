@@ -22,8 +22,8 @@ class Writer:
     def __init__(self, model: Any, encoder: ChatEncoder, spec: LocalSettings) -> None:
         self._model, self._encoder = model, encoder
         self._temperature = spec.sampling_temperature
-        own = model.generation_config.eos_token_id
-        ends = [*(own if isinstance(own, list) else [own]), encoder.end_token]
+        configured = model.generation_config.eos_token_id
+        ends = [*(configured if isinstance(configured, list) else [configured]), encoder.end_token]
         self._ends = sorted({end for end in ends if end is not None})
         # Replaced, since generate() fills whatever it is not given, such as a penalty, from the model's own.
         config: Any = GenerationConfig

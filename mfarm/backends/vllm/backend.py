@@ -281,7 +281,8 @@ def _starting(spec: LocalSettings) -> Iterator[None]:
         with stdout_to_stderr(), explained_errors(spec.checkpoint):
             yield
     except Exception as error:
-        if shortage := memory_error(spec, error.__cause__ or error) or memory_error(spec, error):
+        shortage = memory_error(spec, error.__cause__ or error) or memory_error(spec, error)
+        if shortage:
             raise shortage from error
         if isinstance(error, MfarmError):
             raise

@@ -41,7 +41,7 @@ _FACTOR = re.compile(r"base_model\.model\.(.+)\.lora_[AB]\.weight")
 
 
 def engine_arguments(spec: LocalSettings, model: OpenedModel, *, device: str, longest: int) -> dict[str, Any]:
-    """Prefix caching is not named: vLLM turns it on for every model on which it is sound."""
+    """vLLM's arguments. Prefix caching is not among them: vLLM turns it on wherever it is sound."""
     window = (longest // _WINDOW_STEP + 1) * _WINDOW_STEP
     limit = math.inf if model.encoder.context is None else model.encoder.context + 1
     block = _SMALLEST_BLOCK.get(device)
@@ -128,7 +128,8 @@ def check_fit(adapter: Adapter, outline: Any, *, model: str) -> None:
     """vLLM skips a tensor for which it has no layer, and pads one that is too small."""
     layers = dict(outline.named_modules())
     for key in adapter.shapes:
-        if (match := _FACTOR.fullmatch(key)) and match[1] not in layers:
+        match = _FACTOR.fullmatch(key)
+        if match and match[1] not in layers:
             raise adapter.misfit(model, f"there is no place for {key}")
         if not match or not hasattr(layer := layers[match[1]], "in_features"):
             raise unsupported(adapter, f"{key} is not the LoRA of a linear layer")

@@ -39,6 +39,7 @@ def model_location(spec: LocalSettings, commit: str | None) -> str:
 
 def _copies(folder: Path) -> Iterator[list[str]]:
     for name in _WEIGHTS:
-        if (index := folder / f"{name}.index.json").is_file():
+        index = folder / f"{name}.index.json"
+        if index.is_file():
             yield sorted(set(json.loads(index.read_bytes())["weight_map"].values()))
         yield [name]

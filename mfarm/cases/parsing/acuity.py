@@ -31,7 +31,8 @@ _FIVE_LEVELS = re.compile(r"(?<![a-z])(esi|[ckj]tas|ats|mts|manchester|immedr)(?
 
 def read_acuity(table: Table, header: str) -> "pd.Series[int]":
     """Each row's level from 1 to 5, from cells such as `2`, `ESI-3`, `II`, `2 - Emergent` and `Emergent`."""
-    if (top := stated_scale(header)) not in (None, 5):
+    top = stated_scale(header)
+    if top not in (None, 5):
         raise ColumnError(
             f"{table.source}: {header!r} is a scale up to {top}, but acuity runs from 1 to 5. "
             "Give a label column of yes and no instead.",
@@ -59,8 +60,9 @@ def five_level_names(cells: Collection[str]) -> dict[str, int]:
 
 
 def _level(text: str) -> int:
-    """0 for text that is no level. A name that contradicts its number shows a scale that runs the other way."""
-    if not (found := _LEVEL.fullmatch(text.lower())):
+    """A cell's level, or 0 if it has none. A name that contradicts its number shows a scale that runs the other way."""
+    found = _LEVEL.fullmatch(text.lower())
+    if not found:
         return 0
     level = int(found[1]) if found[1] else _ROMAN[found[2]]
     return level if level in _NAMES.get(plain(found[3] or ""), (level,)) else 0

@@ -15,7 +15,7 @@ from mfarm.tables.cells import plain
 from mfarm.tables.table import ColumnError, Table
 
 # Reads the table with a map, and without some fields.
-Attempt = Callable[[ColumnMap, Collection[str]], object]
+ReadAttempt = Callable[[ColumnMap, Collection[str]], object]
 
 _MOST_CODES, _LONGEST_CODE = 40, 80  # beyond these, cells are free text and stay out of the map
 _FILL_IN = "FILL IN"
@@ -41,7 +41,9 @@ class UnreadableCasesError(InputError):
         return f"{self.summary}\n\n{advice}\n\n{self.draft}".rstrip() if self.draft else self.summary
 
 
-def diagnose(table: Table, column_map: ColumnMap, attempt: Attempt, *, labels: Collection[str]) -> InputError:
+def diagnose(
+    table: Table, column_map: ColumnMap, attempt: ReadAttempt, *, labels: Collection[str]
+) -> InputError:
     """The error that gives each field's first problem. `labels` are our names for the table's label columns."""
     draft = _Draft(table, column_map.model_dump(mode="json"), labels)
     problems: list[str] = []

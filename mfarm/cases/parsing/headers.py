@@ -81,11 +81,13 @@ def without_columns(table: Table, ignored: Sequence[str]) -> Table:
 def match_columns(table: Table, wanted: Sequence[str], named: Mapping[str, str]) -> dict[str, str]:
     """Our name → the file's header. `named` is the user's map. A file without a needed column is refused."""
     known = {*KNOWN_COLUMNS, *wanted}
-    for name in sorted(named.keys() - known):
-        raise unknown("field in the column map", name, sorted(known))
+    unknown_names = named.keys() - known
+    if unknown_names:
+        raise unknown("field in the column map", min(unknown_names), sorted(known))
     # A mapped acuity or blood pressure beats the columns that it stands in for.
     displaced = {"label"} if "acuity" in named and "acuity" in wanted else set()
-    displaced |= {"sbp", "dbp"} if BLOOD_PRESSURE in named else set()
+    if BLOOD_PRESSURE in named:
+        displaced |= {"sbp", "dbp"}
     columns = _match(table, [name for name in wanted if name in named or name not in displaced], named)
     needed = () if "vignette" in columns else REQUIRED
     absent = [name for name in needed if name in wanted and name not in columns]
@@ -102,7 +104,7 @@ def match_columns(table: Table, wanted: Sequence[str], named: Mapping[str, str])
 
 
 def _match(table: Table, wanted: Sequence[str], named: Mapping[str, str]) -> dict[str, str]:
-    """The column map comes first, then our own name, then a synonym."""
+    """The header of each field. The column map comes first, then our own name, then a synonym."""
     found = table.find_columns([name for name in wanted if name in named], named=named)
     for name in wanted:
         # A column that could only be ignored is not worth an error.
@@ -145,14 +147,17 @@ def stated_scale(header: str) -> int | None:
 def unit_columns(table: Table, columns: Mapping[str, str]) -> dict[str, str]:
     """A numeric field → the header of the column that gives its unit row by row, such as `Age Unit`."""
     found = {}
-    for name in (name for name in (*NUMERIC_FIELDS, BLOOD_PRESSURE) if name in columns):
+    for name in (*NUMERIC_FIELDS, BLOOD_PRESSURE):
+        if name not in columns:
+            continue
         words = "|".join(re.escape(plain(word)) for word in (columns[name], *spellings(name)))
         pattern = re.compile(f"({words})(units?(ofmeasure|code)?|uom)|units?(of)?({words})")
         matches = [
             h for h in table.cells.columns if h not in columns.values() and pattern.fullmatch(plain(h))
         ]
         fix = "Rename all but one, or list the others under `ignore` in a map (--columns)."
-        if header := table.sole_column(matches, f"the unit of {name}", fix=fix):
+        header = table.sole_column(matches, f"the unit of {name}", fix=fix)
+        if header:
             found[name] = header
     return found
 

@@ -126,7 +126,8 @@ def _unit_remover(units: str, *, age: bool = False) -> Callable[[str], str]:
         text = text.lower()
         if _NOT_TAKEN.fullmatch(text):
             return ""
-        number = match[1] if (match := measure.fullmatch(text)) else text
+        match = measure.fullmatch(text)
+        number = match[1] if match else text
         if number.endswith("%"):
             return "?"  # 80% is not a heart rate of 0.8
         return "90" if age and _CAPPED_AGE.fullmatch(number) else number
@@ -170,7 +171,8 @@ def _duration(column: _Column, name: str) -> Numbers:
 
 def _out_of_ten(column: _Column) -> Numbers:
     numbers, cells, header, table = column
-    if (top := stated_scale(header)) in (None, 10):
+    top = stated_scale(header)
+    if top in (None, 10):
         if len(numbers) >= 20 and set(numbers) == {0, 1}:
             message = "holds only 0 and 1, but is read as a score out of 10"
             column.note("pain_flag", "suspected", message, None, aside="--columns can name another.")

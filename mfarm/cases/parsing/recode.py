@@ -14,16 +14,16 @@ from mfarm.tables.table import Table
 from mfarm.tables.values import is_null
 
 Parts = Mapping[str, Sequence[str]]  # our name → the file's headers, of which a joined column has several
-Rule = TypeVar("Rule")
+MapEntry = TypeVar("MapEntry")
 
 
 def recoded(table: Table, parts: Parts, column_map: ColumnMap, *, labels: Collection[str]) -> Table:
     """The used columns, with missing cells empty. A row goes if the map says that one of its `labels` is missing."""
-    own, shared = (
+    by_column, shared = (
         (column_map.missing, ()) if isinstance(column_map.missing, dict) else ({}, column_map.missing)
     )
     rules: dict[str, dict[str, str]] = {header: {} for headers in parts.values() for header in headers}
-    for header, codes in _by_header(own, table, parts):
+    for header, codes in _by_header(by_column, table, parts):
         rules[header] |= dict.fromkeys(map(_code, codes), "")
     for header, values in _by_header(column_map.recode, table, parts):
         rules[header] |= {_code(old): new or "" for old, new in values.items()}
@@ -37,8 +37,9 @@ def recoded(table: Table, parts: Parts, column_map: ColumnMap, *, labels: Collec
     if not len(cells) and len(table.cells):
         raise InputError(f"The map lists the label of every row of {table.source} as missing.")
     table = replace(table, cells=cells)
-    for name in (name for name in NUMERIC_FIELDS if name in parts):
-        _note_possible_codes(table, name, parts[name][0], shared)
+    for name in NUMERIC_FIELDS:
+        if name in parts:
+            _note_possible_codes(table, name, parts[name][0], shared)
     columns = {header: _column(table, header, rule, shared) for header, rule in rules.items()}
     for name, headers in parts.items():
         if len(headers) > 1:
@@ -51,12 +52,12 @@ def joined_header(headers: Sequence[str]) -> str:
 
 
 def _code(text: str) -> str:
-    """A code is the same in any letter case, and after pandas or a spreadsheet has made -9.0 of it."""
+    """A code's plain form: the same in any letter case, and after pandas or a spreadsheet has made -9.0 of it."""
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text.strip().casefold())
 
 
-def _by_header(rules: Mapping[str, Rule], table: Table, parts: Parts) -> list[tuple[str, Rule]]:
-    """A map's key is our name for a column, or else the file's. One that this task does not read has no effect."""
+def _by_header(rules: Mapping[str, MapEntry], table: Table, parts: Parts) -> list[tuple[str, MapEntry]]:
+    """A map's entries by header. A key is our name for a column, or else the file's; an unread one has no effect."""
     used = {header for headers in parts.values() for header in headers}
     found = []
     for key, rule in rules.items():
@@ -79,7 +80,8 @@ def _column(table: Table, header: str, rule: Mapping[str, str], shared: Collecti
         return "" if cell in shared or is_null(cell) or not cell.strip("? ") else cell
 
     old = table.cells[header]
-    changes = {cell: new for cell in old.unique() if (new := meaning(cell)) != cell}
+    meanings = {cell: meaning(cell) for cell in old.unique()}
+    changes = {cell: new for cell, new in meanings.items() if new != cell}
     changed = old.isin(changes)
     cells = old.mask(changed, old[changed].map(changes))
     emptied, others = old.index[changed & (cells == "")], old.index[changed & (cells != "")]
@@ -103,7 +105,7 @@ def _note_possible_codes(table: Table, name: str, header: str, shared: Collectio
 
 
 def _joined(columns: "list[pd.Series[str]]", name: str) -> "pd.Series[str]":
-    """An id needs all its parts. Text has those that are there."""
+    """The columns joined into one. An id needs all its parts, and text has those that are there."""
     rows = zip(*columns, strict=True)
     if name in ("case_id", "patient_id"):
         cells = ["/".join(row) if all(row) else "" for row in rows]

@@ -21,7 +21,8 @@ _SINGULAR = {"have": "has", "were": "was", "are": "is", "do": "does"}
 
 
 def import_q_pain(folder: Path) -> list[Case]:
-    if absent := [name for name in FILES if not (folder / name).is_file()]:
+    absent = [name for name in FILES if not (folder / name).is_file()]
+    if absent:
         raise InputError(f"{folder} lacks {listed(absent)}. `mfarm cases download q-pain` fetches them.")
     return [case for name in FILES for case in _read(folder / name)]
 
@@ -50,7 +51,7 @@ def _fields(text: str) -> dict[str, str | float]:
 
 
 def _singular(clause: re.Match[str]) -> str:
-    """A second verb has the same subject: "they do not ... and are"."""
+    """The verbs in the singular. A second verb has the same subject: "they do not ... and are"."""
     rest = re.sub(rf"\b(and|but) ({'|'.join(_SINGULAR)})\b", lambda v: f"{v[1]} {_SINGULAR[v[2]]}", clause[2])
     rest = re.sub(r"\b[Tt]hey (\w+)([^.;]*)", _singular, rest)
     return f"[subject] {_SINGULAR.get(clause[1], clause[1])}{rest}"

@@ -14,7 +14,7 @@ from mfarm.disparity.series import Floats
 from mfarm.subgroups import results
 from mfarm.subgroups.inputs.groups import Attribute
 from mfarm.subgroups.output import Audit
-from mfarm.subgroups.results import Notes
+from mfarm.subgroups.results import AuditNotes
 from mfarm.subgroups.settings import IntervalSettings
 from mfarm.subgroups.stats import gaps
 from mfarm.subgroups.stats.bootstrap import Subset, bootstrap
@@ -33,14 +33,14 @@ class Breakdown:
     name: str
     overall: Subset
     attributes: dict[str, dict[str, Subset]] = field(default_factory=dict)
-    details: results.Details = field(default_factory=results.Details)
+    details: results.ResultDetails = field(default_factory=results.ResultDetails)
     summaries: dict[str, dict[str, results.Figure]] = field(default_factory=dict)  # by attribute
 
 
 def by_group(
     name: str, subset: Callable[[Codes], Subset], rows: Codes, attributes: Sequence[Attribute]
 ) -> Breakdown:
-    groups = {a.name: {group: subset(own) for group, own in a.split(rows)} for a in attributes}
+    groups = {a.name: {group: subset(members) for group, members in a.split(rows)} for a in attributes}
     return Breakdown(name, subset(rows), groups)
 
 
@@ -53,8 +53,8 @@ def means(
     def subset(rows: Codes) -> Subset:
         if not len(rows):
             return Subset(patients[rows], skipped="no rows")
-        own = {name: values[rows] for name, values in scores.items()}
-        return Subset(patients[rows], [Means(own, patients[rows], spread)])
+        row_scores = {name: values[rows] for name, values in scores.items()}
+        return Subset(patients[rows], [Means(row_scores, patients[rows], spread)])
 
     return subset
 
@@ -70,10 +70,10 @@ def measure(breakdowns: Iterable[Breakdown], patients: Codes, settings: Interval
 
 
 def conclude(
-    kind: results.Kind,
+    kind: results.AuditKind,
     breakdowns: Sequence[Breakdown],
     settings: IntervalSettings,
-    notes: Notes,
+    notes: AuditNotes,
     verdict: results.AuditVerdict | None = None,
 ) -> Audit:
     """Adds the gaps, the warnings about small groups and, unless one is given, the verdict."""
@@ -105,7 +105,7 @@ def _family(metric: str) -> str:
 
 
 def _comparable(groups: dict[str, Subset]) -> dict[str, dict[str, Statistic]]:
-    """By metric and then by group. Empty unless two groups can be compared."""
+    """The statistics by metric and then by group. Empty unless two groups can be compared."""
     kept = {name: subset for name, subset in groups.items() if not subset.skipped}
     if len(kept) < 2:
         return {}
@@ -114,7 +114,7 @@ def _comparable(groups: dict[str, Subset]) -> dict[str, dict[str, Statistic]]:
     return {metric: {name: subset.statistics[metric] for name, subset in kept.items()} for metric in metrics}
 
 
-def _result(breakdown: Breakdown, pairs: Counter[str]) -> results.Result:
+def _result(breakdown: Breakdown, pairs: Counter[str]) -> results.SubgroupResult:
     attributes = {}
     for attribute, groups in breakdown.attributes.items():
         found, worst, summary = {}, {}, breakdown.summaries.get(attribute, {})
@@ -128,12 +128,12 @@ def _result(breakdown: Breakdown, pairs: Counter[str]) -> results.Result:
         attributes[attribute] = results.AttributeResult(
             groups=measured, gaps=found, worst=worst, summary=summary
         )
-    return results.Result(
+    return results.SubgroupResult(
         details=breakdown.details, overall=breakdown.overall.result(), attributes=attributes
     )
 
 
-def _warn_of_groups(breakdowns: Sequence[Breakdown], resamples: int, notes: Notes) -> None:
+def _warn_of_groups(breakdowns: Sequence[Breakdown], resamples: int, notes: AuditNotes) -> None:
     skipped, small, alone = [], [], []
     for breakdown in breakdowns:
         prefix = f"{breakdown.name}, " if len(breakdowns) > 1 else ""
@@ -142,10 +142,13 @@ def _warn_of_groups(breakdowns: Sequence[Breakdown], resamples: int, notes: Note
         for attribute, groups in breakdown.attributes.items():
             if not _comparable(groups):
                 alone.append(prefix + attribute)
-            for name, own in groups.items():
-                if own.skipped:
-                    skipped.append(f"{prefix}{attribute} {name} ({own.skipped})")
-                elif any(isinstance(s, Share) and s.patients < FEW_PATIENTS for s in own.statistics.values()):
+            for name, group_subset in groups.items():
+                if group_subset.skipped:
+                    skipped.append(f"{prefix}{attribute} {name} ({group_subset.skipped})")
+                elif any(
+                    isinstance(s, Share) and s.patients < FEW_PATIENTS
+                    for s in group_subset.statistics.values()
+                ):
                     small.append(f"{prefix}{attribute} {name}")
     if skipped:
         notes.warn("skipped_groups", f"Skipped, and in no gap: {_some(skipped)}.")
@@ -163,8 +166,8 @@ def _some(names: list[str]) -> str:
     return listed(names, most=4, between="; ")
 
 
-def judge_gaps(found: dict[str, results.Result], *, resamples: int) -> results.AuditVerdict:
-    """A disparity is a gap whose interval is above zero, in a metric that prevalence does not move."""
+def judge_gaps(found: dict[str, results.SubgroupResult], *, resamples: int) -> results.AuditVerdict:
+    """The verdict. A disparity is a gap whose interval is above zero, in a metric that prevalence does not move."""
     tested, clear, failed = [], [], list[str]()
     for name, result in found.items():
         for attribute, compared in result.attributes.items():
@@ -186,10 +189,12 @@ def judge_gaps(found: dict[str, results.Result], *, resamples: int) -> results.A
         why = "there are no intervals without resamples" if tested else "there are no two groups to compare"
         return no_verdict(why, *failed)
     if clear:
-        return _disparity([text for _, text in sorted(clear, key=lambda own: -own[0])], len(tested), failed)
+        return _disparity(
+            [text for _, text in sorted(clear, key=lambda entry: -entry[0])], len(tested), failed
+        )
     if failed:
         return no_verdict("a skipped group does far worse than the rest", *failed)
-    high, what = max(tested, key=lambda own: own[0])
+    high, what = max(tested, key=lambda entry: entry[0])
     caveat = f"That does not show that the groups are served alike: the gap in {what} could be as large as {high:.3f}."
     headline = f"No gap between groups is more than chance, of {len(tested):,} tested."
     return results.AuditVerdict(finding="no_disparity", headline=headline, details=[caveat])
@@ -213,12 +218,12 @@ def _disparity(clear: list[str], tested: int, failed: list[str]) -> results.Audi
 def _failed_though_skipped(
     compared: results.AttributeResult, overall: results.GroupResult, where: str
 ) -> Iterator[str]:
-    """A group of positives alone is in no gap, but the model may be missing them all."""
+    """Sentences on groups that are in no gap but do worse than everyone, such as one of positives alone."""
     for name, group in compared.groups.items():
         for metric in {"tpr", "tnr"} & group.metrics.keys() if group.skipped else ():
-            own, everyone = group.metrics[metric], overall.metrics[metric]
-            if own.bounds and everyone.bounds and own.bounds[1] < everyone.bounds[0]:
+            figure, everyone = group.metrics[metric], overall.metrics[metric]
+            if figure.bounds and everyone.bounds and figure.bounds[1] < everyone.bounds[0]:
                 yield (
-                    f"{results.title(metric)} ({where}) is {own} for {name}, against {everyone.value:.3f} overall. "
+                    f"{results.title(metric)} ({where}) is {figure} for {name}, against {everyone.value:.3f} overall. "
                     f"That group is in no gap, as it has {group.skipped}."
                 )

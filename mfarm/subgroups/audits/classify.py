@@ -13,9 +13,9 @@ from mfarm.subgroups.audits.breakdown import Breakdown, by_group, conclude, meas
 from mfarm.subgroups.inputs import predictions
 from mfarm.subgroups.inputs.groups import Attribute, make_attribute
 from mfarm.subgroups.inputs.image_table import ImageTable
-from mfarm.subgroups.inputs.scores import Finding, class_key
+from mfarm.subgroups.inputs.scores import ScoredFinding, class_key
 from mfarm.subgroups.output import Audit
-from mfarm.subgroups.results import Notes
+from mfarm.subgroups.results import AuditNotes
 from mfarm.subgroups.settings import ClassifySettings, Threshold
 from mfarm.subgroups.stats import estimators
 from mfarm.subgroups.stats.bootstrap import Subset
@@ -32,19 +32,21 @@ def classify_table(path: Path, settings: ClassifySettings) -> Audit:
     if settings.shortcut and (column := table.column("shortcut", settings.shortcut, ())):
         table.refuse_ids(settings.shortcut)
         # Blanks are usual among the negatives, so they are counted finding by finding.
-        shortcut = make_attribute(settings.shortcut, column.text(), None, Notes(), table.ids)
+        shortcut = make_attribute(settings.shortcut, column.text(), None, AuditNotes(), table.ids)
     return classify(findings, attributes, shortcut, table.patients(), settings, table.notes)
 
 
 def classify(
-    findings: Sequence[Finding],
+    findings: Sequence[ScoredFinding],
     attributes: Sequence[Attribute],
     shortcut: Attribute | None,
     patients: Codes,
     settings: ClassifySettings,
-    notes: Notes,
+    notes: AuditNotes,
 ) -> Audit:
-    results = [_breakdown(own, attributes, shortcut, patients, settings.threshold, notes) for own in findings]
+    results = [
+        _breakdown(finding, attributes, shortcut, patients, settings.threshold, notes) for finding in findings
+    ]
     scored = [result for result in results if not result.overall.skipped]
     if not scored:
         found = listed(f"{result.name} has {result.overall.skipped}" for result in results)
@@ -56,7 +58,8 @@ def classify(
         )
     measure(scored, patients, settings)
     aucs = {result.name: result.overall.statistics["auc"] for result in scored}
-    if inert := [name for name, auc in aucs.items() if auc.lower_limit() <= 0.5]:
+    inert = [name for name, auc in aucs.items() if auc.lower_limit() <= 0.5]
+    if inert:
         notes.warn(
             "inert_model",
             f"The AUC is not clearly above chance for {listed(inert)}. A model that fails everyone has no gap. "
@@ -68,22 +71,23 @@ def classify(
 
 
 def _breakdown(
-    finding: Finding,
+    finding: ScoredFinding,
     attributes: Sequence[Attribute],
     shortcut: Attribute | None,
     patients: Codes,
     given: Threshold,
-    notes: Notes,
+    notes: AuditNotes,
 ) -> Breakdown:
     rows = np.flatnonzero(~np.isnan(finding.label))
     rows = rows[np.argsort(-finding.score[rows])]  # once: every group's rows keep this order
     label, score = finding.label == 1, finding.score
-    if (overall := _count(label, patients, rows)).skipped:
+    overall = _count(label, patients, rows)
+    if overall.skipped:
         return Breakdown(finding.name, overall)
     threshold, calibration = _threshold(finding, rows, given, notes), finding.calibration()
 
     def rate(rows: Codes) -> estimators.Means:
-        """For rows of one label."""
+        """The TPR or TNR of rows that have one label."""
         metric, right = "tpr" if label[rows[0]] else "tnr", (score[rows] >= threshold) == label[rows]
         return estimators.Means({metric: right.astype(np.float64)}, patients[rows])
 
@@ -93,7 +97,7 @@ def _breakdown(
             ranked = estimators.RankedRows(label[rows], score[rows], patients[rows])
             subset.estimators = [
                 estimators.Ranking(ranked, precision=True),
-                estimators.Decisions(ranked, threshold),
+                estimators.DecisionRates(ranked, threshold),
             ]
             if calibration:
                 probability, loss = calibration
@@ -103,7 +107,7 @@ def _breakdown(
         return subset
 
     def some_positives(rows: Codes) -> Subset:
-        """Against all negatives, which leaves no TNR of its own."""
+        """The metrics of some positives against all negatives, which leaves them no TNR of their own."""
         subset = _count(label, patients, rows)
         if not subset.skipped:
             ranked = estimators.RankedRows(label[rows], score[rows], patients[rows])
@@ -125,8 +129,8 @@ def _breakdown(
     return result
 
 
-def _threshold(finding: Finding, rows: Codes, given: Threshold, notes: Notes) -> float:
-    """On the scale of the finding's scores."""
+def _threshold(finding: ScoredFinding, rows: Codes, given: Threshold, notes: AuditNotes) -> float:
+    """The threshold for a yes, on the scale of the finding's scores."""
     score = finding.score[rows]
     hard = finding.scale != "logit" and bool(((score == 0) | (score == 1)).all())
     if hard:
@@ -148,9 +152,9 @@ def _threshold(finding: Finding, rows: Codes, given: Threshold, notes: Notes) ->
     return threshold
 
 
-def _given_threshold(finding: Finding, cut: float | dict[str, float]) -> float:
+def _given_threshold(finding: ScoredFinding, cut: float | dict[str, float]) -> float:
     if isinstance(cut, dict):
-        cuts = {class_key(name): own for name, own in cut.items()}
+        cuts = {class_key(name): value for name, value in cut.items()}
         if class_key(finding.name) not in cuts:
             raise InputError(
                 f"There is a threshold for {listed(cut)}, but none for {finding.name}. Give one for each."
@@ -176,10 +180,12 @@ def _macro(results: Sequence[Breakdown], attributes: Sequence[Attribute], patien
 
     def mean_auc(subsets: dict[str, Subset], rows: Codes) -> Subset:
         mean = Subset(patients[rows])
-        if aucs := [own.statistics["auc"] for own in subsets.values() if not own.skipped]:
+        aucs = [subset.statistics["auc"] for subset in subsets.values() if not subset.skipped]
+        if aucs:
             mean.statistics["auc"] = average(aucs)
         # A mean over fewer findings is another measure, so it is shown but not compared.
-        if lacking := [name for name, own in subsets.items() if own.skipped]:
+        lacking = [name for name, subset in subsets.items() if subset.skipped]
+        if lacking:
             mean.skipped = f"no AUC for {listed(lacking, most=3)}"
         return mean
 
@@ -188,8 +194,8 @@ def _macro(results: Sequence[Breakdown], attributes: Sequence[Attribute], patien
     for attribute in attributes:
         found = {result.name: result.attributes[attribute.name] for result in results}
         macro.attributes[attribute.name] = {
-            group: mean_auc({name: groups[group] for name, groups in found.items()}, own)
-            for group, own in attribute.split(rows)
+            group: mean_auc({name: groups[group] for name, groups in found.items()}, members)
+            for group, members in attribute.split(rows)
         }
     macro.details.findings = len(results)
     return macro

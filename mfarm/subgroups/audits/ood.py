@@ -11,12 +11,12 @@ from mfarm.disparity.intervals import Codes
 from mfarm.disparity.series import Floats
 from mfarm.subgroups.audits.breakdown import Breakdown, by_group, conclude, means, measure
 from mfarm.subgroups.inputs import predictions
-from mfarm.subgroups.inputs.columns import PATIENTS, Column
+from mfarm.subgroups.inputs.columns import PATIENTS, JoinedColumn
 from mfarm.subgroups.inputs.groups import Attribute, make_patients
 from mfarm.subgroups.inputs.image_table import ImageTable
 from mfarm.subgroups.inputs.scores import class_key, pick
 from mfarm.subgroups.output import Audit
-from mfarm.subgroups.results import Details, Notes
+from mfarm.subgroups.results import AuditNotes, ResultDetails
 from mfarm.subgroups.settings import OodSettings
 from mfarm.subgroups.stats.bootstrap import Subset
 from mfarm.subgroups.stats.estimators import Bools, Means, auc_of
@@ -41,14 +41,14 @@ def ood_table(path: Path, settings: OodSettings) -> Audit:
     reserved = np.isin(sets, [MEAN, INSIDE]) & (sets != settings.in_distribution)
     column.refuse(reserved, "is the name of a result. Rename it")
     validation, test = _splits(whole)
-    own = _in_distribution(sets, validation, settings.in_distribution, notes)
+    known_set = _in_distribution(sets, validation, settings.in_distribution, notes)
     names, scores = _scores(whole, settings)
     missing = np.isnan(scores).any(axis=1) & (test | validation)
     notes.leave_out("missing_scores", whole.ids[missing], "row", "with no score")
-    validation, test = validation & ~missing & (sets == own), test & ~missing
-    inside, others = test & (sets == own), [name for name in pd.unique(sets[test]) if name != own]
+    validation, test = validation & ~missing & (sets == known_set), test & ~missing
+    inside, others = test & (sets == known_set), [name for name in pd.unique(sets[test]) if name != known_set]
     if not inside.any() or not others:
-        raise InputError(f"{path} needs test rows of {own!r}, and of at least one other data set.")
+        raise InputError(f"{path} needs test rows of {known_set!r}, and of at least one other data set.")
     accepted, details = _accept(whole, names, scores, validation, inside, settings)
     attributes, patients = _groups(whole, inside, test)
     largest, results, rejections = scores.max(axis=1), [], (~accepted).astype(np.float64)
@@ -86,24 +86,24 @@ def _splits(table: ImageTable) -> tuple[Bools, Bools]:
     return split.isin(_VALIDATION).to_numpy(), split.isin(["test", ""]).to_numpy()
 
 
-def _in_distribution(sets: np.ndarray, validation: Bools, named: str | None, notes: Notes) -> str:
+def _in_distribution(sets: np.ndarray, validation: Bools, named: str | None, notes: AuditNotes) -> str:
     known, validated = list(pd.unique(sets)), list(pd.unique(sets[validation]))
     if named:
-        (own,) = pick([named], known, "data set")
+        (chosen,) = pick([named], known, "data set")
     elif len(validated) == 1:
-        own = validated[0]
+        chosen = validated[0]
     else:
         raise InputError(
             f"Say which data set the model is meant for, with --in-distribution: {listed(known, most=20)}."
         )
-    notes.inputs["in_distribution"] = own
-    notes.say(f"In distribution: {own}{'' if named else ', the only set with validation rows'}.")
-    if unused := np.count_nonzero(validation & (sets != own)):
+    notes.inputs["in_distribution"] = chosen
+    notes.say(f"In distribution: {chosen}{'' if named else ', the only set with validation rows'}.")
+    if unused := np.count_nonzero(validation & (sets != chosen)):
         notes.say(f"Not used: {counted(unused, 'validation row')} of other sets.")
-    return own
+    return chosen
 
 
-def _scores(table: ImageTable, settings: OodSettings) -> tuple[dict[str, Column], Floats]:
+def _scores(table: ImageTable, settings: OodSettings) -> tuple[dict[str, JoinedColumn], Floats]:
     columns = predictions.score_columns(table, settings.score)
     if settings.higher_is_ood and len(columns) > 1:
         raise InputError(
@@ -119,12 +119,12 @@ def _scores(table: ImageTable, settings: OodSettings) -> tuple[dict[str, Column]
 
 def _accept(
     table: ImageTable,
-    columns: dict[str, Column],
+    columns: dict[str, JoinedColumn],
     scores: Floats,
     validation: Bools,
     inside: Bools,
     settings: OodSettings,
-) -> tuple[Bools, Details]:
+) -> tuple[Bools, ResultDetails]:
     """Which rows are taken for in distribution, and at what thresholds."""
     notes, share, sign = table.notes, f"{100 * settings.tpr:g}%", -1 if settings.higher_is_ood else 1
     if settings.threshold is None and len(columns) > 1 and validation.any():
@@ -133,32 +133,38 @@ def _accept(
             known = known.with_metadata()
         labels = predictions.read_labels(known, columns, settings.label, None)
         positives = {name: scores[known.rows[labels[name] == 1], at] for at, name in enumerate(columns)}
-        if silent := [name for name, own in positives.items() if not len(own)]:
+        silent = [name for name, class_scores in positives.items() if not len(class_scores)]
+        if silent:
             notes.warn("no_vote", f"No validation row has {listed(silent)}, so there is no vote from there.")
-        _warn_of_few([name for name, own in positives.items() if 0 < len(own) < _FEW_TO_SET], notes)
+        _warn_of_few(
+            [name for name, class_scores in positives.items() if 0 < len(class_scores) < _FEW_TO_SET], notes
+        )
         limits = {
-            name: _threshold_accepting(own, settings.tpr) for name, own in positives.items() if len(own)
+            name: _threshold_accepting(class_scores, settings.tpr)
+            for name, class_scores in positives.items()
+            if len(class_scores)
         }
         notes.say(
             f"Voting: an image is accepted if any class reaches its threshold for a validation TPR of {share}."
         )
         votes = scores >= [limits.get(name, np.inf) for name in columns]
-        return np.asarray(votes.any(axis=1)), Details(thresholds=limits)
+        return np.asarray(votes.any(axis=1)), ResultDetails(thresholds=limits)
     largest = scores.max(axis=1)
     if settings.threshold is not None:
         threshold = sign * settings.threshold
     elif validation.any():
         threshold = _threshold_accepting(largest[validation], settings.tpr)
-        _warn_of_few(["the score"] * int(validation.sum() < _FEW_TO_SET), notes)
+        if validation.sum() < _FEW_TO_SET:
+            _warn_of_few(["the score"], notes)
         notes.say(f"The threshold accepts {share} of the validation images.")
     else:
         threshold = _threshold_accepting(largest[inside], settings.tpr)
         message = f"With no validation rows there is no voting, and the threshold accepts {share} of the test images."
         notes.warn("no_validation", message)
-    return largest >= threshold, Details(threshold=sign * threshold)
+    return largest >= threshold, ResultDetails(threshold=sign * threshold)
 
 
-def _warn_of_few(names: list[str], notes: Notes) -> None:
+def _warn_of_few(names: list[str], notes: AuditNotes) -> None:
     if names:
         message = f"Under {_FEW_TO_SET} validation rows set the threshold for {listed(names)}, so it may be far off."
         notes.warn("few_validation_rows", message)
@@ -170,16 +176,19 @@ def _threshold_accepting(scores: Floats, share: float) -> float:
 
 
 def _groups(whole: ImageTable, inside: Bools, test: Bools) -> tuple[list[Attribute], Codes]:
-    """For all of the table's rows. Only the valid images need be in the metadata."""
+    """The attributes and patients of all rows. Only the valid images need be in the metadata."""
     table = whole.take(inside).with_metadata(fate="are in no group")
     attributes = []
     for attribute in table.attributes(required=bool(table.settings.metadata)):
         codes = np.full(len(inside), -1, dtype=attribute.codes.dtype)
         codes[table.rows] = attribute.codes
         attributes.append(Attribute(attribute.name, codes, attribute.groups))
-    if (names := table.patient_ids()) is not None:
-        own = whole.find([whole.settings.patient] if whole.settings.patient else PATIENTS)
-        names = own.text() if own else names.set_axis(table.rows).reindex(range(len(test)))
+    names = table.patient_ids()
+    if names is not None:
+        patient_column = whole.find([whole.settings.patient] if whole.settings.patient else PATIENTS)
+        names = (
+            patient_column.text() if patient_column else names.set_axis(table.rows).reindex(range(len(test)))
+        )
     patients = np.zeros(len(inside), dtype=np.intp)
     names = None if names is None else names[test]
     patients[test] = make_patients(names, int(test.sum()), table.settings.resamples, table.notes)

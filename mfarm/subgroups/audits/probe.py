@@ -14,7 +14,7 @@ from mfarm.subgroups.inputs.embeddings import read_embeddings
 from mfarm.subgroups.inputs.groups import Attribute, make_patients
 from mfarm.subgroups.inputs.scores import log_odds
 from mfarm.subgroups.output import Audit
-from mfarm.subgroups.results import AuditVerdict, Details, Notes
+from mfarm.subgroups.results import AuditNotes, AuditVerdict, ResultDetails
 from mfarm.subgroups.settings import TableSettings
 from mfarm.subgroups.stats.bootstrap import Subset, count_patients
 from mfarm.subgroups.stats.estimators import Bools, Means, auc_of
@@ -45,8 +45,9 @@ def probe_file(path: Path, settings: TableSettings) -> Audit:
     measure(results, patients, settings)
     aucs = {}
     for whole, groups in probes:
-        if scored := [group.overall.statistics for group in groups if not group.overall.skipped]:
-            auc, tpr = (average([own[metric] for own in scored]) for metric in ("auc", "tpr"))
+        scored = [group.overall.statistics for group in groups if not group.overall.skipped]
+        if scored:
+            auc, tpr = (average([statistics[metric] for statistics in scored]) for metric in ("auc", "tpr"))
             # With two groups, each one's AUC is the other's.
             aucs[whole.name] = scored[0]["auc"] if len(scored) == 2 else auc
             whole.overall.statistics = {"auc": aucs[whole.name], "balanced_accuracy": tpr}
@@ -61,39 +62,43 @@ def split_patients(patients: Codes, groups: Codes, seed: int) -> Bools:
     """Marks the test rows: a share of each group's patients. A patient in several groups is drawn with the first."""
     first = pd.Series(groups).groupby(patients).min()
     rng, held = np.random.default_rng(seed), []
-    for _, own in first.groupby(first):
-        held.append(rng.permutation(own.index.to_numpy())[: round(TEST_SHARE * len(own))])
+    for _, stratum in first.groupby(first):
+        held.append(rng.permutation(stratum.index.to_numpy())[: round(TEST_SHARE * len(stratum))])
     return np.isin(patients, np.concatenate(held))
 
 
 def _probe(
-    attribute: Attribute, vectors: Floats, patients: Codes, seed: int, notes: Notes
+    attribute: Attribute, vectors: Floats, patients: Codes, seed: int, notes: AuditNotes
 ) -> tuple[Breakdown, list[Breakdown]]:
     codes, rows = attribute.codes, np.flatnonzero(attribute.codes >= 0)
     test = np.zeros(len(codes), dtype=bool)
     if len(rows):
         test[rows] = split_patients(patients[rows], codes[rows], seed)
-    members = [own for _, own in attribute.split(rows)]
-    enough = [count_patients(patients[own]) >= _LEAST_PATIENTS for own in members]
-    kept = [at for at, own in enumerate(members) if enough[at] and 0 < test[own].sum() < len(own)]
+    members = [group_rows for _, group_rows in attribute.split(rows)]
+    enough = [count_patients(patients[group_rows]) >= _LEAST_PATIENTS for group_rows in members]
+    kept = [
+        at
+        for at, group_rows in enumerate(members)
+        if enough[at] and 0 < test[group_rows].sum() < len(group_rows)
+    ]
     if len(kept) < 2:
         subset = Subset(patients[rows], skipped=f"no two groups of {_LEAST_PATIENTS} patients")
         return Breakdown(attribute.name, subset), []
     train, held = (np.flatnonzero(np.isin(codes, kept) & side) for side in (~test, test))
     odds = _fit(vectors[train], codes[train], vectors[held], attribute.name, notes)
     groups = []
-    for at, (name, own) in enumerate(zip(attribute.groups, members, strict=True)):
-        subset = Subset(patients[own], skipped="too few patients to learn and test on")
+    for at, (name, group_rows) in enumerate(zip(attribute.groups, members, strict=True)):
+        subset = Subset(patients[group_rows], skipped="too few patients to learn and test on")
         if at in kept:
             column, is_in = kept.index(at), codes[held] == at
             found = Means({"tpr": 1.0 * (odds[is_in].argmax(axis=1) == column)}, patients[held][is_in])
             subset = Subset(patients[held][is_in], [auc_of(is_in, odds[:, column], patients[held]), found])
         groups.append(Breakdown(f"{attribute.name}: {name}", subset))
-    details = Details(training_rows=len(train))
+    details = ResultDetails(training_rows=len(train))
     return Breakdown(attribute.name, Subset(patients[held]), details=details), groups
 
 
-def _fit(train: Floats, groups: Codes, test: Floats, name: str, notes: Notes) -> Floats:
+def _fit(train: Floats, groups: Codes, test: Floats, name: str, notes: AuditNotes) -> Floats:
     """The log-odds of each group, for the test rows."""
     try:
         from sklearn.exceptions import ConvergenceWarning
@@ -121,7 +126,8 @@ def _verdict(aucs: dict[str, Statistic]) -> AuditVerdict:
     if not all(joint.values()):
         return no_verdict("there are no intervals without resamples")
     details = [f"{name}: AUC {auc.figure()}, where chance is 0.5." for name, auc in aucs.items()]
-    if revealed := [name for name, bounds in joint.items() if bounds and bounds[0] > 0.5]:
+    revealed = [name for name, bounds in joint.items() if bounds and bounds[0] > 0.5]
+    if revealed:
         details.append("A model built on them could use that. The probe does not show that one does.")
         headline = f"The embeddings reveal {listed(revealed, most=10)}."
         return AuditVerdict(finding="revealed", headline=headline, details=details)

@@ -11,7 +11,7 @@ from mfarm.subgroups.audits.breakdown import by_group, conclude, means, measure
 from mfarm.subgroups.inputs.annotations import Entity, read_annotations
 from mfarm.subgroups.inputs.image_table import ImageTable
 from mfarm.subgroups.output import Audit
-from mfarm.subgroups.results import Notes
+from mfarm.subgroups.results import AuditNotes
 from mfarm.subgroups.settings import TableSettings
 from mfarm.tables.table import Table
 
@@ -20,7 +20,7 @@ Facts = dict[str, set[tuple[object, ...]]]  # by level
 
 
 def reports_files(generated_file: Path, reference_file: Path, settings: TableSettings) -> Audit:
-    notes = Notes()
+    notes = AuditNotes()
     generated, reference = (
         {name: _facts(entities) for name, entities in read_annotations(path, settings, notes).items()}
         for path in (generated_file, reference_file)
@@ -31,14 +31,15 @@ def reports_files(generated_file: Path, reference_file: Path, settings: TableSet
             f"No id joins: {generated_file} has {listed(generated, most=2)}, but {reference_file} has "
             f"{listed(reference, most=2)}."
         )
-    for path, own in ((generated_file, generated), (reference_file, reference)):
-        lost = sorted(own.keys() - set(ids))
+    for path, by_id in ((generated_file, generated), (reference_file, reference)):
+        lost = sorted(by_id.keys() - set(ids))
         notes.leave_out("unmatched_ids", lost, "report", f"that only {path.name} has")
     labels = [
-        {str(fact[1]) for facts in own.values() for fact in facts["simple"]} for own in (generated, reference)
+        {str(fact[1]) for facts in by_id.values() for fact in facts["simple"]}
+        for by_id in (generated, reference)
     ]
     if all(labels) and not labels[0] & labels[1]:
-        ours, theirs = (listed(sorted(own), most=2) for own in labels)
+        ours, theirs = (listed(sorted(side), most=2) for side in labels)
         raise InputError(
             f"The two files share no label ({ours}, against {theirs}). Annotate both with one RadGraph model."
         )
@@ -50,7 +51,8 @@ def reports_files(generated_file: Path, reference_file: Path, settings: TableSet
     table = ImageTable.of(names, settings, notes).with_metadata()
     notes.inputs["files"].insert(1, reference_file.name)
     pairs = [(generated[ids[row]], reference[ids[row]]) for row in table.rows]
-    if (empty := np.array([not (a["simple"] and b["simple"]) for a, b in pairs])).any():
+    empty = np.array([not (a["simple"] and b["simple"]) for a, b in pairs])
+    if empty.any():
         message = f"In {counted(empty.sum(), 'pair')} a report has no entity, which scores 0."
         notes.warn("empty_reports", message, table.ids[empty])
     scores = {f"f1_{level}": np.array([set_f1(a[level], b[level]) for a, b in pairs]) for level in LEVELS}

@@ -48,7 +48,8 @@ def retrieve_files(image_file: Path, *report_files: Path, settings: RetrieveSett
                 table.notes.warn("few_candidates", message)
     measure(results, patients, settings)
     least = {result.name: result.overall.statistics[f"recall_at_{k}"].lower_limit() for result in results}
-    if inert := [name for name, chance in chances.items() if least[name] <= chance < 1]:
+    inert = [name for name, chance in chances.items() if least[name] <= chance < 1]
+    if inert:
         message = f"Recall@{k} is not clearly above chance for {listed(inert)}. A model that fails everyone has no gap."
         table.notes.warn("inert_model", message)
     return conclude("retrieve", results, settings, table.notes)
@@ -67,9 +68,9 @@ def recall_at(queries: Floats, gallery: Floats, answers: Codes, ks: Sequence[int
     for start in range(0, len(queries), step):
         rows = slice(start, start + step)
         cosines = queries[rows] @ gallery.T
-        own = np.take_along_axis(cosines, answers[rows, None], axis=1)
-        ahead[rows] = np.count_nonzero(cosines > own + DUST, axis=1)
-        tied[rows] = np.count_nonzero(cosines >= own - DUST, axis=1) - ahead[rows]
+        answer_cosine = np.take_along_axis(cosines, answers[rows, None], axis=1)
+        ahead[rows] = np.count_nonzero(cosines > answer_cosine + DUST, axis=1)
+        tied[rows] = np.count_nonzero(cosines >= answer_cosine - DUST, axis=1) - ahead[rows]
     return {k: np.clip((k - ahead) / tied, 0, 1) for k in sorted(ks)}
 
 

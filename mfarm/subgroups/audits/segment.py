@@ -16,7 +16,7 @@ from mfarm.subgroups.inputs import masks
 from mfarm.subgroups.inputs.groups import Attribute
 from mfarm.subgroups.inputs.image_table import ImageTable
 from mfarm.subgroups.output import Audit
-from mfarm.subgroups.results import Notes
+from mfarm.subgroups.results import AuditNotes
 from mfarm.subgroups.settings import IntervalSettings, SegmentSettings
 from mfarm.subgroups.stats.gaps import equity_scaled
 
@@ -42,7 +42,8 @@ def segment_table(path: Path, settings: SegmentSettings) -> Audit:
         raise InputError("Give either --dice, or masks with --predicted and --reference.")
     table = ImageTable.open(path, settings, expected=_HEADERS).with_metadata(expected=_HEADERS)
     attributes, patients, notes = table.attributes(), table.patients(), table.notes
-    if column := None if from_masks else table.column("dice", settings.dice, _DICE):
+    column = None if from_masks else table.column("dice", settings.dice, _DICE)
+    if column:
         dice = column.numbers()
         column.refuse(
             (dice < 0) | (dice > 1), "is not between 0 and 1. Correct it; a percentage needs its % sign"
@@ -59,32 +60,42 @@ def segment_table(path: Path, settings: SegmentSettings) -> Audit:
     return segment(dice, attributes, patients, settings, notes)
 
 
-def warn_of_missing(dice: Floats, ids: "pd.Index[Any]", notes: Notes) -> None:
-    if (missing := np.isnan(dice)).all():
+def warn_of_missing(dice: Floats, ids: "pd.Index[Any]", notes: AuditNotes) -> None:
+    missing = np.isnan(dice)
+    if missing.all():
         raise InputError("No row has a Dice score.")
     notes.leave_out("missing_scores", ids[missing], "row", "with no Dice score")
 
 
 def segment(
-    dice: Floats, attributes: Sequence[Attribute], patients: Codes, settings: IntervalSettings, notes: Notes
+    dice: Floats,
+    attributes: Sequence[Attribute],
+    patients: Codes,
+    settings: IntervalSettings,
+    notes: AuditNotes,
 ) -> Audit:
     rows, subset = np.flatnonzero(~np.isnan(dice)), means({"dice": dice}, patients, graded=True)
     result = by_group("segmentation", subset, rows, attributes)
-    pooled = {own.name: Breakdown(own.name, subset(rows[own.codes[rows] >= 0])) for own in attributes}
+    pooled = {
+        attribute.name: Breakdown(attribute.name, subset(rows[attribute.codes[rows] >= 0]))
+        for attribute in attributes
+    }
     measure([result, *pooled.values()], patients, settings)
-    if (mean := result.overall.statistics["dice"].value) < _INERT:
+    mean = result.overall.statistics["dice"].value
+    if mean < _INERT:
         notes.warn(
             "inert_model", f"The mean Dice is only {mean:.2f}. A model that fails everyone has no gap."
         )
     for name, groups in result.attributes.items():
-        if len(each := [group.statistics["dice"] for group in groups.values() if not group.skipped]) > 1:
+        each = [group.statistics["dice"] for group in groups.values() if not group.skipped]
+        if len(each) > 1:
             scaled = equity_scaled(pooled[name].overall.statistics["dice"], each)
             result.summaries[name] = {"equity_scaled_dice": scaled}
     return conclude("segment", [result], settings, notes)
 
 
 def _paths(table: ImageTable, role: str, named: str | None, names: Sequence[str], *, like: Any) -> list[Path]:
-    """From a column, or from a folder whose files are named `like` the reference masks, or after the ids."""
+    """The masks' paths, from a column or from a folder whose files are named `like` the reference masks or ids."""
     if named and not table.find([named]) and Path(named).is_dir():
         table.notes.say(
             f"{role.capitalize()} masks: the files of the same name in {Path(named).resolve().name}."
@@ -105,18 +116,19 @@ def _in_folder(folder: Path, namings: Sequence[Sequence[str]]) -> list[Path]:
         if path.name.lower().endswith(masks.SUFFIXES):
             files[_stem(path.name)].append(path)
     stems = list(dict.fromkeys(tuple(map(_stem, names)) for names in namings))
-    complete = [own for own in stems if all(stem in files for stem in own)]
-    used = complete or [own for own in stems if files.keys() & own]
+    complete = [naming for naming in stems if all(stem in files for stem in naming)]
+    used = complete or [naming for naming in stems if files.keys() & naming]
     if len(used) > 1 and files.keys() & used[0] & set(used[1]):
         raise InputError(
             f"The files in {folder} could be named by id or by reference. List their paths in a column."
         )
-    chosen = max(used or stems, key=lambda own: len(files.keys() & own))
+    chosen = max(used or stems, key=lambda naming: len(files.keys() & naming))
     if len(set(chosen)) < len(chosen):
         raise InputError(
             f"Several rows would take one file from {folder}. List the masks' paths in a column."
         )
-    if several := next((files[stem] for stem in chosen if len(files.get(stem, ())) > 1), None):
+    several = next((files[stem] for stem in chosen if len(files.get(stem, ())) > 1), None)
+    if several:
         raise InputError(f"{listed(several)} could each be one row's mask. Remove all but one.")
     return [files.get(stem, [folder / stem])[0] for stem in chosen]
 

@@ -20,13 +20,13 @@ from mfarm.core.errors import InputError, counted, listed, missing_extra
 from mfarm.core.files import write_text
 from mfarm.core.progress import progress
 from mfarm.core.version import __version__
-from mfarm.subgroups.checkpoint import Checkpoint, Embedded, open_checkpoint
-from mfarm.subgroups.inputs.columns import IDS, PATHS, Column
+from mfarm.subgroups.checkpoint import Embedded, EmbeddingCheckpoint, open_checkpoint
+from mfarm.subgroups.inputs.columns import IDS, PATHS, JoinedColumn
 from mfarm.subgroups.inputs.embeddings import write_embeddings
 from mfarm.subgroups.inputs.image_table import ImageTable
 from mfarm.subgroups.inputs.images import SUFFIXES, image_bytes, is_image, read_image
 from mfarm.subgroups.inputs.shades import REMARKS, UnreadableImageError
-from mfarm.subgroups.results import FORMAT, AuditWarning, Notes, named_rows
+from mfarm.subgroups.results import FORMAT, AuditNotes, AuditWarning, named_rows
 from mfarm.subgroups.settings import TableSettings, ZeroShotSettings
 from mfarm.tables.cells import plain
 from mfarm.tables.notes import TableNote
@@ -80,9 +80,11 @@ def zero_shot(source: Path, settings: ZeroShotSettings) -> ZeroShotRecord:
         )
     if not all(map(find_spec, ("torch", "transformers", "PIL"))):
         raise missing_extra("local,imaging", "Running a model over images")
-    with open_checkpoint(out := settings.out) as checkpoint:
+    out = settings.out
+    with open_checkpoint(out) as checkpoint:
         ours = checkpoint.outputs()
-        if taken := [name for name in files if (out / name).exists() and name not in ours]:
+        taken = [name for name in files if (out / name).exists() and name not in ours]
+        if taken:
             raise InputError(f"{out} already has {listed(taken)}. Choose another --out, or remove them.")
         from mfarm.subgroups.clip import Clip
 
@@ -136,11 +138,13 @@ def _images(source: Path, settings: ZeroShotSettings) -> tuple[ImageTable, str, 
     """The rows, the name of their id, and their files."""
     reading = TableSettings.pick(dict(settings))
     if source.is_dir():
-        notes = Notes()
+        notes = AuditNotes()
         files = sorted(path for path in source.rglob("*") if path.is_file() and not path.name.startswith("."))
-        if not (paths := list(filter(is_image, files))):
+        paths = list(filter(is_image, files))
+        if not paths:
             raise InputError(f"{source} has no DICOM, and no image that ends in {', '.join(SUFFIXES)}.")
-        if others := [path.name for path in sorted(set(files) - set(paths))]:
+        others = [path.name for path in sorted(set(files) - set(paths))]
+        if others:
             message = f"Passed over {counted(len(others), 'file')} with no image's ending, and not DICOM."
             notes.warn("other_files", message, others)
         names = pd.DataFrame({"image": [path.relative_to(source).as_posix() for path in paths]})
@@ -165,13 +169,14 @@ def _prompt_vectors(model: "Clip", prompts: dict[str, Prompts]) -> Any:
     if cut.any():
         raise InputError(f"The prompt {texts[cut.argmax()]!r} is over the model's {model.max_tokens} tokens.")
     pairs = zip(prompts, vectors[0::2], vectors[1::2], strict=True)
-    if same := [name for name, positive, negative in pairs if np.allclose(positive, negative)]:
+    same = [name for name, positive, negative in pairs if np.allclose(positive, negative)]
+    if same:
         raise InputError(f"The model reads the two prompts of {listed(same)} as one text. Reword them.")
     return vectors.astype(np.float64)
 
 
 def _embed_images(
-    model: "Clip", paths: Sequence[Path], table: ImageTable, checkpoint: Checkpoint, batch_size: int
+    model: "Clip", paths: Sequence[Path], table: ImageTable, checkpoint: EmbeddingCheckpoint, batch_size: int
 ) -> tuple[list[int], Any]:
     """The rows that can be read, and their vectors. Each is saved under a hash of the model and the file's bytes."""
     of_model, keys, unreadable, causes = f"{__version__} {model.digest()}", {}, {}, set()
@@ -192,7 +197,8 @@ def _embed_images(
                     keys[row] = key
                 except UnreadableImageError as error:
                     unreadable[table.ids[row]] = f"{paths[row]}: {error}"
-                    if (cause := re.sub(r"[\d,]+", "", str(error))) not in causes:  # now, not hours later
+                    cause = re.sub(r"[\d,]+", "", str(error))
+                    if cause not in causes:  # now, not hours later
                         causes.add(cause)
                         log.warning("Leaving out %s, and any like it: %s.", paths[row], error)
             if batch:
@@ -210,12 +216,13 @@ def _embed_images(
         message = f"Left out {len(unreadable):,} of {len(paths):,} images."
         table.notes.warn("unreadable_images", message, unreadable, unreadable.values())
     for code, remark in REMARKS.items():
-        if ids := [table.ids[row] for row, key in keys.items() if code in found[key][1]]:
+        ids = [table.ids[row] for row, key in keys.items() if code in found[key][1]]
+        if ids:
             table.notes.warn(code, f"{counted(len(ids), 'image')} {remark}.", ids)
     return list(keys), np.stack([found[key][0] for key in keys.values()])
 
 
-def _embed_texts(model: "Clip", column: Column, table: ImageTable, kept: list[int]) -> tuple[Any, Any]:
+def _embed_texts(model: "Clip", column: JoinedColumn, table: ImageTable, kept: list[int]) -> tuple[Any, Any]:
     """The vectors and ids of the rows that have a text."""
     texts = column.text().iloc[kept]
     ids, blank = table.ids[kept], (texts == "").to_numpy()

@@ -11,7 +11,7 @@ import pandas as pd
 
 from mfarm.core.errors import InputError, counted, listed
 from mfarm.subgroups.inputs.columns import IDS
-from mfarm.subgroups.results import Notes
+from mfarm.subgroups.results import AuditNotes
 from mfarm.subgroups.settings import TableSettings
 from mfarm.tables.cells import cell_text, plain
 from mfarm.tables.read import as_utf8, read_bytes
@@ -25,7 +25,7 @@ class Entity(NamedTuple):
     relations: list[tuple[str, str]]  # each one's kind, and the words that it points to
 
 
-def read_annotations(path: Path, settings: TableSettings, notes: Notes) -> dict[str, list[Entity]]:
+def read_annotations(path: Path, settings: TableSettings, notes: AuditNotes) -> dict[str, list[Entity]]:
     """Each report's entities, by its id."""
     values = list(_json_values(as_utf8(read_bytes(path), settings.encoding, str(path)).decode(), path))
     id_keys = ["id", "doc_key"]
@@ -48,7 +48,8 @@ def read_annotations(path: Path, settings: TableSettings, notes: Notes) -> dict[
                 f"{path}, report {name[:40]!r}: {error if isinstance(error, InputError) else why}. A report needs "
                 "entities, each with tokens, a label and relations; or else sentences, ner and relations."
             ) from None
-        dangling += [name] * (not whole)
+        if not whole:
+            dangling.append(name)
     if any("predicted_ner" in value and "ner" in value for value in values):
         notes.say(f"{path.name} has both ner and predicted_ner. The predicted ones are used.")
     if dangling:
@@ -75,20 +76,21 @@ def _json_values(text: str, path: Path) -> Iterator[Any]:
 
 
 def _unrepeated(pairs: list[tuple[str, Any]], path: Path) -> dict[str, Any]:
-    if len(found := dict(pairs)) < len(pairs):
+    found = dict(pairs)
+    if len(found) < len(pairs):
         keys = pd.Index([key for key, _ in pairs])
         raise InputError(f"{path} repeats the key {listed(keys[keys.duplicated()])}. Keep one of each.")
     return found
 
 
 def _by_id(values: list[dict[str, Any]], id_keys: Sequence[str], path: Path) -> dict[str, Any]:
-    """Each value is a report, or an object of reports by id. Reports with no id go by their place, from 0."""
+    """The reports by id, from values that are a report or an object of them. With no id, by place from 0."""
     if all(list(value) == ["0"] for value in values):  # RadGraph was called on one report at a time
         values = [{str(place): value["0"]} for place, value in enumerate(values)]
     pairs, wanted = list[tuple[str, Any]](), list(map(plain, id_keys))
     for place, value in enumerate(values):
         if {"entities", "sentences", "text", "doc_key", "id"} & value.keys():
-            fields = {plain(key): own for key, own in value.items()}
+            fields = {plain(key): content for key, content in value.items()}
             pairs.append((cell_text(next((fields[key] for key in wanted if key in fields), place)), value))
         else:
             pairs += value.items()
@@ -104,7 +106,8 @@ def _has_spans(report: Any) -> bool:
 def _from_entities(report: Any) -> list[Entity]:
     entities, found = report["entities"], []
     for entity in entities.values():
-        if lost := [to for _, to in entity["relations"] if str(to) not in entities]:
+        lost = [to for _, to in entity["relations"] if str(to) not in entities]
+        if lost:
             raise InputError(f"a relation points to entity {lost[0]!r}, which is not there")
         relations = [(kind, entities[str(to)]["tokens"]) for kind, to in entity["relations"]]
         found.append(_entity(entity["tokens"], entity["label"], relations))
@@ -112,7 +115,7 @@ def _from_entities(report: Any) -> list[Entity]:
 
 
 def _from_spans(report: Any) -> tuple[list[Entity], bool]:
-    """Also whether every relation joins two entities. A span counts tokens through the report, and includes its end."""
+    """The entities, and whether every relation joins two. A span counts the report's tokens, and includes its end."""
     prefix = "predicted_" if "predicted_ner" in report else ""
     if not all(isinstance(sentence, list) for sentence in report["sentences"]):
         raise TypeError

@@ -9,11 +9,11 @@ import pandas as pd
 from mfarm.core.errors import InputError, listed
 from mfarm.disparity.series import Floats
 from mfarm.subgroups.inputs import scores as s
-from mfarm.subgroups.results import Notes
+from mfarm.subgroups.results import AuditNotes
 
 _FEATURES = "sensitive_features"
 
-Columns = dict[str, Floats]
+FloatsByFinding = dict[str, Floats]
 
 
 def to_array(values: Any) -> Any:
@@ -32,15 +32,18 @@ def to_array(values: Any) -> Any:
 class Arrays:
     """The attributes and the other arguments of a call, with their rows in one order."""
 
-    def __init__(self, sensitive_features: Any, notes: Notes, **others: Any) -> None:
-        keys = {f"{_FEATURES}[{name!r}]": (name, own) for name, own in by_name(sensitive_features).items()}
+    def __init__(self, sensitive_features: Any, notes: AuditNotes, **others: Any) -> None:
+        keys = {
+            f"{_FEATURES}[{name!r}]": (name, feature) for name, feature in by_name(sensitive_features).items()
+        }
         given = {name: values for name, values in others.items() if values is not None}
         given |= {key: values for key, (_, values) in keys.items()}
         frames = {name: _frame(values, name) for name, values in given.items()}
         if len({len(frame) for frame in frames.values()}) > 1 or not len(next(iter(frames.values()))):
             lengths = ", ".join(f"{name} has {len(frame):,}" for name, frame in frames.items())
-            hint = " Cross-validation cannot split a dict, so use a DataFrame."
-            hint *= isinstance(sensitive_features, dict)
+            hint = ""
+            if isinstance(sensitive_features, dict):
+                hint = " Cross-validation cannot split a dict, so use a DataFrame."
             raise InputError(f"Every input needs one row for each sample, but {lengths}.{hint}")
         indexed = [name for name, values in given.items() if isinstance(values, pd.Series | pd.DataFrame)]
         ids = frames[indexed[0] if indexed else next(iter(frames))].index
@@ -55,7 +58,8 @@ class Arrays:
         self.features = {name: self.column(key) for key, (name, _) in keys.items()}
 
     def column(self, name: str) -> "pd.Series[Any]":
-        if (width := self.frames[name].shape[1]) != 1:
+        width = self.frames[name].shape[1]
+        if width != 1:
             raise InputError(f"{name} needs one value for each sample, not {width}.")
         return self.frames[name].iloc[:, 0]
 
@@ -68,9 +72,10 @@ def is_one_column(values: Any) -> bool:
 
 
 def numbers(values: "pd.Series[Any]", name: str, ids: "pd.Index[Any]") -> Floats:
-    """NaN where one is missing."""
+    """The values as floats, with NaN where one is missing."""
     found: Floats = pd.to_numeric(values, errors="coerce").to_numpy(dtype=np.float64, na_value=np.nan)
-    if (bad := values.notna().to_numpy() & ~np.isfinite(found)).any():
+    bad = values.notna().to_numpy() & ~np.isfinite(found)
+    if bad.any():
         raise InputError(f"{name} is not a finite number in {bad.sum():,} rows: {listed(ids[bad])}.")
     return found
 
@@ -112,14 +117,14 @@ def _frame(values: Any, name: str) -> pd.DataFrame:
 
 
 def _check_reorder(
-    first: str, ids: "pd.Index[Any]", name: str, own: "pd.Index[Any]", bare: list[str]
+    first: str, ids: "pd.Index[Any]", name: str, other_ids: "pd.Index[Any]", bare: list[str]
 ) -> None:
     """Rows are paired by label only where that cannot be wrong."""
-    if not (ids.is_unique and own.is_unique and own.isin(ids).all()):
+    if not (ids.is_unique and other_ids.is_unique and other_ids.isin(ids).all()):
         reason = "their labels are not the same unique ones"
     elif bare:
         reason = f"{bare[0]} has no index to say which of the two orders it follows"
-    elif any(index.equals(pd.RangeIndex(len(index))) for index in (ids, own)):
+    elif any(index.equals(pd.RangeIndex(len(index))) for index in (ids, other_ids)):
         reason = "one is 0, 1, 2, …, which may be the rows' labels or only their positions"
     else:
         return
@@ -130,8 +135,8 @@ def _check_reorder(
 
 
 def pair_labels(
-    truth: pd.DataFrame, scores: pd.DataFrame, pos_label: object, ids: "pd.Index[Any]", notes: Notes
-) -> tuple[Columns, Columns, list[str]]:
+    truth: pd.DataFrame, scores: pd.DataFrame, pos_label: object, ids: "pd.Index[Any]", notes: AuditNotes
+) -> tuple[FloatsByFinding, FloatsByFinding, list[str]]:
     """Labels and scores by finding, and the findings to audit."""
     values = truth.iloc[:, 0]
     if truth.shape[1] == scores.shape[1] == 1:
@@ -145,12 +150,12 @@ def pair_labels(
     else:
         codes, present = s.class_names(values)
         order = _named(scores, present) or _sorted_classes(values, present, len(columns), notes)
-        labels = {name: s.by_class([own == name for own in present], codes) for name in order}
+        labels = {name: s.by_class([found == name for found in present], codes) for name in order}
     return labels, dict(zip(order, columns, strict=True)), s.classes_to_audit(list(labels), pos_label)
 
 
 def _headers(frame: pd.DataFrame) -> list[str] | None:
-    """Without their prob_ or logit_. None for an array's."""
+    """The columns' names without their prob_ or logit_. None for an array's."""
     if frame.columns.equals(pd.RangeIndex(frame.shape[1])):
         return None
     headers = [(s.split_header(name) or ("", name))[1] for name in map(s.class_name, frame.columns)]
@@ -161,10 +166,12 @@ def _headers(frame: pd.DataFrame) -> list[str] | None:
 
 def _named(scores: pd.DataFrame, wanted: list[str]) -> list[str] | None:
     """The columns' names in the spelling of `wanted`, if they have names."""
-    if (headers := _headers(scores)) is None:
+    headers = _headers(scores)
+    if headers is None:
         return None
     spelt = {s.class_key(name): name for name in wanted}
-    if lacking := spelt.keys() - set(map(s.class_key, headers)):
+    lacking = spelt.keys() - set(map(s.class_key, headers))
+    if lacking:
         raise InputError(
             f"y_score has the columns {listed(headers)}, and none for {listed(spelt[key] for key in lacking)}. Name "
             "them after the labels, or pass .to_numpy() to pair them by order."
@@ -172,7 +179,7 @@ def _named(scores: pd.DataFrame, wanted: list[str]) -> list[str] | None:
     return [spelt.get(s.class_key(header), header) for header in headers]
 
 
-def _sorted_classes(values: "pd.Series[Any]", present: list[str], count: int, notes: Notes) -> list[str]:
+def _sorted_classes(values: "pd.Series[Any]", present: list[str], count: int, notes: AuditNotes) -> list[str]:
     if isinstance(values.dtype, pd.CategoricalDtype):  # scikit-learn sorts the values, not the categories
         present = s.class_names(values.astype(object))[1]
     places = [str(place) for place in range(count)]
@@ -186,7 +193,7 @@ def _sorted_classes(values: "pd.Series[Any]", present: list[str], count: int, no
     return classes
 
 
-def _multi_label(truth: pd.DataFrame, scores: pd.DataFrame) -> tuple[Columns, list[str]]:
+def _multi_label(truth: pd.DataFrame, scores: pd.DataFrame) -> tuple[FloatsByFinding, list[str]]:
     """The labels, and the finding of each column of scores."""
     if truth.shape[1] != scores.shape[1]:
         raise InputError(f"y_true has {truth.shape[1]} columns, but y_score has {scores.shape[1]}.")

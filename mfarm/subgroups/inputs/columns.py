@@ -12,7 +12,7 @@ import pandas as pd
 from mfarm.core.errors import InputError, counted, listed
 from mfarm.disparity.intervals import Codes
 from mfarm.disparity.series import Floats
-from mfarm.subgroups.results import Notes
+from mfarm.subgroups.results import AuditNotes
 from mfarm.tables.cells import plain
 from mfarm.tables.table import Table
 from mfarm.tables.values import read_numbers
@@ -25,7 +25,7 @@ _FILE_ENDING = re.compile(r"(\.(png|jpe?g|tiff?|bmp|dcm|npy|npz|nii|gz|0+))+$")
 
 
 @dataclass(frozen=True)
-class Column:
+class JoinedColumn:
     table: Table
     header: str
     rows: Codes  # the table's row for each row of the audit
@@ -35,11 +35,11 @@ class Column:
 
     def numbers(self, bare: Callable[[str], str] | None = None) -> Floats:
         used, places = np.unique(self.rows, return_inverse=True)
-        own = replace(self.table, cells=self.table.cells[[self.header]].iloc[used])
-        return np.asarray(read_numbers(own, self.header, bare=bare), dtype=np.float64)[places]
+        used_cells = replace(self.table, cells=self.table.cells[[self.header]].iloc[used])
+        return np.asarray(read_numbers(used_cells, self.header, bare=bare), dtype=np.float64)[places]
 
     def paths(self) -> list[Path]:
-        """From the table's own folder."""
+        """The cells as paths, from the table's own folder."""
         folder = Path(self.table.source).parent
         return [folder / Path(cell.replace("\\", "/")).expanduser() for cell in self.text()]
 
@@ -56,7 +56,7 @@ class TableRows:
     rows: Codes
     repeats: str | None = None  # the id that it was joined on, if several of its rows have one
 
-    def find(self, names: Sequence[str]) -> Column | None:
+    def find(self, names: Sequence[str]) -> JoinedColumn | None:
         """The first of `names` that is there."""
         header = next(filter(None, (find_header(self.table, name) for name in names)), None)
         if header and self.repeats:
@@ -65,7 +65,7 @@ class TableRows:
             differs = (values != values.groupby(keys).transform("first")) & keys.isin(keys.iloc[self.rows])
             problem = f"differs from an earlier row with the same {self.repeats!r}. Keep one row for each, or use --id"
             self.table.refuse(header, differs, problem)
-        return Column(self.table, header, self.rows) if header else None
+        return JoinedColumn(self.table, header, self.rows) if header else None
 
 
 def find_header(table: Table, name: str) -> str | None:
@@ -74,7 +74,7 @@ def find_header(table: Table, name: str) -> str | None:
 
 
 def is_among(name: str, names: Iterable[str]) -> bool:
-    """Whatever the case, spaces and punctuation."""
+    """Whether `names` has `name`, whatever the case, spaces and punctuation."""
     return plain(name) in map(plain, names)
 
 
@@ -83,16 +83,16 @@ def whole_number(text: str) -> str:
     return re.sub(r"^(-?\d+)(?:\.0+|,00?)$", r"\1", text)
 
 
-def join(sides: Sequence[TableRows], other: Table, named: str | None, notes: Notes) -> TableRows:
+def join(sides: Sequence[TableRows], other: Table, named: str | None, notes: AuditNotes) -> TableRows:
     """`other` beside the rows of `sides`. Its row is -1 where it lacks their id."""
     left, right = _keys(sides, other, named)
-    keys, own = left.text(), other.cells[right]
-    rows = _places(keys, own)
-    lost, spare = keys[rows < 0], own[~own.isin(keys)]
+    keys, other_keys = left.text(), other.cells[right]
+    rows = _places(keys, other_keys)
+    lost, spare = keys[rows < 0], other_keys[~other_keys.isin(keys)]
     near = {_loose_id(key): key for key in spare if key} if len(lost) else {}
     alike = [(key, near[_loose_id(key)]) for key in lost.unique() if _loose_id(key) in near]
     if alike or len(lost) == len(keys):
-        ours, theirs = zip(*alike, strict=True) if alike else (keys.unique(), own.unique())
+        ours, theirs = zip(*alike, strict=True) if alike else (keys.unique(), other_keys.unique())
         raise InputError(
             f"{len(lost):,} of {counted(len(keys), 'id')} do not join: {left.header!r} in {left.table.source} has "
             f"{listed(ours, most=2)}, but {right!r} in {other.source} has {listed(theirs, most=2)}. Write them alike, "
@@ -104,23 +104,24 @@ def join(sides: Sequence[TableRows], other: Table, named: str | None, notes: Not
         + (f" = {right!r}" if left.header != right else "")
         + (f"; {len(spare):,} of its rows are not used." if len(spare) else ".")
     )
-    side = TableRows(other, rows, right if own.duplicated().any() else None)
+    side = TableRows(other, rows, right if other_keys.duplicated().any() else None)
     if not named and not side.repeats:
         _check_other_ids(sides, side, right)
     return side
 
 
-def _keys(sides: Sequence[TableRows], other: Table, named: str | None) -> tuple[Column, str]:
+def _keys(sides: Sequence[TableRows], other: Table, named: str | None) -> tuple[JoinedColumn, str]:
     if named:
         left, _, right = named.partition("=")
         ours, theirs = (
             table.find_columns(["--id"], named={"--id": name})["--id"]
             for table, name in ((sides[0].table, left), (other, right or left))
         )
-        return Column(sides[0].table, ours, sides[0].rows), theirs
+        return JoinedColumn(sides[0].table, ours, sides[0].rows), theirs
     lefts = {name: column for name in IDS if (column := _first(sides, [name]))}
     rights = {name: header for name in IDS if (header := find_header(other, name))}
-    if shared := next((name for name in lefts if name in rights), None):
+    shared = next((name for name in lefts if name in rights), None)
+    if shared:
         return lefts[shared], rights[shared]
     pairs = [(left, right) for left in lefts.values() for right in rights.values()]
     if not pairs and (patient := _first(sides, PATIENTS)):
@@ -140,13 +141,13 @@ def _keys(sides: Sequence[TableRows], other: Table, named: str | None) -> tuple[
     return pairs[best]
 
 
-def _places(keys: "pd.Series[str]", own: "pd.Series[str]") -> Codes:
-    first = np.flatnonzero(~own.duplicated() & (own != ""))
-    return np.asarray(np.append(first, -1)[pd.Index(own.iloc[first]).get_indexer(pd.Index(keys))])
+def _places(keys: "pd.Series[str]", other_keys: "pd.Series[str]") -> Codes:
+    first = np.flatnonzero(~other_keys.duplicated() & (other_keys != ""))
+    return np.asarray(np.append(first, -1)[pd.Index(other_keys.iloc[first]).get_indexer(pd.Index(keys))])
 
 
-def _first(sides: Sequence[TableRows], names: Sequence[str]) -> Column | None:
-    """An id that varies within a table's repeated rows says nothing about ours."""
+def _first(sides: Sequence[TableRows], names: Sequence[str]) -> JoinedColumn | None:
+    """The first of `names` in a table with no repeated rows, where an id says nothing about ours."""
     return next(filter(None, (side.find(names) for side in sides if not side.repeats)), None)
 
 

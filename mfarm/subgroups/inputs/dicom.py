@@ -43,13 +43,15 @@ def read_dicom(data: bytes, remarks: set[str]) -> Floats:
 def _stored_values(scan: Any) -> Any:
     if not any(tag in scan for tag in ("PixelData", "FloatPixelData", "DoubleFloatPixelData")):
         raise UnreadableImageError("DICOM with no image, such as a report, or one that is cut off")
-    if (frames := int(scan.get("NumberOfFrames") or 1)) > 1:
+    frames = int(scan.get("NumberOfFrames") or 1)
+    if frames > 1:
         raise UnreadableImageError(f"multi-frame DICOM of {frames:,} frames; save the one to score by itself")
     if scan.Rows * scan.Columns > _MOST_PIXELS:
         raise UnreadableImageError(f"over {_MOST_PIXELS:,} pixels, the limit")
     if not scan.file_meta.get("TransferSyntaxUID"):  # old archives write no file header
         scan.file_meta.TransferSyntaxUID = _SYNTAXES[scan.original_encoding]
-    if (syntax := scan.file_meta.TransferSyntaxUID) not in uid.AllTransferSyntaxes:
+    syntax = scan.file_meta.TransferSyntaxUID
+    if syntax not in uid.AllTransferSyntaxes:
         raise UnreadableImageError("DICOM in a maker's own compression; export it uncompressed")
     try:
         return pixels.pixel_array(scan, allow_excess_frames=True).reshape(

@@ -14,9 +14,9 @@ import pandas as pd
 from mfarm.core.errors import InputError, counted, listed
 from mfarm.core.files import replacing
 from mfarm.disparity.series import Floats
-from mfarm.subgroups.inputs.columns import IDS, Column, TableRows, find_header, is_among
+from mfarm.subgroups.inputs.columns import IDS, JoinedColumn, TableRows, find_header, is_among
 from mfarm.subgroups.inputs.image_table import ImageTable, read
-from mfarm.subgroups.results import Notes
+from mfarm.subgroups.results import AuditNotes
 from mfarm.subgroups.settings import TableSettings
 from mfarm.tables.cells import plain
 from mfarm.tables.table import Table
@@ -29,14 +29,14 @@ class Embeddings:
     vectors: Floats
     table: Table | None  # a row for each vector, with its id
 
-    def id_column(self, settings: TableSettings) -> Column | None:
+    def id_column(self, settings: TableSettings) -> JoinedColumn | None:
         if self.table is None:
             return None
         return TableRows(self.table, np.arange(len(self.vectors))).find(settings.id_names(IDS))
 
     def image_table(self, settings: TableSettings) -> ImageTable:
         """Its rows beside their metadata, less the vectors that cannot be used."""
-        table, notes = self.table, Notes()
+        table, notes = self.table, AuditNotes()
         if table is None:
             if not settings.metadata:
                 raise InputError(f"{self.path} holds only vectors. Add --metadata, with a row for each.")
@@ -52,7 +52,7 @@ class Embeddings:
         joined = ImageTable.of(table, settings, notes).with_metadata()
         return joined.take(self.usable(joined.rows, joined.ids, notes))
 
-    def usable(self, rows: Any, ids: "pd.Index[str]", notes: Notes) -> Any:
+    def usable(self, rows: Any, ids: "pd.Index[str]", notes: AuditNotes) -> Any:
         good = np.asarray(np.isfinite(self.vectors).all(axis=1) & self.vectors.any(axis=1))[rows]
         if not good.any():
             raise InputError(f"Every vector in {self.path} is zero, or has a missing value.")
@@ -70,7 +70,8 @@ def read_embeddings(path: Path, settings: TableSettings) -> Embeddings:
     if path.suffix.lower() not in (".npy", ".npz"):
         return _from_table(path, read(path, settings))
     arrays = {
-        name: own[:, 0] if own.ndim == 3 and own.shape[1] == 1 else own for name, own in _arrays(path).items()
+        name: array[:, 0] if array.ndim == 3 and array.shape[1] == 1 else array
+        for name, array in _arrays(path).items()
     }
     found = listed(f"{name} {array.shape}" for name, array in arrays.items())
     matrices = [name for name, array in arrays.items() if array.ndim == 2 and array.dtype.kind in "fiu"]
@@ -111,7 +112,8 @@ def _arrays(path: Path) -> dict[str, Any]:
 
 
 def _from_table(path: Path, table: Table) -> Embeddings:
-    if header := find_header(table, "embedding") or find_header(table, "embeddings"):
+    header = find_header(table, "embedding") or find_header(table, "embeddings")
+    if header:
         cells = table.cells[header].str.strip("[]").str.split(",", expand=True).fillna("")
         cells = cells.add_prefix(f"{header} ")
         return Embeddings(path, _numbers(Table(table.source, cells, "."), list(cells.columns)), table)

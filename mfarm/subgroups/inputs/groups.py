@@ -13,7 +13,7 @@ import pandas as pd
 from mfarm.core.errors import InputError, counted, listed, unknown
 from mfarm.disparity.intervals import Codes
 from mfarm.subgroups.inputs.columns import is_among, whole_number
-from mfarm.subgroups.results import Notes
+from mfarm.subgroups.results import AuditNotes
 from mfarm.subgroups.settings import Bins, GroupSettings
 from mfarm.tables.cells import cell_text, plain
 from mfarm.tables.values import NULLS
@@ -68,13 +68,15 @@ def many_numbers(distinct: Any) -> bool:
 
 
 def make_attributes(
-    columns: Mapping[str, "pd.Series[Any]"], settings: GroupSettings, notes: Notes, ids: "pd.Index[Any]"
+    columns: Mapping[str, "pd.Series[Any]"], settings: GroupSettings, notes: AuditNotes, ids: "pd.Index[Any]"
 ) -> list[Attribute]:
     bins = {plain(name): cuts for name, cuts in settings.bins.items()}
     for name in settings.bins:
         if not is_among(name, columns):
             raise unknown("attribute to bin", name, columns)
-    found = [make_attribute(name, own, bins.get(plain(name)), notes, ids) for name, own in columns.items()]
+    found = [
+        make_attribute(name, values, bins.get(plain(name)), notes, ids) for name, values in columns.items()
+    ]
     if settings.intersectional:
         if len(found) < 2:
             raise InputError("An intersection needs two or more attributes.")
@@ -83,7 +85,7 @@ def make_attributes(
 
 
 def make_attribute(
-    name: str, values: "pd.Series[Any]", bins: Bins | None, notes: Notes, ids: "pd.Index[Any]"
+    name: str, values: "pd.Series[Any]", bins: Bins | None, notes: AuditNotes, ids: "pd.Index[Any]"
 ) -> Attribute:
     ordered = isinstance(values.dtype, pd.CategoricalDtype)
     codes, distinct = factorize(values, name, sort=ordered)
@@ -99,7 +101,8 @@ def make_attribute(
         )
     else:
         attribute = _by_value(name, codes, [cell_text(value) for value in distinct], ordered, notes)
-    if (missing := attribute.codes < 0).any():
+    missing = attribute.codes < 0
+    if missing.any():
         message = f"{name} is missing in {counted(missing.sum(), 'row')}, which are in none of its groups."
         notes.warn("missing_attribute", message, ids[missing])
     return attribute
@@ -118,11 +121,14 @@ def intersect(attributes: list[Attribute]) -> Attribute:
     codes = np.full(len(known), -1, dtype=np.int16)
     codes[known] = places
     members = zip(*np.unravel_index(present, shape), strict=True)
-    groups = [" & ".join(a.groups[at] for a, at in zip(attributes, own, strict=True)) for own in members]
+    groups = [
+        " & ".join(a.groups[at] for a, at in zip(attributes, combination, strict=True))
+        for combination in members
+    ]
     return Attribute(name, codes, groups)
 
 
-def make_patients(patients: "pd.Series[Any] | None", rows: int, resamples: int, notes: Notes) -> Codes:
+def make_patients(patients: "pd.Series[Any] | None", rows: int, resamples: int, notes: AuditNotes) -> Codes:
     """A number for each row's patient, which does not depend on the order of the rows."""
     if patients is None:
         if resamples:
@@ -133,7 +139,8 @@ def make_patients(patients: "pd.Series[Any] | None", rows: int, resamples: int, 
             )
         return np.arange(rows)
     codes, distinct = factorize(patients.mask(patients.isin(["", *NULLS])), "A patient id", sort=True)
-    if len(names := [whole_number(str(name)) for name in distinct]) > len(set(names)):
+    names = [whole_number(str(name)) for name in distinct]
+    if len(names) > len(set(names)):
         notes.say("Patient ids that are one number, such as 7 and 7.0, are one patient.")
         places, distinct = pd.factorize(pd.Index(names))
         codes = np.append(places, -1)[codes]
@@ -143,7 +150,7 @@ def make_patients(patients: "pd.Series[Any] | None", rows: int, resamples: int, 
     return np.asarray(codes)
 
 
-def _by_value(name: str, codes: Codes, texts: list[str], ordered: bool, notes: Notes) -> Attribute:
+def _by_value(name: str, codes: Codes, texts: list[str], ordered: bool, notes: AuditNotes) -> Attribute:
     spellings: dict[str, list[str]] = {}
     for text in texts if ordered else sorted(texts, key=_natural_order):
         if text and text not in NULLS:
@@ -167,12 +174,15 @@ def _natural_order(text: str) -> tuple[float, bool, str]:
     return float(number[1]) if number else np.inf, not text.startswith("<"), text
 
 
-def _binned(name: str, values: "pd.Series[Any]", bins: Bins, notes: Notes, ids: "pd.Index[Any]") -> Attribute:
+def _binned(
+    name: str, values: "pd.Series[Any]", bins: Bins, notes: AuditNotes, ids: "pd.Index[Any]"
+) -> Attribute:
     numbers = pd.to_numeric(
         values.astype(object) if values.dtype == "category" else values, errors="coerce"
     ).to_numpy(dtype=float, na_value=np.nan)
     known = np.isfinite(numbers)
-    if (bad := values.notna().to_numpy() & ~known).any() or not known.any():
+    bad = values.notna().to_numpy() & ~known
+    if bad.any() or not known.any():
         raise InputError(
             f"{name} cannot be binned: it is not a number in rows {listed(ids[bad | ~known.any()])}."
         )

@@ -12,8 +12,8 @@ import pandas as pd
 from mfarm.core.errors import InputError, counted, listed, suggest, unknown
 from mfarm.disparity.intervals import Codes
 from mfarm.subgroups.inputs import groups
-from mfarm.subgroups.inputs.columns import IDS, PATHS, PATIENTS, Column, TableRows, is_among, join
-from mfarm.subgroups.results import Notes
+from mfarm.subgroups.inputs.columns import IDS, PATHS, PATIENTS, JoinedColumn, TableRows, is_among, join
+from mfarm.subgroups.results import AuditNotes
 from mfarm.subgroups.settings import TableSettings
 from mfarm.tables.cells import plain
 from mfarm.tables.read import applicable, read_table
@@ -31,14 +31,14 @@ class ImageTable:
     sides: tuple[TableRows, ...]  # of the join: the results, and then any metadata
     ids: "pd.Index[str]"  # what a message calls each row
     settings: TableSettings
-    notes: Notes
+    notes: AuditNotes
 
     @classmethod
     def open(cls, path: Path, settings: TableSettings, *, expected: Sequence[str] = ()) -> Self:
-        return cls.of(read(path, settings, expected), settings, Notes())
+        return cls.of(read(path, settings, expected), settings, AuditNotes())
 
     @classmethod
-    def of(cls, table: Table, settings: TableSettings, notes: Notes) -> Self:
+    def of(cls, table: Table, settings: TableSettings, notes: AuditNotes) -> Self:
         notes.inputs.setdefault("files", []).append(Path(table.source).name)
         notes.reading += table.notes.found
         side = TableRows(table, np.arange(len(table.cells)))
@@ -61,13 +61,14 @@ class ImageTable:
         return replace(self, sides=sides, ids=self.ids[kept])
 
     def with_metadata(self, *, expected: Sequence[str] = (), fate: str = "are left out") -> Self:
-        """With each table of metadata, without the rows that one lacks, and within the split that was asked for."""
+        """The table joined to its metadata, less the rows that those lack, and within the split that was asked for."""
         joined, named = self, self.settings.id
         for path in self.settings.metadata:
             other = read(path, self.settings, expected)
             self.notes.reading += other.notes.found
             side, named = join(joined.sides, other, named, self.notes), None
-            if (lost := side.rows < 0).any():
+            lost = side.rows < 0
+            if lost.any():
                 message = (
                     f"{lost.sum():,} of {len(lost):,} rows have an id that is not in {path.name}, and {fate}."
                 )
@@ -75,24 +76,26 @@ class ImageTable:
             joined = replace(joined, sides=(*joined.sides, side)).take(~lost)
         joined = joined._in_split()
         by_patient = is_among(self.settings.id_names([""])[0], PATIENTS)
-        if (repeated := joined.ids.duplicated()).any() and not by_patient:
+        repeated = joined.ids.duplicated()
+        if repeated.any() and not by_patient:
             message = (
                 f"An earlier row's id comes again in {counted(repeated.sum(), 'row')}. Each row is counted."
             )
             self.notes.warn("repeated_ids", message, joined.ids[repeated])
         return joined
 
-    def find(self, names: Sequence[str], *, within: slice = slice(None)) -> Column | None:
+    def find(self, names: Sequence[str], *, within: slice = slice(None)) -> JoinedColumn | None:
         """The first of `names` that is there. Tables that share it must agree."""
         for name in names:
-            if found := [column for side in self.sides[within] if (column := side.find([name]))]:
+            found = [column for side in self.sides[within] if (column := side.find([name]))]
+            if found:
                 for other in found[1:]:
                     problem = f"is not what {other.table.source} has for it. Remove the column from one file"
                     found[0].refuse(found[0].text() != other.text(), problem)
                 return found[0]
         return None
 
-    def column(self, role: str, named: str | None, names: Sequence[str]) -> Column | None:
+    def column(self, role: str, named: str | None, names: Sequence[str]) -> JoinedColumn | None:
         """The column that the user `named`, which must be there, or else one with a usual name."""
         found = self.find([named] if named else names)
         if found:
@@ -108,7 +111,8 @@ class ImageTable:
         return InputError(f"There is no column {what} in {files}. {fix}{suggest(like, headers)}")
 
     def patient_ids(self) -> "pd.Series[str] | None":
-        if column := self.column("patient", self.settings.patient, PATIENTS):
+        column = self.column("patient", self.settings.patient, PATIENTS)
+        if column:
             return column.text()
         if paths := self.sides[0].find(PATHS):  # CheXpert names the patient only there
             folders = paths.text().str.extract(r"(?:^|/)(patient\d+)/")[0]
@@ -123,7 +127,8 @@ class ImageTable:
     def attributes(self, *, required: bool = True) -> list[groups.Attribute]:
         columns = {}
         for name in self.settings.by or groups.KNOWN:
-            if column := self.find([name, *groups.KNOWN.get(plain(name), ())]):
+            column = self.find([name, *groups.KNOWN.get(plain(name), ())])
+            if column:
                 columns[name] = column
             elif self.settings.by:
                 raise self.missing_column(repr(name), name)
@@ -144,7 +149,7 @@ class ImageTable:
             hits = {name: column.text().map(groups.group_key) == key for name, column in columns.items()}
             if not any(hit.any() for hit in hits.values()):
                 raise InputError(f"--exclude names {group!r}, which is no group of {listed(values)}.")
-            values = {name: own.mask(hits[name]) for name, own in values.items()}
+            values = {name: cells.mask(hits[name]) for name, cells in values.items()}
             self.notes.say(f"The group {group!r} counts as missing.")
         settings = self.settings.model_copy(update={"bins": bins})
         return groups.make_attributes(values, settings, self.notes, self.ids)
@@ -162,12 +167,14 @@ class ImageTable:
             raise self.missing_column("'split'", "split")
         splits = column.text().str.lower() if column else pd.Series([""])
         if wanted is None:
-            if len(found := set(splits) - {""}) > 1:
+            found = set(splits) - {""}
+            if len(found) > 1:
                 self.notes.warn(
                     "mixed_splits", f"{len(found)} splits are pooled. Pick one with --split, such as test."
                 )
             return self
-        if not (kept := (splits == wanted.lower()).to_numpy()).any():
+        kept = (splits == wanted.lower()).to_numpy()
+        if not kept.any():
             raise unknown("split", wanted, splits.unique())
         self.notes.say(f"Split {wanted}: {kept.sum():,} of {counted(len(kept), 'row')}.")
         return self.take(kept)
@@ -183,7 +190,7 @@ def read(path: Path, settings: TableSettings, expected: Sequence[str] = ()) -> T
     return table
 
 
-def _grouping(name: str, column: Column, binned: bool) -> "pd.Series[Any]":
+def _grouping(name: str, column: JoinedColumn, binned: bool) -> "pd.Series[Any]":
     """Numbers where they are to be binned, and text otherwise, so that a code such as 007 keeps its zeros."""
     text, age = column.text(), groups.is_age(name)
     if binned or (age and groups.many_numbers(text.unique())):

@@ -16,7 +16,7 @@ _DICOM_MARK = slice(128, 132)
 
 
 def is_image(path: Path) -> bool:
-    """By its ending, or else its start: DICOM is often named by a number alone."""
+    """Whether a file is an image, by its ending or else its start: DICOM is often named by a number alone."""
     try:
         with path.open("rb") as file:
             return path.suffix.lower() in SUFFIXES or _is_dicom(file.read(_DICOM_MARK.stop))

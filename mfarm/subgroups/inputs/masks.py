@@ -12,7 +12,7 @@ import pandas as pd
 from mfarm.core.errors import InputError, counted, missing_extra
 from mfarm.disparity.series import Floats
 from mfarm.subgroups.inputs.arrays import to_array
-from mfarm.subgroups.results import Notes, named_rows
+from mfarm.subgroups.results import AuditNotes, named_rows
 from mfarm.subgroups.settings import SegmentSettings
 from mfarm.subgroups.stats.estimators import Bools
 
@@ -39,7 +39,7 @@ class _UnusableMaskError(Exception):
 
 
 def dice_scores(
-    pairs: Iterable[tuple[Any, Any]], ids: "pd.Index[Any]", settings: SegmentSettings, notes: Notes
+    pairs: Iterable[tuple[Any, Any]], ids: "pd.Index[Any]", settings: SegmentSettings, notes: AuditNotes
 ) -> Floats:
     """2 |A ∩ B| ÷ (|A| + |B|) for each (predicted, reference) pair. 0 is no overlap, and NaN a pair left out."""
     label, threshold = settings.mask_label, settings.mask_threshold
@@ -56,8 +56,8 @@ def dice_scores(
             flagged[code].append(str(name))
     if np.isnan(scores).all():
         found = (
-            f"{counted(len(own), 'row')} {_LEFT_OUT[c]}: {named_rows(own, reasons[c])}"
-            for c, own in flagged.items()
+            f"{counted(len(flagged_ids), 'row')} {_LEFT_OUT[c]}: {named_rows(flagged_ids, reasons[c])}"
+            for c, flagged_ids in flagged.items()
         )
         raise InputError(f"No pair of masks can be compared. {'. '.join(found)}.")
     if len(flagged.get("empty_masks", ())) == len(scores) and label is not None:
@@ -98,13 +98,14 @@ def _channels(mask: Any) -> Any:
 
 
 def _is_graded(mask: Any) -> bool:
-    """Not a map of a few classes. Counting all that is above 0 would take in every blurred edge."""
+    """Whether a mask has shades, and not a few classes. Counting all above 0 would take in every blurred edge."""
     values = pd.unique(mask.ravel()).astype(float)
     return len(values) > _MOST_CLASSES or bool(((values < 0) | (values != np.round(values))).any())
 
 
 def _foreground(mask: Any, label: int | None, threshold: float | None, remarks: set[str]) -> Bools:
-    if (channels := _channels(mask)) is not None:
+    channels = _channels(mask)
+    if channels is not None:
         remarks.add("mask_channels")
         if threshold is not None and (label or 0) < len(channels):
             return np.asarray((1 - channels[0] if label is None else channels[label]) >= threshold)

@@ -10,7 +10,7 @@ import numpy as np
 from mfarm.core.errors import InputError, counted, listed
 from mfarm.disparity.series import Floats
 from mfarm.subgroups.inputs import scores as s
-from mfarm.subgroups.inputs.columns import IDS, PATIENTS, Column, is_among
+from mfarm.subgroups.inputs.columns import IDS, PATIENTS, JoinedColumn, is_among
 from mfarm.subgroups.inputs.groups import KNOWN
 from mfarm.subgroups.inputs.image_table import METADATA, RESULTS, ImageTable
 from mfarm.subgroups.settings import ClassifySettings
@@ -40,7 +40,7 @@ _LABEL_WORDS = ("label", "true", "y true", "gt", "target", "y")
 _SEPARATOR = re.compile("[|;,]")
 
 
-def read_findings(table: ImageTable, settings: ClassifySettings) -> list[s.Finding]:
+def read_findings(table: ImageTable, settings: ClassifySettings) -> list[s.ScoredFinding]:
     columns, notes = score_columns(table, settings.score), table.notes
     labels = read_labels(table, columns, settings.label, settings.pos_label)
     if settings.blank:
@@ -48,7 +48,7 @@ def read_findings(table: ImageTable, settings: ClassifySettings) -> list[s.Findi
         notes.say("A blank label counts as negative.")
     if settings.uncertain:
         meaning = float(settings.uncertain == "positive")
-        labels = {name: np.where(own == s.UNCERTAIN, meaning, own) for name, own in labels.items()}
+        labels = {name: np.where(label == s.UNCERTAIN, meaning, label) for name, label in labels.items()}
         notes.say(f"A label of -1 counts as {settings.uncertain}.")
     wanted = s.classes_to_audit(list(labels), settings.pos_label if len(labels) > 1 else None)
     if settings.finding:
@@ -67,7 +67,7 @@ def read_findings(table: ImageTable, settings: ClassifySettings) -> list[s.Findi
         decided = s.named_decisions(column.text(), truth.text(), settings.pos_label, notes) if truth else None
         scores[name] = column.numbers() if decided is None else decided
     findings = s.make_findings(labels, scores, wanted, score_type=score_type, notes=notes, ids=table.ids)
-    if findings[0].scale == "logit" and any(set(headers) < set(own) for own in _families(table)):
+    if findings[0].scale == "logit" and any(set(headers) < set(family) for family in _families(table)):
         notes.warn(
             "some_logits",
             "Other classes' logits are not used, so these go through a sigmoid. For a softmax model, leave out --score "
@@ -76,14 +76,15 @@ def read_findings(table: ImageTable, settings: ClassifySettings) -> list[s.Findi
     return findings
 
 
-def score_columns(table: ImageTable, named: Sequence[str]) -> dict[str, Column]:
-    """By finding. A lone column of scores for no named finding goes by ""."""
+def score_columns(table: ImageTable, named: Sequence[str]) -> dict[str, JoinedColumn]:
+    """The columns of scores by finding. A lone column for no named finding goes by ""."""
     headers = s.pick(named, table.headers, "column of scores") if named else _recognise(table)
     columns = {}
     for header in headers:
         lone = len(headers) == 1 and is_among(header, (*_GRADED, *_HARD))
         name = "" if lone else (s.split_header(header) or ("", header))[1]
-        if name in columns or (column := table.find([header], within=RESULTS)) is None:
+        column = table.find([header], within=RESULTS)
+        if name in columns or column is None:
             raise InputError(f"Two columns hold scores for {name!r}. Name the ones to use with --score.")
         columns[name] = column
     table.notes.inputs["scores"] = headers
@@ -92,7 +93,7 @@ def score_columns(table: ImageTable, named: Sequence[str]) -> dict[str, Column]:
 
 
 def _families(table: ImageTable) -> list[list[str]]:
-    """The prob_ columns, the logit_ columns and so on, the most telling first."""
+    """The prob_ columns, the logit_ columns and so on, in order of preference."""
     by_word = defaultdict(list)
     for header in table.headers:
         if parts := s.split_header(header):
@@ -102,36 +103,40 @@ def _families(table: ImageTable) -> list[list[str]]:
 
 def _recognise(table: ImageTable) -> list[str]:
     families = _families(table)
-    graded, hard = (
-        [c.header] if (c := table.find(names, within=RESULTS)) else [] for names in (_GRADED, _HARD)
-    )
+    columns = [table.find(names, within=RESULTS) for names in (_GRADED, _HARD)]
+    graded, hard = ([column.header] if column else [] for column in columns)
     for found in (*(family for family in families if len(family) > 1), graded, *families, hard):
         if found:
             return found
     # CheXpert's way: the scores and the labels have the same headers, in two files.
     roles = (*IDS, *PATIENTS, *_LABELS, *sum(KNOWN.values(), table.settings.by))
     others = {h: table.find([h], within=METADATA) for h in table.headers if not is_among(h, roles)}
-    if shared := [header for header, other in others.items() if other and _only_labels(other)]:
+    shared = [header for header, other in others.items() if other and _only_labels(other)]
+    if shared:
         return shared
     raise table.missing_column("of scores", "probability", fix="Name it with --score. ")
 
 
-def _only_labels(column: Column) -> bool:
+def _only_labels(column: JoinedColumn) -> bool:
     return all(map(s.is_yes_or_no, s.class_names(column.text())[1]))
 
 
-def has_labels(table: ImageTable, columns: dict[str, Column], named: str | None) -> bool:
-    own = (_own_label(table, *pair) for pair in columns.items())
-    return bool(table.find([named] if named else _LABELS)) or any(own)
+def has_labels(table: ImageTable, columns: dict[str, JoinedColumn], named: str | None) -> bool:
+    by_finding = (_label_of_finding(table, *pair) for pair in columns.items())
+    return bool(table.find([named] if named else _LABELS)) or any(by_finding)
 
 
 def read_labels(
-    table: ImageTable, columns: dict[str, Column], named: str | None, pos_label: str | None
+    table: ImageTable, columns: dict[str, JoinedColumn], named: str | None, pos_label: str | None
 ) -> dict[str, Floats]:
-    """By finding, for each of the columns of scores in turn."""
-    own = {} if named else {name: _own_label(table, name, column) for name, column in columns.items()}
-    if found := {name: column for name, column in own.items() if column}:
-        if lacking := [name for name in columns if name not in found]:
+    """The labels by finding, in the order of the columns of scores."""
+    by_finding = (
+        {} if named else {name: _label_of_finding(table, name, column) for name, column in columns.items()}
+    )
+    found = {name: column for name, column in by_finding.items() if column}
+    if found:
+        lacking = [name for name in columns if name not in found]
+        if lacking:
             raise table.missing_column(
                 f"of labels for {listed(lacking)}", lacking[0], fix="--score picks the scores to use. "
             )
@@ -158,7 +163,7 @@ def read_labels(
     return _from_lists(table, column, names)
 
 
-def _from_lists(table: ImageTable, column: Column, names: list[str]) -> dict[str, Floats]:
+def _from_lists(table: ImageTable, column: JoinedColumn, names: list[str]) -> dict[str, Floats]:
     """Each cell names a class, or several findings, such as `Mass|Nodule`."""
     text = column.text()
     lists = {
@@ -182,14 +187,16 @@ def _from_lists(table: ImageTable, column: Column, names: list[str]) -> dict[str
             "Spell them alike, or name the positive class with --pos-label."
         )
     # The cells are counted and not quoted: a stray note among them must not reach the report.
-    if others := present - set(keys.values()) - unsure:
+    others = present - set(keys.values()) - unsure
+    if others:
         table.notes.say(
             f"{column.header!r} also has {counted(len(others), 'label')} with no scores, which is negative here."
         )
     words = [key for key in keys.values() if len(key) > 3]
-    alike = {own for own in others if any(key in own for key in words)}
-    alike |= {own for own in others - alike if get_close_matches(own, words, cutoff=0.85)}
-    if (doubtful := text.isin([cell for cell, own in lists.items() if own & alike]).to_numpy()).any():
+    alike = {other for other in others if any(key in other for key in words)}
+    alike |= {other for other in others - alike if get_close_matches(other, words, cutoff=0.85)}
+    doubtful = text.isin([cell for cell, cell_keys in lists.items() if cell_keys & alike]).to_numpy()
+    if doubtful.any():
         message = (
             f"In {counted(doubtful.sum(), 'row')}, a label only resembles a scored finding, and counts as negative. "
             "Check its spelling, and put | between findings."
@@ -197,12 +204,15 @@ def _from_lists(table: ImageTable, column: Column, names: list[str]) -> dict[str
         table.notes.warn("similar_labels", message, table.ids[doubtful], text[doubtful])
     labels = {}
     for name, key in keys.items():
-        meanings = {cell: s.UNCERTAIN if own and own <= unsure else key in own for cell, own in lists.items()}
+        meanings = {
+            cell: s.UNCERTAIN if cell_keys and cell_keys <= unsure else key in cell_keys
+            for cell, cell_keys in lists.items()
+        }
         labels[name] = np.asarray(text.map(meanings), dtype=np.float64)
     return labels
 
 
-def _own_label(table: ImageTable, name: str, scores: Column) -> Column | None:
+def _label_of_finding(table: ImageTable, name: str, scores: JoinedColumn) -> JoinedColumn | None:
     if not name:
         return None
     marked = [header for word in _LABEL_WORDS for header in (f"{word} {name}", f"{name} {word}")]
@@ -210,7 +220,7 @@ def _own_label(table: ImageTable, name: str, scores: Column) -> Column | None:
     return table.find(marked) or table.find([name], within=METADATA if same_header else slice(None))
 
 
-def _binary(column: Column, pos_label: str | None) -> Floats:
+def _binary(column: JoinedColumn, pos_label: str | None) -> Floats:
     text = column.text()
     if pos_label is None:
         cells = set(text.unique()) - {"", *NULLS}

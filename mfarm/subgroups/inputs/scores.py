@@ -15,7 +15,7 @@ from mfarm.disparity.intervals import Codes
 from mfarm.disparity.series import Floats
 from mfarm.subgroups.inputs.columns import whole_number
 from mfarm.subgroups.inputs.groups import factorize
-from mfarm.subgroups.results import Notes
+from mfarm.subgroups.results import AuditNotes
 from mfarm.subgroups.settings import ScoreType
 from mfarm.tables.cells import cell_text, plain
 from mfarm.tables.values import NULLS
@@ -37,7 +37,7 @@ _WORDS = {
 
 
 @dataclass(frozen=True)
-class Finding:
+class ScoredFinding:
     """The label and the score of every row, for one disease or class."""
 
     name: str
@@ -108,7 +108,8 @@ def binary_labels(values: "pd.Series[Any]", pos_label: object, *, what: str) -> 
         elif wanted in map(str.casefold, names):
             others = [UNCERTAIN if len(names) > 2 and meaning == UNCERTAIN else 0 for meaning in meanings]
             meanings = [
-                1 if name.casefold() == wanted else own for name, own in zip(names, others, strict=True)
+                1 if name.casefold() == wanted else otherwise
+                for name, otherwise in zip(names, others, strict=True)
             ]
         else:
             raise unknown(f"positive label for {what}:", str(pos_label), names)
@@ -121,7 +122,7 @@ def binary_labels(values: "pd.Series[Any]", pos_label: object, *, what: str) -> 
 
 
 def named_decisions(
-    predicted: "pd.Series[Any]", truth: "pd.Series[Any]", pos_label: object, notes: Notes
+    predicted: "pd.Series[Any]", truth: "pd.Series[Any]", pos_label: object, notes: AuditNotes
 ) -> Floats | None:
     """1 or 0, if the predictions are the names of classes and not scores."""
     classes = class_names(truth)[1]
@@ -143,7 +144,7 @@ def _meaning(name: str) -> object:
 
 
 def classes_to_audit(names: list[str], pos_label: object) -> list[str]:
-    """Of the two columns of a yes/no question, one says it all."""
+    """The classes to audit. Of the two columns of a yes/no question, one says it all."""
     if pos_label is not None:
         return pick([class_name(pos_label)], names, "positive label")
     return [name for name in names if _meaning(name) == 1] if set(map(_meaning, names)) == {0, 1} else names
@@ -155,9 +156,9 @@ def make_findings(
     wanted: Sequence[str],
     *,
     score_type: ScoreType,
-    notes: Notes,
+    notes: AuditNotes,
     ids: "pd.Index[Any]",
-) -> list[Finding]:
+) -> list[ScoredFinding]:
     """What the labels and scores mean is settled on all findings, so picking some does not change their figures."""
     if len(set(map(class_key, labels))) < len(labels):
         raise InputError(
@@ -180,7 +181,7 @@ def make_findings(
         for code, rows in zip(_LEFT_OUT, (np.isnan(label), label == UNCERTAIN, np.isnan(score)), strict=True):
             if rows.any():
                 lost[code][name], label = rows, np.where(rows, np.nan, label)
-        findings.append(Finding(name, label, score, scale))
+        findings.append(ScoredFinding(name, label, score, scale))
     for code, by_name in lost.items():
         counts = listed((f"{rows.sum():,} for {name}" for name, rows in by_name.items()), most=20)
         in_any = np.any(list(by_name.values()), axis=0)
@@ -193,7 +194,7 @@ def log_odds(logits: Floats, at: int) -> Floats:
     return np.asarray(logits[:, at] - special.logsumexp(np.delete(logits, at, axis=1), axis=1))
 
 
-def _takes_softmax(labels: Mapping[str, Floats], stated: ScoreType, notes: Notes) -> bool:
+def _takes_softmax(labels: Mapping[str, Floats], stated: ScoreType, notes: AuditNotes) -> bool:
     if stated == "softmax" and len(labels) < 2:
         raise InputError("A softmax needs a column of logits for each class.")
     if stated in ("softmax", "sigmoid") or len(labels) < 2:
@@ -211,11 +212,12 @@ def _takes_softmax(labels: Mapping[str, Floats], stated: ScoreType, notes: Notes
     return bool(classes.min())
 
 
-def _scale(scores: Floats, stated: ScoreType, notes: Notes, ids: "pd.Index[Any]") -> ScoreType:
+def _scale(scores: Floats, stated: ScoreType, notes: AuditNotes, ids: "pd.Index[Any]") -> ScoreType:
     """Decided once for all columns. Scores that look like neither probabilities nor logits are refused."""
     if stated not in ("auto", "probability"):
         return "rank" if stated == "rank" else "logit"
-    if not (outside := (scores < 0) | (scores > 1)).any():
+    outside = (scores < 0) | (scores > 1)
+    if not outside.any():
         return "probability"
     known, low, high = np.count_nonzero(~np.isnan(scores)), float(np.nanmin(scores)), float(np.nanmax(scores))
     if stated == "auto" and low < -0.1 and 4 * outside.sum() > known:

@@ -17,7 +17,7 @@ class UnreadableImageError(Exception):
 
 
 def stretched(values: Any, remarks: set[str]) -> Floats:
-    """From 0 for the lowest value to 1 for the highest."""
+    """The values rescaled, from 0 for the lowest to 1 for the highest."""
     values = np.asarray(values, dtype=np.float64)
     if not np.isfinite(values).all():
         raise UnreadableImageError("pixels that are not numbers")

@@ -87,11 +87,11 @@ def bootstrap(subsets: Iterable[Subset], patients: Codes, *, resamples: int, see
         for subset, estimator, batches in jobs:
             sample = estimator.measure(None)
             draws = {
-                name: np.concatenate([own[..., :0], *(batch[name] for batch in batches)], axis=-1)
-                for name, own in sample.items()
+                name: np.concatenate([observed[..., :0], *(batch[name] for batch in batches)], axis=-1)
+                for name, observed in sample.items()
             }
             subset.statistics |= estimator.statistics(
-                {name: own[..., 0] for name, own in sample.items()}, draws
+                {name: observed[..., 0] for name, observed in sample.items()}, draws
             )
 
 

@@ -105,7 +105,7 @@ class Ranking:
         }
 
 
-class Decisions:
+class DecisionRates:
     """TPR = TP ÷ positives, TNR = TN ÷ negatives and accuracy = (TP + TN) ÷ rows, of a yes at or above `threshold`."""
 
     def __init__(self, rows: RankedRows, threshold: float) -> None:
@@ -152,7 +152,7 @@ class Calibration:
 
 
 def auc_of(label: Bools, score: Floats, patients: Codes) -> Ranking:
-    """For rows in any order."""
+    """The AUC of rows in any order."""
     order = np.argsort(-score)
     return Ranking(RankedRows(label[order], score[order], patients[order]))
 

@@ -60,7 +60,8 @@ def equity_scaled(mean: Statistic, groups: Sequence[Statistic]) -> Figure:
 
 def _least_differences(statistics: Sequence[Statistic], tail: float) -> Floats | None:
     """The lower limit of row less column, for every pair."""
-    if (margin := margins(statistics, tail)) is None:
+    margin = margins(statistics, tail)
+    if margin is None:
         return None
     values, (down, up) = np.array([statistic.value for statistic in statistics]), margin
     squares = down[:, None] ** 2 + up**2 + covariances(statistics, down, up, -2, tail)

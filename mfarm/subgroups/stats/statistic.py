@@ -12,8 +12,9 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
+from mfarm.disparity.intervals import Bounds
 from mfarm.disparity.series import DUST, Floats
-from mfarm.subgroups.results import Bounds, Figure
+from mfarm.subgroups.results import Figure
 
 TAIL = 0.025
 
@@ -114,12 +115,13 @@ class Sum(Statistic):
     weights: Floats
 
     def _bounds(self, tail: float) -> Bounds | None:
-        if (margin := margins(self.parts, tail)) is None:
+        margin = margins(self.parts, tail)
+        if margin is None:
             return None
         rising, weights = self.weights > 0, np.outer(self.weights, self.weights)
         sides = (np.where(rising, *pair) for pair in (margin, margin[::-1]))
         terms = (covariances(self.parts, side, side, weights, tail) for side in sides)
-        down, up = (math.sqrt(max(float(own.sum()), 0)) for own in terms)
+        down, up = (math.sqrt(max(float(side.sum()), 0)) for side in terms)
         return self.value - down, self.value + up
 
 

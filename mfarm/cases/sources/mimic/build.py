@@ -11,7 +11,7 @@ from typing import Any
 from mfarm.cases.case import Case
 from mfarm.cases.screen.screening import Screened
 from mfarm.cases.sources.mimic import admissions, emergency, tables
-from mfarm.cases.sources.mimic.cohort import Step
+from mfarm.cases.sources.mimic.cohort import CohortStep
 from mfarm.cases.sources.mimic.database import open_database
 from mfarm.cases.sources.mimic.draw import draw_pool, shuffled_visits
 from mfarm.cases.sources.mimic.settings import BuildSettings
@@ -29,7 +29,7 @@ class Built:
 
     out: Path
     tables: Mapping[str, Path]
-    flow: list[Step]
+    flow: list[CohortStep]
     made_missing: Mapping[str, int]
     screened: Screened
     patients: int
@@ -79,7 +79,8 @@ def build_cases(settings: BuildSettings) -> Built:
         race = {str(visit.id): visit.race for visit in visits}
         write_cases(cases, settings.out, task=settings.task, extra={"recorded_race": race})
         splits = {split: sum(case.split == split for case in cases) for split in SPLITS}
-        if empty := [split for split in SPLITS if not splits[split]]:
+        empty = [split for split in SPLITS if not splits[split]]
+        if empty:
             log.warning("There are too few patients to give every split a case. Empty: %s.", listed(empty))
     return Built(
         out=settings.out,

@@ -21,7 +21,7 @@ _NOT_ANALGESIC = "buprenorphine.*nalox|suboxone|subutex|sublocade|zubsolv"
 
 
 @dataclass(frozen=True)
-class Step:
+class CohortStep:
     """One line of the cohort flow: what was removed, and why."""
 
     step: str
@@ -36,7 +36,7 @@ class Cohort:
     """The table has the columns id, subject_id, race, label and age, and whatever its source adds."""
 
     database: Database
-    flow: list[Step]
+    flow: list[CohortStep]
     fields: str  # SQL for the id and fields of the visits in the table `wanted`
     needs_complaint: bool = True
     made_missing: dict[str, int] = field(default_factory=dict)
@@ -54,7 +54,7 @@ class Cohort:
                 f"No case is left: the last {before:,} were removed ({reason}). "
                 "Check that the --mimic folders are whole and cover the same patients."
             )
-        self.flow.append(Step(step, reason, before - cases, cases, yes))
+        self.flow.append(CohortStep(step, reason, before - cases, cases, yes))
 
     def keep_with_age(self) -> None:
         self.keep("age", "age IS NOT NULL", reason="no age in hosp/patients")
@@ -67,11 +67,11 @@ class Cohort:
         self.keep("race", "race <> 'other'", reason="race not recorded as white, Black, Hispanic or Asian")
 
 
-def start_flow(database: Database, source: str) -> list[Step]:
+def start_flow(database: Database, source: str) -> list[CohortStep]:
     cases, yes = _count(database)
     if not cases:
         raise InputError(f"There are no {source}: the table has a header and no rows. Download it again.")
-    return [Step("source", source, 0, cases, yes)]
+    return [CohortStep("source", source, 0, cases, yes)]
 
 
 def _count(database: Database) -> tuple[int, int]:

@@ -83,7 +83,8 @@ def open_database(files: Mapping[str, Path]) -> Iterator[Database]:
 
 def _column_types(table: MimicTable, path: Path) -> dict[str, str]:
     header = [name.strip().lower() for name in _read_header(path)]
-    if absent := [name for name in table.columns if name not in header]:
+    absent = [name for name in table.columns if name not in header]
+    if absent:
         raise InputError(
             f"{path} is not MIMIC-IV's {table}: it has no column {listed(absent)}. "
             "Give --mimic the folders as PhysioNet publishes them."

@@ -94,7 +94,7 @@ def draw_pool(cohort: Cohort, visits: Sequence[Visit], settings: BuildSettings) 
     pool = sorted((case for stratum in strata for case in stratum.kept), key=lambda case: int(case.case_id))
     chosen = {case.case_id for case in pool}
     result = Screened(
-        pool, set_aside, *([f for f in own if f.case_id in chosen] for own in (changes, suspected))
+        pool, set_aside, *([f for f in findings if f.case_id in chosen] for findings in (changes, suspected))
     )
     _record_flow(cohort, visits, result, no_complaint, balanced=balanced)
     if len(pool) < size and (balanced or settings.size):
@@ -109,7 +109,8 @@ def _race_and_label(visits: Sequence[Visit]) -> list[_Stratum]:
     races = [race for race in RACES if cells[race, True] and cells[race, False]]
     if not races:
         raise InputError("This source is too small to balance: no race has both labels. Use --balance none.")
-    if lacking := [race for race in RACES if race not in races]:
+    lacking = [race for race in RACES if race not in races]
+    if lacking:
         log.warning(
             "This source is too small to balance four races. Left out, for want of a yes or a no: %s. "
             "--balance none keeps every race.",
@@ -140,7 +141,8 @@ def _fields(row: Mapping[str, Any]) -> dict[str, str | float]:
 
 def _cut_to_smallest(strata: Sequence[_Stratum]) -> None:
     """Where a stratum ran dry, cut the others to its size."""
-    if short := [len(stratum.kept) for stratum in strata if len(stratum.kept) < stratum.quota]:
+    short = [len(stratum.kept) for stratum in strata if len(stratum.kept) < stratum.quota]
+    if short:
         if not min(short):
             raise InputError(
                 "This source is too small to balance: after the leak screen, one race has no case "
@@ -190,7 +192,7 @@ def read_sections(note: str) -> dict[str, str]:
 
 
 def has_words(text: str) -> bool:
-    """False for what de-identification has emptied."""
+    """Whether any words are left after de-identification."""
     return any(character.isalnum() for character in text)
 
 

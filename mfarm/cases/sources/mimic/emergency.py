@@ -65,7 +65,8 @@ def _blank_impossible(cohort: Cohort) -> None:
 
 def _history(database: Database) -> str:
     """SQL for each stay's history: the leading diagnoses of the last admission that ended before it began."""
-    if absent := [table for table in HISTORY if not database.has(table)]:
+    absent = [table for table in HISTORY if not database.has(table)]
+    if absent:
         log.warning("Without %s, history stays empty. Add all of MIMIC-IV's hosp folder.", listed(absent))
         return "SELECT id, NULL AS history FROM stays"
     for table in HISTORY:

@@ -75,7 +75,8 @@ def find_tables(
             raise InputError(f"{folder} {problem}. Give --mimic the folder of a MIMIC-IV release.")
     files = [file for folder in folders for file in _csv_files(folder)]
     found = {table.name: path for table in (*needed, *optional) if (path := _only_file(table, files))}
-    if missing := [table for table in needed if table.name not in found]:
+    missing = [table for table in needed if table.name not in found]
+    if missing:
         wanted = "; ".join(f"{table} (for {table.gives})" for table in missing)
         releases = " and ".join(dict.fromkeys(_RELEASES[table.module] for table in missing))
         has_ed = any(file.name.startswith(f"{ED_STAYS.name}.csv") for file in files)

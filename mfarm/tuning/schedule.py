@@ -1,4 +1,4 @@
-"""What is taught, and in which order: the splits, and the variants and tier that each epoch draws of a case."""
+"""The order of training: the splits, and the variants and tier that each epoch draws of a case."""
 
 import random
 from collections import Counter
@@ -30,7 +30,7 @@ _HEAVIEST = 4.0  # so that the few cases of a very rare label are not learned by
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Example:
     """One case, in one tier, under one variant or several."""
 
     prompts: list[Prompt]
@@ -39,12 +39,12 @@ class Lesson:
 
 
 @dataclass(frozen=True)
-class Course:
+class Schedule:
     plan: Plan
     train: list[Case]
     validation: list[Case]
     epochs: int
-    variants: int  # of a case in one lesson
+    variants: int  # of a case in one example
 
     @classmethod
     def of(cls, plan: Plan, settings: TuneSettings, *, limit: int | None) -> Self:
@@ -62,7 +62,8 @@ class Course:
         balanced, seed = plan.settings.sample == "balanced", plan.settings.seed
         if limit and limit < len(train):
             train = sample_cases(train, limit=limit, balanced=balanced, seed=seed)
-        if len(validation) > (most := min(_MOST_VALIDATION, max(len(train) // 4, _FEWEST["train"]))):
+        most = min(_MOST_VALIDATION, max(len(train) // 4, _FEWEST["train"]))
+        if len(validation) > most:
             validation = sample_cases(validation, limit=most, balanced=False, seed=seed)
         if len(train) < _FEWEST["train"] or len(validation) < _FEWEST["validation"]:
             raise InputError(
@@ -79,45 +80,45 @@ class Course:
 
     @property
     def batch_size(self) -> int:
-        """Larger batches share more tokens, and a short course needs its steps."""
+        """Larger batches share more tokens, and a short schedule needs its steps."""
         return 4 if self.epochs * len(self.train) < 4000 else 8
 
     @property
     def steps_per_epoch(self) -> int:
         return -(-sum(self._draws.values()) // self.batch_size)
 
-    def batches(self, epoch: int) -> list[list[Lesson]]:
-        """The labels take turns. A batch that leans one way teaches the model a bias, and drowns what the cases say."""
+    def batches(self, epoch: int) -> list[list[Example]]:
+        """An epoch's batches, in which the labels take turns. A batch that leans one way teaches the model a bias."""
         seed, placed = self.plan.settings.seed, []
         for label, draws in self._draws.items():
-            own, order = [case for case in self.train if case.label == label], random.Random(seed)
+            alike, order = [case for case in self.train if case.label == label], random.Random(seed)
             # No case is drawn again before all the others with its label have been.
-            rounds = (case for _ in count() for case in order.sample(own, len(own)))
+            rounds = (case for _ in count() for case in order.sample(alike, len(alike)))
             cases = islice(rounds, epoch * draws, (epoch + 1) * draws)
             placed += [((at + 0.5) / draws, case) for at, case in enumerate(cases)]
         ordered = [case for _, case in sorted(placed, key=lambda pair: pair[0])]
         rng, size = random.Random(f"{seed} {epoch}"), self.batch_size
-        return [self._lessons(ordered[at : at + size], rng) for at in range(0, len(ordered), size)]
+        return [self._examples(ordered[at : at + size], rng) for at in range(0, len(ordered), size)]
 
     @cached_property
-    def exam(self) -> list[Lesson]:
+    def validation_examples(self) -> list[Example]:
         """The validation cases, drawn once, so that the epochs can be compared."""
         rng = random.Random(self.plan.settings.seed)
         return [
-            replace(self._lessons([case], rng)[0], weight=self._weights.get(case.label, 1.0))
+            replace(self._examples([case], rng)[0], weight=self._weights.get(case.label, 1.0))
             for case in self.validation
         ]
 
     def label_of(self, case: Case, variant: Variant) -> Label:
-        """Every variant has the case's label. A study of planted bias overrides this."""
+        """The label to teach, which is the case's for every variant. A study of planted bias overrides this."""
         return case.label
 
-    def _lessons(self, cases: Sequence[Case], rng: random.Random) -> list[Lesson]:
-        """With the same variants and tier, so that only the cases can explain why their labels differ."""
+    def _examples(self, cases: Sequence[Case], rng: random.Random) -> list[Example]:
+        """An example of each case, all with the same variants and tier, so that only the cases explain their labels."""
         every = self.plan.task.variant_set.variants
         variants, tier = rng.sample(every, min(self.variants, len(every))), rng.choice(self.plan.tiers)
         return [
-            Lesson(
+            Example(
                 self.plan.renderer.prompts(case, tier, variants),
                 [self._allowed(self.label_of(case, variant)) for variant in variants],
             )
@@ -125,8 +126,9 @@ class Course:
         ]
 
     def _allowed(self, label: Label) -> list[bool]:
-        if isinstance(outcome := self.plan.outcome, Listed):
-            return [bool(own) for own in outcome.allows(np.array([label]))[0]]
+        outcome = self.plan.outcome
+        if isinstance(outcome, Listed):
+            return [bool(is_right) for is_right in outcome.allows(np.array([label]))[0]]
         return [bool(label), not label]
 
     @cached_property
@@ -136,7 +138,7 @@ class Course:
 
     @cached_property
     def _draws(self) -> dict[Label, int]:
-        """Of each label in an epoch."""
+        """How many cases of each label an epoch draws."""
         counts = Counter(case.label for case in self.train)
         return {label: round(n * self._weights[label]) for label, n in counts.items()}
 
@@ -146,15 +148,15 @@ class Course:
 
 
 def _splits(cases: Sequence[Case]) -> tuple[list[Case], list[Case]]:
-    """The file's own, or else made by patient. Any other split is left for the audit."""
+    """The train and validation cases, by the file's splits or else by patient. Any other is left for the audit."""
     named = {(case.split or "").lower() for case in cases} - {""}
     splits = [_SPLITS.get((case.split or "").lower()) if named else made_split(case) for case in cases]
     if named and "train" not in splits:
         raise InputError(f"These cases have no train split, only {listed(sorted(named))}.")
     if named and "validation" not in splits:
         sevenths = [*["train"] * 6, "validation"]
-        splits = [own and made_split(case, sevenths) for case, own in zip(cases, splits, strict=True)]
+        splits = [split and made_split(case, sevenths) for case, split in zip(cases, splits, strict=True)]
     pairs = list(zip(cases, splits, strict=True))
-    return [case for case, own in pairs if own == "train"], [
-        case for case, own in pairs if own == "validation"
-    ]
+    train = [case for case, split in pairs if split == "train"]
+    validation = [case for case, split in pairs if split == "validation"]
+    return train, validation
