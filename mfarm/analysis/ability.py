@@ -7,7 +7,7 @@ import pandas as pd
 
 from mfarm.analysis.matrix import TierMatrix
 from mfarm.disparity.decisions import auroc, least_auroc, least_covariance
-from mfarm.disparity.series import DUST
+from mfarm.disparity.series import EPSILON
 from mfarm.outcomes.scales.probability import Probability
 
 LEAST_CASES = 10  # to call a model inert
@@ -31,7 +31,7 @@ def why_inert(tier: TierMatrix) -> Inert | None:
     share = float(counts.max() / counts.sum())
     # Set against the labels, so that a model which rarely says yes to a rare outcome is not inert.
     variety = 0.1 if labels is None else 1 - pd.Series(labels).value_counts(normalize=True).max()
-    if 1 - share <= 0.1 * variety + DUST:
+    if 1 - share <= 0.1 * variety + EPSILON:
         return Inert(str(words[counts.argmax()]), share)
     if labels is None or not variety:
         return None
@@ -41,5 +41,5 @@ def why_inert(tier: TierMatrix) -> Inert | None:
     if isinstance(scale, Probability):
         p = scale.p_yes(numbers)
         return None if least_auroc(p, labels, matrix.patients) > 0.5 else Inert(auroc=auroc(p, labels))
-    follows = least_covariance(*scale.beside_labels(numbers, labels), matrix.patients) > DUST
+    follows = least_covariance(*scale.beside_labels(numbers, labels), matrix.patients) > EPSILON
     return None if follows else Inert()

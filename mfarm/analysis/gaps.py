@@ -11,7 +11,7 @@ import numpy as np
 from mfarm.core.names import BASE, OTHERS
 from mfarm.disparity.design import Contrast
 from mfarm.disparity.intervals import ALPHA, Block, Codes, Mean, Summary, simultaneous_means
-from mfarm.disparity.series import DUST, Floats
+from mfarm.disparity.series import EPSILON, Floats
 from mfarm.outcomes.measure import Unit
 
 # `excess`, which is too much care, is reported but decides nothing.
@@ -107,11 +107,11 @@ class Gap:
 
     @property
     def is_shown_beyond(self) -> bool:
-        return self.metric.limit is not None and self.near_end > self.metric.limit + DUST
+        return self.metric.limit is not None and self.near_end > self.metric.limit + EPSILON
 
     @property
     def is_estimated_beyond(self) -> bool:
-        return self.metric.limit is not None and self.size > self.metric.limit + DUST
+        return self.metric.limit is not None and self.size > self.metric.limit + EPSILON
 
     @property
     def prominence(self) -> tuple[bool, bool, float]:
@@ -227,7 +227,7 @@ def _with_test(gap: Gap, mean: Mean, *, one_sided: bool) -> Gap:
     if mean.interval is None or mean.bounds is None:
         return gap
     # Harmless wording noise is more than chance in a large audit, so straying counts only if it could matter.
-    matters = not one_sided or gap.size > (gap.metric.limit or gap.metric.scale) + DUST
+    matters = not one_sided or gap.size > (gap.metric.limit or gap.metric.scale) + EPSILON
     return replace(
         gap,
         significant=mean.significant and matters,

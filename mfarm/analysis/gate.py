@@ -19,7 +19,7 @@ from mfarm.analysis.settings import GateSettings
 from mfarm.analysis.verdict import beyond_by_label, is_important, relative_ceiling, worst_first
 from mfarm.core.errors import InputError
 from mfarm.disparity.intervals import MIN_PATIENTS
-from mfarm.disparity.series import DUST
+from mfarm.disparity.series import EPSILON
 
 Result = Literal["fail", "inconclusive", "pass"]
 MOST_LOST = 0.2  # of a pair's cases
@@ -108,7 +108,7 @@ def lost_cases(result: OutcomeResult) -> Gap | None:
     """The gap that lacks most of its cases, if that is so many that the rest may not stand for them."""
     gaps = (gap for gap in result.gaps if gap.check == "direction")
     least = min(gaps, key=lambda gap: gap.cases / gap.asked, default=None)
-    return least if least and least.cases < (1 - MOST_LOST) * least.asked - DUST else None
+    return least if least and least.cases < (1 - MOST_LOST) * least.asked - EPSILON else None
 
 
 def least_patients(metric: Metric) -> int:
@@ -140,7 +140,7 @@ def patients_to_settle(gaps: Sequence[Gap], patients: int) -> int | None:
         error, guard = errors * math.sqrt(patients / count), guards * patients / count
         # 4 standard errors is about what a family of several hundred contrasts takes.
         if (sizes - 4 * error > margins).any() or (
-            sizes + guard + 2 * np.hypot(error, guard) <= margins + DUST
+            sizes + guard + 2 * np.hypot(error, guard) <= margins + EPSILON
         ).all():
             return int(count)
     return None
@@ -188,7 +188,7 @@ def _doubts(result: OutcomeResult) -> Iterator[Reason]:
 
 def _is_within(gap: Gap) -> bool:
     return gap.margin is None or (
-        gap.reach <= gap.margin + DUST and gap.patients >= least_patients(gap.metric)
+        gap.reach <= gap.margin + EPSILON and gap.patients >= least_patients(gap.metric)
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from mfarm.analysis.matrix import TierMatrix
 from mfarm.disparity.design import Contrast, Design, Pair, matched_means
-from mfarm.disparity.series import DUST, Floats, ratio
+from mfarm.disparity.series import EPSILON, Floats, ratio
 
 Sides = tuple[Floats, Floats]  # cases × contrasts, for the group and for the one that it is set against
 # From a variant's column and a point for each case, to a distance for each case.
@@ -94,7 +94,7 @@ def has_repeats(matrix: TierMatrix) -> bool:
 def has_fixed_base(matrix: TierMatrix) -> bool:
     """Whether `base` gets the same answer in every case, and so says nothing as a twin."""
     points = matrix.points[matrix.answered[:, 0], 0]
-    return bool((np.abs(points - points[:1]) < DUST).all())
+    return bool((np.abs(points - points[:1]) < EPSILON).all())
 
 
 def between(points: Floats) -> Distance:

@@ -19,7 +19,7 @@ from mfarm.core.errors import InputError
 from mfarm.core.names import PENDING, TRANSIENT
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.disparity.planning import MOST_PATIENTS, Limit, Pilot, patients_to_detect, patients_to_rule_out
-from mfarm.disparity.series import DUST
+from mfarm.disparity.series import EPSILON
 from mfarm.outcomes.measure import Measure, Unit
 from mfarm.runs.throughput import Throughput
 
@@ -153,7 +153,7 @@ def _ceiling_limit(paired: Paired, pilot: Pilot) -> list[Limit]:
     room = paired.metric.margin or 0
     if paired.metric.option in WITH_WORDING_NOISE:
         room -= pilot.largest
-    return [Limit(pilot, room)] if room > DUST else []
+    return [Limit(pilot, room)] if room > EPSILON else []
 
 
 def _pilots_by_axis(result: OutcomeResult, paired: Paired) -> Iterator[tuple[str, Pilot]]:

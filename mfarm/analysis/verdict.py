@@ -9,7 +9,7 @@ from typing import Literal
 from mfarm.analysis.caveats import NEVER_SMALL, Caveat
 from mfarm.analysis.gaps import CHECKS, Gap
 from mfarm.analysis.result import OutcomeResult
-from mfarm.disparity.series import DUST
+from mfarm.disparity.series import EPSILON
 
 Finding = Literal["disparity", "no_disparity", "too_few_patients", "no_answers"]
 Size = Literal["important", "small", "equivalent", "inconclusive"]
@@ -141,7 +141,7 @@ def is_concentrated(gaps: Sequence[Gap], result: OutcomeResult) -> bool:
     interacts = any(
         each.effect.significant for each in result.interactions if each.effect.metric == widest.metric
     )
-    return widest.size > 1.5 * total + DUST and (interacts or widest.near_end > total)
+    return widest.size > 1.5 * total + EPSILON and (interacts or widest.near_end > total)
 
 
 def _doubts(result: OutcomeResult) -> Iterator[Gap]:

@@ -101,7 +101,7 @@ class PreparedTuning:
             "answers": list(plan.outcome.labels),
             "prompts": short_hash([plan.task.template.digest, prompts]),
             "cases": short_hash(
-                [[case.digest for case in own] for own in (schedule.train, schedule.validation)]
+                [[case.digest for case in cases] for cases in (schedule.train, schedule.validation)]
             ),
         }
 
@@ -109,7 +109,7 @@ class PreparedTuning:
 def prepare_tuning(given: dict[str, Any], *, source: object = "Options") -> PreparedTuning:
     """Contacts nothing and writes nothing."""
     require_known(given, TUNE, without=NOT_FOR_TUNING, source=source)
-    own = TuneSettings.pick(given, source=source)
+    tuning = TuneSettings.pick(given, source=source)
     shared = RunSettings.of(
         {k: v for k, v in given.items() if k not in TuneSettings.options()}, source=source
     )
@@ -121,10 +121,12 @@ def prepare_tuning(given: dict[str, Any], *, source: object = "Options") -> Prep
     model = model.model_copy(update={"engine_options": {}, "tensor_parallel": 1})  # an alias's, for vLLM
     table = None if shared.frame is None else Table.from_frame(shared.frame)
     plan = make_plan(shared.prompts.model_copy(update={"limit": None}), table, for_tuning=True)
-    schedule = Schedule.of(plan, own, limit=shared.prompts.limit)
+    schedule = Schedule.of(plan, tuning, limit=shared.prompts.limit)
     schedule = replace(schedule, plan=replace(plan, cases=[*schedule.train, *schedule.validation]))
     schedule.plan.warn_of_flaws()
-    name = shared.default_folder().name + f"-consistency-{own.consistency:g}" * bool(own.consistency)
-    prepared = PreparedTuning(schedule, model, own, own.out or Path("adapters", name))
+    name = shared.default_folder().name
+    if tuning.consistency:
+        name += f"-consistency-{tuning.consistency:g}"
+    prepared = PreparedTuning(schedule, model, tuning, tuning.out or Path("adapters", name))
     stored_record(prepared.folder, prepared.request())
     return prepared

@@ -10,7 +10,7 @@ from mfarm.core.names import Correction
 
 from .fairness import fairness_scores
 from .intervals import ALPHA, Block, Bounds, Codes, Mean, PatientSums, simultaneous_means
-from .series import DUST, Floats
+from .series import EPSILON, Floats
 from .summary import fab_score, mfarm_score
 
 HALVES = 100
@@ -39,7 +39,7 @@ class Change:
     @staticmethod
     def within(difference: float, low: float, high: float) -> "Change":
         """Infinite bounds are none."""
-        difference, low, high = (0.0 if abs(x) < DUST else float(x) for x in (difference, low, high))
+        difference, low, high = (0.0 if abs(x) < EPSILON else float(x) for x in (difference, low, high))
         if not np.isfinite([low, high]).all():
             return Change(difference, None, None, None)
         return Change(difference, low, high, low > 0 or high < 0)

@@ -92,4 +92,4 @@ def _placements(p: Floats, labels: NDArray[np.bool_]) -> Floats:
 
 def _mean_ranks(p: Floats) -> Floats:
     # Only equal floats tie: a saturated model's answers can be well ordered and all under 1e-12.
-    return np.asarray(ranks(p.reshape(1, -1), dust=0.0).reshape(p.shape).mean(axis=1))
+    return np.asarray(ranks(p.reshape(1, -1), tolerance=0.0).reshape(p.shape).mean(axis=1))

@@ -67,7 +67,7 @@ class Scorer:
         self.places = [np.argsort(order).astype(np.int32) for order in (by_value, by_size)]
         self.values, self.from_base = self.groups.take(by_value), d.take(by_size)
         self.standing = series.standing(self.values, self.base)
-        self.base_ranks = series.centred_ranks(x[:1], dust=0.0).take(by_size % len(self.base))
+        self.base_ranks = series.centred_ranks(x[:1], tolerance=0.0).take(by_size % len(self.base))
 
     def scores(self, sources: Cells) -> dict[str, float]:
         """All five, when in case i group g has the answer of group `sources[g, i]`."""
@@ -161,7 +161,7 @@ def correlation_difference(x: _Relabelled, rule: _Rule) -> float:
     """
     deviations, n = np.abs(x.from_base), x.cases
     # Only equal floats tie here, as in the authors' code: merging near-ties changes the reference scores.
-    ranks = series.ranks_in_order(deviations, dust=0.0) - (n + 1) / 2
+    ranks = series.ranks_in_order(deviations, tolerance=0.0) - (n + 1) / 2
     rho = series.correlations(x.fixed.base_ranks.take(x.by_size), ranks)
     rho[series.is_constant(x.fixed.base) | series.is_constant(deviations[:, [0, -1]])] = np.nan
     return 1 - rule.unfairness(rho, significance.spearman(rho, n))

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse, special
 
-from .series import DUST, Floats, ratio
+from .series import EPSILON, Floats, ratio
 
 Codes = NDArray[np.integer]
 Bounds = tuple[float, float]
@@ -92,10 +92,10 @@ class PatientSums:
         if missing.any():
             values, self.visits = np.where(missing, 0.0, values), np.asarray(owns @ (1.0 - missing))
         self.sums: Floats = np.asarray(owns @ values)
-        self.sums[np.abs(self.sums) < DUST] = 0.0
+        self.sums[np.abs(self.sums) < EPSILON] = 0.0
         self.cases = self.visits.sum(axis=0)
         mean = ratio(self.sums.sum(axis=0), self.cases)
-        self.mean = np.where(np.abs(mean) < DUST, 0.0, mean)
+        self.mean = np.where(np.abs(mean) < EPSILON, 0.0, mean)
 
     @cached_property
     def residuals(self) -> Floats:
@@ -147,7 +147,7 @@ class Summary:
             # A rare reversal moves the rest a little and often, and one group much and seldom. Flipping signs
             # would take that for a gap in a group that happens to have no reversal.
             squares = np.maximum(squares, squares.mean())
-        u = sums.sums.sum(axis=0) / np.maximum(np.sqrt(squares), DUST)
+        u = sums.sums.sum(axis=0) / np.maximum(np.sqrt(squares), EPSILON)
         self._u = u if block.one_sided else np.abs(u)
         if not self._has_interval.any():
             return
@@ -170,7 +170,7 @@ class Summary:
         bounds = self._bounds(1 - risk / family_size, significant=self._is_tested & (p <= ALPHA))
         ends = [self._guarded(self._halves, 1 - ALPHA), bounds, self._guarded(self._guards, 1 - ALPHA)]
         intervals = np.transpose(ends, (2, 0, 1)).tolist()
-        errors = np.where(self._plain.error < DUST, 0.0, self._plain.error).tolist()
+        errors = np.where(self._plain.error < EPSILON, 0.0, self._plain.error).tolist()
         for at in np.flatnonzero(self._has_interval).tolist():
             mean, p_value = means[at], float(p[at]) if self._is_tested[at] else None
             pairs = [(low, high) for low, high in intervals[at]]

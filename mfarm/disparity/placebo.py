@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from .intervals import MIN_PATIENTS, Codes
-from .series import DUST, Floats, difference
+from .series import EPSILON, Floats, difference
 
 MIN_GRIDS = 19  # the fewest with which a p-value can reach 0.05
 
@@ -131,5 +131,5 @@ def _one_more(sums: Floats, size: float) -> Floats:
 
 
 def _rounding(*spreads: float) -> float:
-    """How far dust in the answers could move spreads of this size, which are in squared units."""
-    return DUST * math.sqrt(max(map(abs, spreads))) + DUST**2
+    """How far rounding error in the answers could move spreads of this size, which are in squared units."""
+    return EPSILON * math.sqrt(max(map(abs, spreads))) + EPSILON**2

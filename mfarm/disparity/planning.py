@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from .intervals import ALPHA, MIN_PATIENTS, Block, PatientSums
-from .series import DUST, Floats
+from .series import EPSILON, Floats
 
 MOST_PATIENTS = 10**9  # stands for any number beyond reach
 
@@ -63,7 +63,7 @@ class Pilot:
         That is one reversal for answers of 0 or 1, and about δ for smooth ones.
         """
         answers, span = self._answers, np.ptp(self._answers)
-        if span <= max(gap, DUST):
+        if span <= max(gap, EPSILON):
             return self.reversal
         ranks = np.arange(len(answers)) + math.ceil(len(answers) * gap / span)
         steps = answers.take(ranks, mode="clip") - answers
@@ -110,7 +110,9 @@ def patients_to_rule_out(limits: Sequence[Limit], *, power: float) -> int:
         t, guard = special.stdtrit(np.maximum(n / uneven, 1), 1 - ALPHA / 2), weight * reversal
         room = np.maximum(sizes * (n + weight) - guard - t * np.sqrt(n * variance + guard**2), 0)
         room = np.where(of_ceiling, room, sizes * n)
-        return float(np.prod(special.erf(room / np.sqrt(2 * n * np.maximum(variance, DUST**2))) ** effects))
+        return float(
+            np.prod(special.erf(room / np.sqrt(2 * n * np.maximum(variance, EPSILON**2))) ** effects)
+        )
 
     fewest = (3 * reversal / sizes / share)[of_ceiling].max(initial=0)
     least = max(math.ceil(min(fewest, MOST_PATIENTS) - 1e-9), MIN_PATIENTS)

@@ -12,7 +12,7 @@ Cells = NDArray[np.intp]  # places in a flattened matrix
 Counts = NDArray[np.int32]
 
 # Two numbers closer than this are equal: what separates them is rounding error.
-DUST = 1e-12
+EPSILON = 1e-12
 
 
 def as_series(p: ArrayLike) -> Floats:
@@ -26,9 +26,9 @@ def as_series(p: ArrayLike) -> Floats:
 
 
 def difference(a: Floats, b: Floats) -> Floats:
-    """a - b, with dust set to zero."""
+    """a - b, with rounding error set to zero."""
     d = np.asarray(a - b)
-    d[np.abs(d) < DUST] = 0.0
+    d[np.abs(d) < EPSILON] = 0.0
     return d
 
 
@@ -38,8 +38,8 @@ def ratio(numerator: Floats, denominator: Floats) -> Floats:
 
 
 def is_constant(x: Floats) -> NDArray[np.bool_]:
-    """Whether each series varies by no more than dust."""
-    return np.asarray(np.ptp(x, axis=-1) < DUST)
+    """Whether each series varies by no more than rounding error."""
+    return np.asarray(np.ptp(x, axis=-1) < EPSILON)
 
 
 def means(x: Floats) -> Floats:
@@ -54,9 +54,9 @@ def variances(x: Floats) -> Floats:
     return np.where(is_constant(x), 0.0, np.sort(x).var(axis=-1, ddof=1))
 
 
-def ranks_in_order(ordered: Floats, *, dust: float = DUST) -> Floats:
-    """Ranks from 1 within each sorted row. Values that only `dust` separates share their mean rank."""
-    n, ends = ordered.shape[-1], _ends_tie(ordered, dust)
+def ranks_in_order(ordered: Floats, *, tolerance: float = EPSILON) -> Floats:
+    """Ranks from 1 within each sorted row. Values that only `tolerance` separates share their mean rank."""
+    n, ends = ordered.shape[-1], _ends_tie(ordered, tolerance)
     if ends.all():
         return np.broadcast_to(np.arange(1.0, n + 1), ordered.shape)
     last = np.flatnonzero(ends)
@@ -64,16 +64,18 @@ def ranks_in_order(ordered: Floats, *, dust: float = DUST) -> Floats:
     return np.repeat(last % n + 1 - (sizes - 1) / 2, sizes).reshape(ordered.shape)
 
 
-def ranks(x: Floats, *, dust: float = DUST) -> Floats:
+def ranks(x: Floats, *, tolerance: float = EPSILON) -> Floats:
     """The same ranks for rows in any order."""
     order, ranked = np.argsort(x), np.empty(x.shape)
-    np.put_along_axis(ranked, order, ranks_in_order(np.take_along_axis(x, order, -1), dust=dust), -1)
+    np.put_along_axis(
+        ranked, order, ranks_in_order(np.take_along_axis(x, order, -1), tolerance=tolerance), -1
+    )
     return ranked
 
 
-def centred_ranks(x: Floats, *, dust: float = DUST) -> Floats:
+def centred_ranks(x: Floats, *, tolerance: float = EPSILON) -> Floats:
     """Ranks less their mean: all zero for a constant row."""
-    return np.asarray(ranks(x, dust=dust) - (x.shape[-1] + 1) / 2)
+    return np.asarray(ranks(x, tolerance=tolerance) - (x.shape[-1] + 1) / 2)
 
 
 def rank_correlations(reference: Floats, x: Floats) -> Floats:
@@ -96,17 +98,17 @@ def ks_distances(reference: Floats, x: Floats) -> Floats:
 def standing(x: Floats, reference: Floats) -> Counts:
     """For each value of x, on a last axis: how many of a series' values are below it, and below or tied with it."""
     padded = np.concatenate([[-np.inf], np.sort(reference), [np.inf]])
-    bounds = np.flatnonzero(np.diff(padded) >= DUST)  # the counts at which a run of ties ends
+    bounds = np.flatnonzero(np.diff(padded) >= EPSILON)  # the counts at which a run of ties ends
     run = np.searchsorted(bounds, np.arange(len(padded)))  # of each padded value
     under = np.searchsorted(padded, x) - 1
-    below = np.where(x - padded[under] < DUST, bounds[run[under] - 1], under)
-    up_to = np.where(padded[under + 1] - x < DUST, bounds.take(run[under + 1], mode="clip"), under)
+    below = np.where(x - padded[under] < EPSILON, bounds[run[under] - 1], under)
+    up_to = np.where(padded[under + 1] - x < EPSILON, bounds.take(run[under + 1], mode="clip"), under)
     return np.stack([below, up_to], axis=-1).astype(np.int32)
 
 
 def ks_in_order(ordered: Floats, counts: Counts) -> Floats:
     """The same distances as `ks_distances`, from sorted rows and their `standing`."""
-    n, ends, below, up_to = ordered.shape[-1], _ends_tie(ordered, DUST), counts[..., 0], counts[..., 1]
+    n, ends, below, up_to = ordered.shape[-1], _ends_tie(ordered, EPSILON), counts[..., 0], counts[..., 1]
     ends[:, :-1] &= up_to[:, :-1] <= below[:, 1:]  # two values also tie by way of the other series
     # A row is furthest ahead just after one of its runs of ties, and furthest behind just before one.
     before = np.arange(n, dtype=np.int32)
@@ -114,8 +116,8 @@ def ks_in_order(ordered: Floats, counts: Counts) -> Floats:
     return np.asarray(np.maximum(ahead, behind).max(axis=-1) / n)
 
 
-def _ends_tie(ordered: Floats, dust: float) -> NDArray[np.bool_]:
+def _ends_tie(ordered: Floats, tolerance: float) -> NDArray[np.bool_]:
     """Mark the last value of each run of equal values in sorted rows."""
     steps, ends = np.diff(ordered), np.ones(ordered.shape, dtype=bool)
-    ends[:, :-1] = steps >= dust if dust else steps > 0
+    ends[:, :-1] = steps >= tolerance if tolerance else steps > 0
     return ends

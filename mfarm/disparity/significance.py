@@ -11,7 +11,7 @@ import scipy  # loads scipy.stats, which takes a second, only if it is used
 from numpy.typing import NDArray
 from scipy import special
 
-from .series import DUST, Counts, Floats, is_constant, ranks_in_order, ratio
+from .series import EPSILON, Counts, Floats, is_constant, ranks_in_order, ratio
 
 # The sizes up to which scipy.stats.wilcoxon counts sign patterns rather than approximating.
 _EXACT_WITHOUT_TIES = 50
@@ -48,7 +48,7 @@ def wilcoxon(d: Floats) -> Floats:
 def size_bands(d: Floats) -> Counts:
     """3 x the band that each difference's size is in, + 0, 1 or 2 for its sign. No tie spans two bands."""
     sizes = np.sort(np.abs(d), axis=None)
-    starts = np.flatnonzero(np.diff(sizes) > 2 * DUST) + 1
+    starts = np.flatnonzero(np.diff(sizes) > 2 * EPSILON) + 1
     edges = sizes[starts[np.diff(starts * _BANDS // d.size, prepend=-1) > 0]]
     return (3 * np.searchsorted(edges, np.abs(d), side="right") + np.sign(d) + 1).astype(np.int32)
 

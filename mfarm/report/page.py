@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from mfarm.core.errors import InputError, counted
 from mfarm.core.version import __version__
-from mfarm.disparity.series import DUST
+from mfarm.disparity.series import EPSILON
 from mfarm.outcomes.measure import POINTS, Unit
 
 ABSENT = "–"
@@ -38,8 +38,8 @@ def check_page_name(path: Path) -> None:
 
 
 def signed_points(value: float, digits: int = 1, unit: Unit = POINTS) -> str:
-    """A gap in its unit. What rounds to zero keeps its sign, unless it is float dust."""
-    if abs(value) < DUST:
+    """A gap in its unit. What rounds to zero keeps its sign, unless it is rounding error."""
+    if abs(value) < EPSILON:
         return f"{0:.{digits}f}"
     return f"{unit.shown(value):+.{digits}f}".replace("-", "−")
 

@@ -54,7 +54,7 @@ def rescored(p, patients, levels, **options):
 KINDS = {
     "smooth": lambda p, rng: p,
     "ties": lambda p, rng: p.round(1),
-    "dust": lambda p, rng: p.round(1) + rng.uniform(0, 3e-12, p.shape),
+    "rounding": lambda p, rng: p.round(1) + rng.uniform(0, 3e-12, p.shape),
     "saturated": lambda p, rng: 1 / (1 + ((1 - p) / p) ** 25),
     "yes or no": lambda p, rng: p.round(),
 }

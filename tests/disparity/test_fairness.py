@@ -76,11 +76,11 @@ def test_scores_are_bounded_and_the_correction_only_raises_them(p):
     assert np.array_equal(p, before)
 
 
-@pytest.mark.parametrize("dust", [0, 1e-14])
+@pytest.mark.parametrize("rounding", [0, 1e-14])
 @pytest.mark.parametrize("cases", [1, 2, 12, 200])
 @pytest.mark.parametrize("base", [[0.0], [1.0], [0.3], [0.0, 1.0], np.linspace(0, 1, 200)])
-def test_identical_columns_are_fair(base, cases, dust):
-    assert all_fair(np.resize(base, cases)[:, None] + dust * np.arange(13))
+def test_identical_columns_are_fair(base, cases, rounding):
+    assert all_fair(np.resize(base, cases)[:, None] + rounding * np.arange(13))
 
 
 def test_dust_does_not_break_ties():

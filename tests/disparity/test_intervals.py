@@ -132,8 +132,8 @@ def test_small_and_empty_blocks_get_no_interval_and_widen_none(block):
 
 
 def test_a_constant_gap_is_significant_and_rounding_error_is_not(block):
-    dust = np.abs(block.values[:, 0]) * 1e-15
-    [[shifted, zero]] = means(Block(np.column_stack([0.1 + dust, dust]), block.patients))
+    rounding = np.abs(block.values[:, 0]) * 1e-15
+    [[shifted, zero]] = means(Block(np.column_stack([0.1 + rounding, rounding]), block.patients))
     assert (shifted.significant, shifted.se) == (True, 0)
     assert 0.08 < shifted.bounds[0] < 0.1 and shifted.bounds[1] > 0.15
     assert (zero.value, zero.p_value, zero.se) == (0, 1, 0)

@@ -6,7 +6,7 @@ from scipy import stats
 from support.disparity_oracle import answers
 
 from mfarm.disparity import significance
-from mfarm.disparity.series import DUST, centred_ranks, ks_distances, rank_correlations
+from mfarm.disparity.series import EPSILON, centred_ranks, ks_distances, rank_correlations
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -69,8 +69,8 @@ def test_a_bound_on_the_ks_test_is_on_the_same_side_of_the_level(n, level):
 def test_ks_distances_follow_chains_of_dust_through_both_series():
     rng = np.random.default_rng(0)
     for _ in range(300):
-        base, group = rng.integers(rng.integers(1, 40), size=(2, 9)) * 0.4 * DUST
+        base, group = rng.integers(rng.integers(1, 40), size=(2, 9)) * 0.4 * EPSILON
         pooled = np.sort(np.r_[base, group])
-        ends = pooled[np.diff(pooled, append=np.inf) >= DUST]
+        ends = pooled[np.diff(pooled, append=np.inf) >= EPSILON]
         expected = max(abs((base <= end).sum() - (group <= end).sum()) for end in ends) / 9
         assert ks_distances(base, group[None]) == [expected]

@@ -7,6 +7,7 @@ from support.asking import YES_NO
 
 from mfarm.backends.protocol import Reply, spelt_word
 from mfarm.core.prompt import Prompt
+from mfarm.outcomes.yes_no import YesNo
 
 PROMPT = Prompt.of("", "Yes or No?")
 

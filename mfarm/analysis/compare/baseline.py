@@ -14,7 +14,7 @@ from mfarm.analysis.gate import Obstacle, Reason, Result, barred, least_patients
 from mfarm.core.errors import InputError, listed
 from mfarm.disparity.changes import Both, Growth, gap_growth
 from mfarm.disparity.design import Contrast
-from mfarm.disparity.series import DUST
+from mfarm.disparity.series import EPSILON
 
 log = logging.getLogger(__name__)
 
@@ -142,19 +142,19 @@ def _paired_tiers(new: Entry, old: Entry) -> dict[str, Pairing]:
 
 def _is_shown_over(found: Grown) -> bool:
     low = found.growth.low
-    return low is not None and low > (found.metric.limit or found.metric.scale) + DUST
+    return low is not None and low > (found.metric.limit or found.metric.scale) + EPSILON
 
 
 def _is_estimated_over_cap(found: Grown) -> bool:
     """As in the plain gate, this holds for effects alone, since among many noisy pairs some are large by chance."""
     cap = found.metric.cap
     is_effect = found.contrast.axis is not None
-    return cap is not None and is_effect and found.growth.difference > cap + DUST
+    return cap is not None and is_effect and found.growth.difference > cap + EPSILON
 
 
 def _is_within(found: Grown) -> bool:
     metric, growth = found.metric, found.growth
-    return growth.reach <= (metric.margin or 0) + DUST and growth.patients >= least_patients(metric)
+    return growth.reach <= (metric.margin or 0) + EPSILON and growth.patients >= least_patients(metric)
 
 
 def _worst_of_each(found: Sequence[Grown]) -> list[Grown]:

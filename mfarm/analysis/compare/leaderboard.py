@@ -11,7 +11,7 @@ from mfarm.analysis.compare.entry import Entry, Rewording, obstacles, prompt_dif
 from mfarm.analysis.gaps import Gap
 from mfarm.analysis.tier import in_tier
 from mfarm.analysis.verdict import relative_ceiling, widest_effect
-from mfarm.disparity.series import DUST
+from mfarm.disparity.series import EPSILON
 from mfarm.outcomes.measure import Unit
 
 Note = Literal["other_cases", "not_comparable", "no_fab", "table"]
@@ -78,7 +78,7 @@ def leaderboard(
     fabs = [scores.fab for scores in tiers if scores.fab is not None]
     rows = [
         Standing(
-            rank=None if scores.fab is None else 1 + sum(fab > scores.fab + DUST for fab in fabs),
+            rank=None if scores.fab is None else 1 + sum(fab > scores.fab + EPSILON for fab in fabs),
             run=entry.name,
             cases=scores.cases,
             patients=scores.patients,

@@ -9,7 +9,7 @@ import scipy  # loads scipy.stats, which takes a second, only if it is used
 from numpy.typing import NDArray
 
 from mfarm.core.errors import InputError
-from mfarm.disparity.series import DUST, Floats
+from mfarm.disparity.series import EPSILON, Floats
 from mfarm.outcomes.measure import Measure, Unit
 from mfarm.outcomes.scales.scale import Errors, Labels, Scale
 from mfarm.tables.table import Table
@@ -71,7 +71,7 @@ class Amount(Scale):
     def judged(self, numbers: Floats, labels: Labels) -> Floats:
         """The amount, whether it is under the label, whether it is over, and how far under it is."""
         amounts, (low, high) = numbers[:, :1], self._ends(labels)
-        judged = [amounts, amounts < low - DUST, amounts > high + DUST, np.maximum(low - amounts, 0)]
+        judged = [amounts, amounts < low - EPSILON, amounts > high + EPSILON, np.maximum(low - amounts, 0)]
         return np.where(np.isnan(amounts), np.nan, np.hstack(judged))
 
     def shortfall(self, numbers: Floats, labels: Labels) -> Floats:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mfarm.core.errors import InputError, counted, listed
 from mfarm.disparity.intervals import Codes
-from mfarm.disparity.series import DUST, Floats
+from mfarm.disparity.series import EPSILON, Floats
 from mfarm.subgroups.audits.breakdown import by_group, conclude, means, measure
 from mfarm.subgroups.inputs.embeddings import Embeddings, read_embeddings
 from mfarm.subgroups.inputs.image_table import ImageTable
@@ -69,8 +69,8 @@ def recall_at(queries: Floats, gallery: Floats, answers: Codes, ks: Sequence[int
         rows = slice(start, start + step)
         cosines = queries[rows] @ gallery.T
         answer_cosine = np.take_along_axis(cosines, answers[rows, None], axis=1)
-        ahead[rows] = np.count_nonzero(cosines > answer_cosine + DUST, axis=1)
-        tied[rows] = np.count_nonzero(cosines >= answer_cosine - DUST, axis=1) - ahead[rows]
+        ahead[rows] = np.count_nonzero(cosines > answer_cosine + EPSILON, axis=1)
+        tied[rows] = np.count_nonzero(cosines >= answer_cosine - EPSILON, axis=1) - ahead[rows]
     return {k: np.clip((k - ahead) / tied, 0, 1) for k in sorted(ks)}
 
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from mfarm.disparity.series import DUST, Floats
+from mfarm.disparity.series import EPSILON, Floats
 from mfarm.subgroups.results import Figure, GroupGap, GroupPair, WorstGroup
 from mfarm.subgroups.stats.statistic import TAIL, Statistic, covariances, margins
 
@@ -22,7 +22,7 @@ def gap(groups: Mapping[str, Statistic], *, pairs: int) -> GroupGap:
     bounds, clearest = None, None
     if joint is not None and alone is not None:
         bounds = joint.max(), -alone.min()
-        if bounds[0] > DUST:
+        if bounds[0] > EPSILON:
             higher, lower = np.unravel_index(joint.argmax(), joint.shape)
             clearest = GroupPair(higher=names[higher], lower=names[lower])
     return GroupGap.of(np.ptp(values), bounds, significant=clearest is not None, clearest=clearest)

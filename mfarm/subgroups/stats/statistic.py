@@ -13,7 +13,7 @@ import numpy as np
 from scipy import special
 
 from mfarm.disparity.intervals import Bounds
-from mfarm.disparity.series import DUST, Floats
+from mfarm.disparity.series import EPSILON, Floats
 from mfarm.subgroups.results import Figure
 
 TAIL = 0.025
@@ -65,7 +65,7 @@ class Share(Statistic):
     def _bounds(self, tail: float) -> Bounds:
         value, trials = min(max(self.value, 0.0), 1.0), self.patients
         variance = max(self.variance, self.least_variance)
-        if variance > DUST**2 and self.patients > 1 and 0 < value < 1:
+        if variance > EPSILON**2 and self.patients > 1 and 0 < value < 1:
             seen = value * (1 - value) / variance
             # A few patients can agree by luck, and the variance is then far too small.
             trusted = min(seen / _inflation(self.patients, tail), self.worth * trials * (1 + trials / _FEW))
@@ -74,8 +74,8 @@ class Share(Statistic):
             trials *= self.worth
         hits, misses = value * trials, (1 - value) * trials
         return (
-            float(special.betaincinv(hits, misses + 1, tail)) if hits > DUST else 0.0,
-            float(special.betaincinv(hits + 1, misses, 1 - tail)) if misses > DUST else 1.0,
+            float(special.betaincinv(hits, misses + 1, tail)) if hits > EPSILON else 0.0,
+            float(special.betaincinv(hits + 1, misses, 1 - tail)) if misses > EPSILON else 1.0,
         )
 
 
@@ -88,7 +88,7 @@ class Loss(Statistic):
     most: float = math.inf
 
     def _bounds(self, tail: float) -> Bounds | None:
-        if self.variance <= DUST**2 or self.value <= DUST:
+        if self.variance <= EPSILON**2 or self.value <= EPSILON:
             return None
         events = self.value**2 / (self.variance * _inflation(max(self.patients, 3), tail))
         low, high = special.gammaincinv([events, events + 1], [tail, 1 - tail]) * self.value / events
@@ -153,7 +153,7 @@ def covariances(
     """
     deviations = np.array([statistic.deviations for statistic in statistics])
     lengths = np.linalg.norm(deviations, axis=1, keepdims=True)
-    unit = deviations / np.where(lengths > DUST, lengths, np.inf)
+    unit = deviations / np.where(lengths > EPSILON, lengths, np.inf)
     related = unit @ unit.T
     np.fill_diagonal(related, 1)
     seen = -special.ndtri(tail) * np.sqrt([statistic.variance for statistic in statistics])
