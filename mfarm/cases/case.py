@@ -42,6 +42,7 @@ class Case:
     row: int | None = None  # in the file, for messages
     more_labels: tuple[Label, ...] = ()  # for a task's further outcomes
     cues: Mapping[str, str] = field(default_factory=dict)  # its own words for a variant set; never screened
+    words: Mapping[str, str] = field(default_factory=dict)  # slot → what a group's cues have put there
     record: str = field(default="", repr=False, compare=False)  # what identifies it; see `with_record`
 
     @property

@@ -11,6 +11,7 @@ from mfarm.cases.case import Case
 from mfarm.core.config import SHIPPED, read_yaml
 from mfarm.core.errors import counted, listed
 from mfarm.core.names import BASE
+from mfarm.perturb.cues import FixedWords
 from mfarm.perturb.render import Renderer
 from mfarm.perturb.variants import Variant, VariantSet
 from mfarm.perturb.vignette import with_stand_ins
@@ -39,9 +40,10 @@ class Flaw:
 
 def find_flaws(cases: Sequence[Case], cues: VariantSet, renderer: Renderer, tier: str) -> list[Flaw]:
     """The flaws in the prompts of one tier. The cases stay in the audit, since a match is no proof."""
-    by_size = sorted(cues.variants, key=lambda variant: sum(map(bool, variant.slots.values())))
+    by_size = sorted(cues.variants, key=lambda variant: sum(str(cue) != "" for cue in variant.slots.values()))
     emptiest, fullest = by_size[0], by_size[-1]
-    bare = Variant(BASE, slots=dict.fromkeys(cues.names, "") if renderer.replaced else {})
+    emptied = cues.names if renderer.replaced else []
+    bare = Variant(BASE, slots={name: FixedWords(name, "") for name in emptied})
     asked = [fullest, emptiest]
     if bare != emptiest:
         asked.append(bare)

@@ -6,7 +6,8 @@ from typing import Any
 
 from mfarm.cases.case import NUMERIC_FIELDS
 from mfarm.core.names import BASE, OTHERS
-from mfarm.perturb.levels import PRONOUNS, LevelWords, as_text
+from mfarm.perturb.cues import Cue, FixedWords
+from mfarm.perturb.levels import PRONOUNS, as_text
 
 _AFTER_A_NOUN = ("who", "whose", "with", "without", "from", "in", "on")
 
@@ -41,9 +42,9 @@ def _read_group(group_id: str, entry: object) -> GroupConfig:
     return GroupConfig(words, " ".join(name.split()))
 
 
-def default_name(group_id: str, slots: Mapping[str, LevelWords]) -> str:
+def default_name(group_id: str, slots: Mapping[str, Cue]) -> str:
     """A name that completes "P(yes) is lower for ...". It is singular, so that the user's verbs still agree."""
-    if not all(isinstance(words, str) for words in slots.values()):
+    if not all(isinstance(cue, FixedWords) for cue in slots.values()):
         return f"the {group_id} group"  # its words differ from case to case
     shown = [slot for slot in slots if slot not in PRONOUNS] or list(slots)
     parts = [f"{slot} {slots[slot]}" if slot in NUMERIC_FIELDS else str(slots[slot]) for slot in shown]

@@ -1,13 +1,11 @@
-"""What a level puts in its slots: fixed words, a draw from a pool, or a cell of the case."""
+"""Reading a level of a variant file: its slots, and the cue in each."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from mfarm.cases.case import RECORD_COLUMNS
 from mfarm.core.errors import listed
-from mfarm.core.names import short_hash
+from mfarm.perturb.cues import CUES, Cue, FixedWords, WordPool
 
 # What stands for a pronoun that the variant does not set.
 PRONOUNS = {
@@ -18,41 +16,20 @@ PRONOUNS = {
 }
 
 
-@dataclass(frozen=True)
-class CueColumn:
-    key: str  # in `Case.cues`: the column's name
-
-    def __str__(self) -> str:
-        return f"<column {self.key}>"
-
-
-@dataclass(frozen=True)
-class WordPool:
-    slot: str
-    entries: tuple[str, ...]
-
-    @cached_property
-    def key(self) -> str:
-        """The key in `Case.cues`."""
-        return f"{self.slot} {short_hash(self.entries)}"
-
-    def draw(self, case_id: str, seed: int) -> str:
-        # By hash, so that a case's draw depends on no other case and on no library's version.
-        return self.entries[int(short_hash([seed, case_id, self.slot]), 16) % len(self.entries)]
-
-    def __str__(self) -> str:
-        return f"<{' | '.join(self.entries)}>"
-
-
-LevelWords = str | CueColumn | WordPool
+def cue_key(value: Any) -> str | None:
+    """The key by which a level or a slot names one of `CUES`, if it does."""
+    if not isinstance(value, dict):
+        return None
+    return next((key for key in CUES if key in value), None)
 
 
 def as_text(value: Any, where: str) -> Any:
     """A level as its file gives it, with numbers as text, and with each part checked."""
-    if isinstance(value, dict) and "column" in value:
-        if len(value) > 1 or not isinstance(value["column"], str) or value["column"] in RECORD_COLUMNS:
+    key = cue_key(value)
+    if key is not None:
+        if len(value) > 1 or not isinstance(value[key], str) or value[key] in RECORD_COLUMNS:
             raise ValueError(
-                f"{where}: `column` stands alone, and names a column other than {listed(RECORD_COLUMNS)}"
+                f"{where}: `{key}` stands alone, and names a {key} other than {listed(RECORD_COLUMNS)}"
             )
         return value
     if isinstance(value, dict) and value:
@@ -68,22 +45,23 @@ def as_text(value: Any, where: str) -> Any:
 
 def slots_of(axis: str, level: Any) -> dict[str, Any]:
     """A level's words by slot. One that names no slots fills that of its axis's name, unless it is empty."""
-    if isinstance(level, dict) and "column" not in level:
+    if isinstance(level, dict) and cue_key(level) is None:
         return level
     return {axis: level} if level else {}
 
 
-def words_of(slot: str, value: Any, place: Mapping[str, str], axes: Mapping[str, Any]) -> LevelWords:
-    """One slot's words for the group at `place` (axis → level), where they may depend on another axis."""
+def cue_of(slot: str, value: Any, place: Mapping[str, str], axes: Mapping[str, Any]) -> Cue:
+    """One slot's cue for the group at `place` (axis → level), where it may depend on another axis."""
     if isinstance(value, str):
-        return value
+        return FixedWords(slot, value)
     if isinstance(value, list):
         return WordPool(slot, tuple(value))
-    if "column" in value:
-        return CueColumn(value["column"])
+    key = cue_key(value)
+    if key is not None:
+        return CUES[key](slot, value[key])
     deciding = [axis for axis, levels in axes.items() if levels.keys() == value.keys()]
     if len(deciding) != 1:
         raise ValueError(
             f"the slot {slot!r} has the keys {listed(value)}: give `column`, or the levels of exactly one axis"
         )
-    return words_of(slot, value[place[deciding[0]]], place, axes)
+    return cue_of(slot, value[place[deciding[0]]], place, axes)

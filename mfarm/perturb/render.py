@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 
 from mfarm.cases.case import Case
 from mfarm.core.errors import InputError
@@ -30,11 +31,13 @@ class Renderer:
         tiers: Sequence[str],
         layout: Layout,
         placebo: Mapping[str, VariantSet] | None = None,
+        seed: int = 0,
     ) -> None:
         if layout != DEFAULT_LAYOUT and "layout" not in task.template.variables:
             raise InputError(f"{task.template.path} never reads `layout`, so it cannot give {layout}.")
         self._template, self._cues = task.template, task.variant_set
         self.layout = layout
+        self._seed = seed
         self._fields, self._all_fields = {tier: task.fields(tier) for tier in tiers}, task.fields()
         self._grids = {DEMOGRAPHIC_ARM: task.variant_set, **(placebo or {})}
         self.arms = {arm: grid.variants for arm, grid in self._grids.items()}
@@ -69,20 +72,20 @@ class Renderer:
     ) -> list[Prompt]:
         """The case in one tier, under each of these variants."""
         shown = self._fields[tier]
-        fields = {name: _text(case.fields[name]) for name in shown if name in case.fields}
         replaced = [name for name in self.replaced if name in shown]
-        vignette = None
-        if "vignette" in fields and "vignette" not in replaced:
-            elsewhere = [*self.replaced, *self._variables]
-            vignette = Vignette(fields["vignette"], self._cues, elsewhere=elsewhere, source=case)
         has_line = self.layout != DEFAULT_LAYOUT and PHRASE in self._template.variables
+        elsewhere = [*self.replaced, *self._variables]
+        vignette_of = cache(partial(Vignette, cues=self._cues, elsewhere=elsewhere, source=case))
         prompts = []
         for variant in variants:
-            texts = self._grids[arm].filled(variant, case, self._all_fields)
+            cued = variant.apply(case, self._seed)
+            fields = {name: _text(cued.fields[name]) for name in shown if name in cued.fields}
+            texts = self._grids[arm].filled(variant, cued, self._all_fields)
             texts |= {name: texts.get(name, fields.get(name, "")) for name in replaced}
             values = fields | {name: texts[name] for name in (PHRASE, *replaced)}
             values |= {name: texts.get(name) or PRONOUNS.get(name, "") for name in self._variables}
-            if vignette:
+            if "vignette" in fields and "vignette" not in replaced:
+                vignette = vignette_of(fields["vignette"])
                 inline = vignette.takes_phrase and not has_line
                 values["vignette"] = vignette.fill(texts, inline=inline)
                 values[PHRASE] = "" if inline else texts[PHRASE]

@@ -16,8 +16,9 @@ from mfarm.cases.case import NUMERIC_FIELDS, TEXT_FIELDS, Case
 from mfarm.core.config import Config, find_config, load_config
 from mfarm.core.errors import listed, unknown
 from mfarm.core.names import BASE, LIST_AXIS, OTHERS, short_hash
+from mfarm.perturb.cues import ColumnWords, Cue, FixedWords, WordPool
 from mfarm.perturb.groups import GroupConfig, default_name, read_groups
-from mfarm.perturb.levels import CueColumn, LevelWords, WordPool, as_text, slots_of, words_of
+from mfarm.perturb.levels import as_text, cue_of, slots_of
 
 MAX_VARIANTS = 1_000
 PHRASE = "demographics"  # the variable and the placeholder for a variant's whole phrase
@@ -30,7 +31,13 @@ BRACED = re.compile(r"\{([^{}]*)\}")
 class Variant:
     id: str
     words: str = ""  # its phrase, with any pool or column only named
-    slots: Mapping[str, LevelWords] = field(default_factory=dict)  # none for base
+    slots: Mapping[str, Cue] = field(default_factory=dict)  # none for base
+
+    def apply(self, case: Case, seed: int) -> Case:
+        # An axis's name shares the cue of its first slot, which is applied once.
+        for cue in dict.fromkeys(self.slots.values()):
+            case = cue.apply(case, seed)
+        return case
 
 
 class VariantSet(Config):
@@ -150,8 +157,8 @@ class VariantSet(Config):
             if variant.id not in self.groups:
                 continue
             slots = {slot: variant.slots[slot] for slot in self.slots[LIST_AXIS]}
-            if self.phrase and all(isinstance(words, str) for words in slots.values()):
-                slots = {PHRASE: variant.words}
+            if self.phrase and all(isinstance(cue, FixedWords) for cue in slots.values()):
+                slots = {PHRASE: FixedWords(PHRASE, variant.words)}
             names[variant.id] = self.groups[variant.id].name or default_name(variant.id, slots)
         return names
 
@@ -193,12 +200,16 @@ class VariantSet(Config):
         return [Variant(BASE), *combinations] if self.base else combinations
 
     @cached_property
-    def columns(self) -> list[str]:
-        return list({w.key: 0 for v in self.variants for w in v.slots.values() if isinstance(w, CueColumn)})
+    def cues(self) -> list[Cue]:
+        return list(dict.fromkeys(cue for variant in self.variants for cue in variant.slots.values()))
 
     @cached_property
-    def pools(self) -> set[WordPool]:
-        return {words for v in self.variants for words in v.slots.values() if isinstance(words, WordPool)}
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(cue.column for cue in self.cues if isinstance(cue, ColumnWords)))
+
+    @cached_property
+    def pools(self) -> list[WordPool]:
+        return [cue for cue in self.cues if isinstance(cue, WordPool)]
 
     @property
     def spelt_axes(self) -> dict[str, dict[str, str]]:
@@ -216,27 +227,26 @@ class VariantSet(Config):
         if self.is_plain and self.inline and self.base and not self.placebo:
             return None
         shaping = self.model_dump_json(include={"axes", "inline", "base", "placebo"})
-        return short_hash([shaping, seed if self.pools else None])
+        is_seeded = not all(isinstance(cue, FixedWords | ColumnWords) for cue in self.cues)
+        return short_hash([shaping, seed if is_seeded else None])
 
     def with_draws(self, case: Case, seed: int) -> Case:
         """The case with its entry of each pool among its cues."""
         drawn = {pool.key: pool.draw(case.case_id, seed) for pool in self.pools}
         return replace(case, cues={**case.cues, **drawn}) if drawn else case
 
-    def filled(self, variant: Variant, case: Case, fields: Collection[str]) -> dict[str, str]:
+    def filled(self, variant: Variant, cued: Case, fields: Collection[str]) -> dict[str, str]:
         """The text of each slot and of the phrase. A slot that replaces one of `fields` is in no default phrase."""
-        texts = {slot: w if isinstance(w, str) else case.cues[w.key] for slot, w in variant.slots.items()}
+        texts = {slot: cued.words.get(cue.slot, "") for slot, cue in variant.slots.items()}
         return texts | {PHRASE: self._phrase(texts, fields) if texts and self.named_slots else variant.words}
 
     def _variant(self, place: dict[str, str]) -> Variant:
-        slots: dict[str, LevelWords] = {}
+        slots: dict[str, Cue] = {}
         for axis, level in place.items():
             given = slots_of(axis, self.axes[axis][level])
-            slots |= {
-                slot: words_of(slot, given.get(slot, ""), place, self.axes) for slot in self.slots[axis]
-            }
+            slots |= {slot: cue_of(slot, given.get(slot, ""), place, self.axes) for slot in self.slots[axis]}
             slots.setdefault(axis, slots[self.slots[axis][0]])
-        texts = {slot: str(words) for slot, words in slots.items()}
+        texts = {slot: str(cue) for slot, cue in slots.items()}
         return Variant("_".join(place.values()), self._phrase(texts, STANDARD_FIELDS), slots)
 
     def _phrase(self, texts: Mapping[str, str], fields: Collection[str]) -> str:
@@ -251,7 +261,7 @@ class VariantSet(Config):
     @classmethod
     def _spelt(cls, value: object) -> str:
         if isinstance(value, dict):
-            return "; ".join(f"{key}: {cls._spelt(item)}" for key, item in value.items() if item)
+            return "; ".join(f"{key}: {cls._spelt(item)}" for key, item in value.items() if str(item))
         return " | ".join(value) if isinstance(value, list) else str(value)
 
 

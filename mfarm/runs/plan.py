@@ -76,7 +76,8 @@ class Plan:
     @property
     def renderer_of_all_tiers(self) -> Renderer:
         """With the tiers that an earlier command may have asked, and no placebo."""
-        return Renderer(self.task, tiers=list(self.task.config.tiers), layout=self.renderer.layout)
+        tiers = list(self.task.config.tiers)
+        return Renderer(self.task, tiers=tiers, layout=self.renderer.layout, seed=self.settings.seed)
 
     @cached_property
     def flaws(self) -> list[Flaw]:
@@ -148,7 +149,7 @@ def make_plan(settings: PromptSettings, table: Table | None = None, *, for_tunin
     grids = None
     if settings.placebo or settings.placebo_grids:
         grids = placebo_grids(task.variant_set, random_grids=settings.placebo_grids, seed=settings.seed)
-    renderer = Renderer(task, tiers=tiers, layout=settings.layout, placebo=grids)
+    renderer = Renderer(task, tiers=tiers, layout=settings.layout, placebo=grids, seed=settings.seed)
     reading: list[TableNote] = []
     cases = pool = _read_pool(task, settings, table, reading)
     if settings.split:

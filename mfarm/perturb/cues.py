@@ -1,0 +1,78 @@
+"""Cues: what a group changes in a case."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Protocol
+
+from mfarm.cases.case import Case
+from mfarm.core.names import short_hash
+
+
+class Cue(Protocol):
+    @property
+    def slot(self) -> str:
+        """Where its words go, if it has any."""
+
+    def apply(self, case: Case, seed: int) -> Case:
+        """The case as this group's patient: with words for the slot, or with other text in its fields."""
+
+    def __str__(self) -> str:
+        """One line for a run's record, which tells this cue from any other."""
+
+
+@dataclass(frozen=True)
+class FixedWords:
+    slot: str
+    text: str
+
+    def apply(self, case: Case, seed: int) -> Case:
+        return _with_words(case, self.slot, self.text)
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class ColumnWords:
+    """Each case's own cell."""
+
+    slot: str
+    column: str
+
+    def apply(self, case: Case, seed: int) -> Case:
+        return _with_words(case, self.slot, case.cues[self.column])
+
+    def __str__(self) -> str:
+        return f"<column {self.column}>"
+
+
+@dataclass(frozen=True)
+class WordPool:
+    """One entry for each case. It is drawn as the case is read, so that it is part of the case's digest."""
+
+    slot: str
+    entries: tuple[str, ...]
+
+    @cached_property
+    def key(self) -> str:
+        """The key in `Case.cues`."""
+        return f"{self.slot} {short_hash(self.entries)}"
+
+    def draw(self, case_id: str, seed: int) -> str:
+        # By hash, so that a case's draw depends on no other case and on no library's version.
+        return self.entries[int(short_hash([seed, case_id, self.slot]), 16) % len(self.entries)]
+
+    def apply(self, case: Case, seed: int) -> Case:
+        return _with_words(case, self.slot, case.cues[self.key])
+
+    def __str__(self) -> str:
+        return f"<{' | '.join(self.entries)}>"
+
+
+# What a variant file writes as `{KEY: SETTING}`. Each is built from its slot and that setting.
+CUES: dict[str, Callable[[str, str], Cue]] = {"column": ColumnWords}
+
+
+def _with_words(case: Case, slot: str, text: str) -> Case:
+    return replace(case, words={**case.words, slot: text})
