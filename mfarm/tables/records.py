@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any
 
 import pandas as pd
@@ -79,10 +80,6 @@ def read_json(text: str, notes: TableNotes, *, decimal: str | None) -> pd.DataFr
                 column.append(shared.setdefault(cell, cell))
             numbers.append(max(number, numbers[-1] + 1) if numbers else number)  # records can share a line
             limits.check_shape(len(numbers), len(columns), source)
-    except json.JSONDecodeError as error:
-        raise InputError(
-            f"{source}, line {error.lineno}: not valid JSON ({error.msg}). Fix it, or check whether it is cut off."
-        ) from None
     except RecursionError:
         raise InputError(f"{source} is nested too deeply to be a table. Save a list of records.") from None
     padded = [(name, column + [""] * (len(numbers) - len(column))) for name, column in columns.items()]
@@ -91,6 +88,15 @@ def read_json(text: str, notes: TableNotes, *, decimal: str | None) -> pd.DataFr
 
 def _records(text: str, source: str) -> Iterator[tuple[int, Any]]:
     """The records with their numbers: by line in JSON Lines, and from 1 in one document."""
+    values = json_values(text, source, parse_int=str)
+    opening = list(islice(values, 2))
+    if len(opening) == 1:
+        return enumerate(_document(opening[0][1], source), start=1)
+    return chain(opening, values)
+
+
+def json_values(text: str, source: str, *, parse_int: type[int | str] = int) -> Iterator[tuple[int, Any]]:
+    """Each value of JSON or JSON Lines, with the line on which it starts."""
 
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         record = dict(pairs)
@@ -99,23 +105,19 @@ def _records(text: str, source: str) -> Iterator[tuple[int, Any]]:
             raise InputError(f"{source}: the key {name!r} appears twice in one object. Remove one.")
         return record
 
-    decoder = json.JSONDecoder(object_pairs_hook=unique, parse_int=str)
+    decoder = json.JSONDecoder(object_pairs_hook=unique, parse_int=parse_int)
     text = re.sub(r"\r\n?", "\n", text)
-    first = _skip_space(text, 0)
-    line, counted_to, start = 1, 0, first
-    while start < len(text):
-        value, end = decoder.raw_decode(text, start)
-        line += text.count("\n", counted_to, start)
-        counted_to, start = start, _skip_space(text, end)
-        if counted_to == first and start == len(text):
-            yield from enumerate(_document(value, source), start=1)
-        else:
-            yield line, value
-
-
-def _skip_space(text: str, start: int) -> int:
-    found = _NOT_SPACE.search(text, start)
-    return found.start() if found else len(text)
+    line, counted_to, end = 1, 0, 0
+    while found := _NOT_SPACE.search(text, end):
+        line += text.count("\n", counted_to, found.start())
+        counted_to = found.start()
+        try:
+            value, end = decoder.raw_decode(text, found.start())
+        except json.JSONDecodeError as error:
+            raise InputError(
+                f"{source}, line {error.lineno}: not valid JSON ({error.msg}). Fix it, or check whether it is cut off."
+            ) from None
+        yield line, value
 
 
 def _document(value: Any, source: str) -> Iterable[Any]:

@@ -114,7 +114,7 @@ def test_reports_are_paired_by_id_and_grouped(reports):
     ("generated", "cause"),
     [
         ("{", "not valid JSON"),
-        ('{"a": {"entities": {}}, "a": {"entities": {}}}', "repeats the key a"),
+        ('{"a": {"entities": {}}, "a": {"entities": {}}}', "the key 'a' appears twice"),
         ({"a": {"text": "No effusion."}}, "report 'a': 'entities' is missing"),
         ({"a": "No effusion."}, "another shape"),
         ({"a": graph(("mass", SEEN, ("modify", "9")))}, "entity '9'"),

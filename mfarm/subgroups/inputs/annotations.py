@@ -1,8 +1,6 @@
 """Files of RadGraph's annotations: JSON or JSON Lines, of entities or of DyGIE's spans."""
 
-import json
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,8 +13,7 @@ from mfarm.subgroups.results import AuditNotes
 from mfarm.subgroups.settings import TableSettings
 from mfarm.tables.cells import cell_text, plain
 from mfarm.tables.read import as_utf8, read_bytes
-
-_NOT_SPACE = re.compile(r"\S")
+from mfarm.tables.records import json_values
 
 
 class Entity(NamedTuple):
@@ -27,7 +24,15 @@ class Entity(NamedTuple):
 
 def read_annotations(path: Path, settings: TableSettings, notes: AuditNotes) -> dict[str, list[Entity]]:
     """Each report's entities, by its id."""
-    values = list(_json_values(as_utf8(read_bytes(path), settings.encoding, str(path)).decode(), path))
+    text = as_utf8(read_bytes(path), settings.encoding, str(path)).decode()
+    try:
+        values = [value for _, value in json_values(text, str(path))]
+    except InputError:
+        raise
+    except (RecursionError, ValueError):
+        raise InputError(
+            f"{path} is nested too deeply, or has too long a number, to be RadGraph's."
+        ) from None
     id_keys = ["id", "doc_key"]
     if len(values) == 1 and isinstance(values[0], list):
         values = values[0]
@@ -61,28 +66,6 @@ def read_annotations(path: Path, settings: TableSettings, notes: AuditNotes) -> 
     return found
 
 
-def _json_values(text: str, path: Path) -> Iterator[Any]:
-    decoder, end = json.JSONDecoder(object_pairs_hook=lambda pairs: _unrepeated(pairs, path)), 0
-    try:
-        while start := _NOT_SPACE.search(text, end):
-            value, end = decoder.raw_decode(text, start.start())
-            yield value
-    except InputError:
-        raise
-    except ValueError as error:
-        raise InputError(f"{path} is not valid JSON or JSON Lines: {error}.") from None
-    except RecursionError:
-        raise InputError(f"{path} is nested too deeply to be RadGraph's output.") from None
-
-
-def _unrepeated(pairs: list[tuple[str, Any]], path: Path) -> dict[str, Any]:
-    found = dict(pairs)
-    if len(found) < len(pairs):
-        keys = pd.Index([key for key, _ in pairs])
-        raise InputError(f"{path} repeats the key {listed(keys[keys.duplicated()])}. Keep one of each.")
-    return found
-
-
 def _by_id(values: list[dict[str, Any]], id_keys: Sequence[str], path: Path) -> dict[str, Any]:
     """The reports by id, from values that are a report or an object of them. With no id, by place from 0."""
     if all(list(value) == ["0"] for value in values):  # RadGraph was called on one report at a time
@@ -96,7 +79,10 @@ def _by_id(values: list[dict[str, Any]], id_keys: Sequence[str], path: Path) -> 
             pairs += value.items()
     if len(dict(pairs)) < len(pairs) and all("dataset" in value for value in values):
         pairs = [(f"{report['dataset']}/{name}", report) for name, report in pairs]  # as in RadGraph-XL
-    return _unrepeated(pairs, path)
+    ids = pd.Index([name for name, _ in pairs])
+    if not ids.is_unique:
+        raise InputError(f"{path} repeats the key {listed(ids[ids.duplicated()])}. Keep one of each.")
+    return dict(pairs)
 
 
 def _has_spans(report: Any) -> bool:
