@@ -21,7 +21,6 @@ _SCHEMA = """
 PRAGMA locking_mode=EXCLUSIVE;
 BEGIN EXCLUSIVE;
 CREATE TABLE IF NOT EXISTS embeddings (key TEXT PRIMARY KEY, vector BLOB NOT NULL, remarks TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS outputs (name TEXT PRIMARY KEY);
 COMMIT;
 """
 
@@ -44,15 +43,6 @@ class EmbeddingCheckpoint:
         )
         with self._db:
             self._db.executemany("REPLACE INTO embeddings VALUES (?, ?, ?)", rows)
-
-    def outputs(self) -> set[str]:
-        """The files that an earlier command may have written before it was stopped."""
-        return {name for (name,) in self._db.execute("SELECT name FROM outputs")}
-
-    def expect_outputs(self, names: Iterable[str]) -> None:
-        with self._db:
-            self._db.execute("DELETE FROM outputs")
-            self._db.executemany("INSERT INTO outputs VALUES (?)", ([name] for name in names))
 
 
 @contextmanager

@@ -174,6 +174,9 @@ def test_a_stopped_run_resumes_to_the_whole_runs_files(zero_shot, embedded, how)
     if how == "while writing":
         with stopping((module, "write_text")):
             assert zero_shot(*FLAGS).code == 130
+        assert "already has predictions.csv, images.npz" in zero_shot(*FLAGS).err
+        Path("out/predictions.csv").unlink()
+        Path("out/images.npz").unlink()
     else:
         # A kill leaves the disk as it was at that moment, with no tidying up.
         with stopping((Clip, "embed_images"), after=2, stop=lambda: shutil.copytree("out", "killed")):

@@ -82,8 +82,7 @@ def zero_shot(source: Path, settings: ZeroShotSettings) -> ZeroShotRecord:
         raise missing_extra("local,imaging", "Running a model over images")
     out = settings.out
     with open_checkpoint(out) as checkpoint:
-        ours = checkpoint.outputs()
-        taken = [name for name in files if (out / name).exists() and name not in ours]
+        taken = [name for name in files if (out / name).exists()]
         if taken:
             raise InputError(f"{out} already has {listed(taken)}. Choose another --out, or remove them.")
         from mfarm.subgroups.clip import Clip
@@ -106,11 +105,8 @@ def zero_shot(source: Path, settings: ZeroShotSettings) -> ZeroShotRecord:
             warnings=table.notes.warnings,
             reading=table.notes.reading,
         )
-        for path in [path for path in out.iterdir() if path.name in ours]:  # another model's, perhaps
-            path.unlink()
-        checkpoint.expect_outputs(files)
-        for name, (own_vectors, own_ids) in ({EMBEDDINGS: (vectors, ids)} | embedded).items():
-            write_embeddings(out / name, own_vectors, own_ids, header)
+        for name, (file_vectors, file_ids) in ({EMBEDDINGS: (vectors, ids)} | embedded).items():
+            write_embeddings(out / name, file_vectors, file_ids, header)
         write_csv(pd.DataFrame({header: ids} | scores), out / PREDICTIONS)
         write_text(out / RECORD, json.dumps(record.model_dump(), indent=1) + "\n")
     return record
