@@ -33,7 +33,7 @@ def sleeper(latency):
             return spec.model_copy(update={"backend": "transformers"})
 
         def survey(self, spec, groups):
-            return None
+            return 1, groups[0]
 
         def start(self, spec, groups, reader):
             return Loaded({"backend": "transformers", "dtype": "float32"}, "cpu")

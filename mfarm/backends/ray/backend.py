@@ -17,7 +17,7 @@ from mfarm.backends.local.writing import FIRST_BATCH, pieces
 from mfarm.backends.protocol import Groups, Loaded, Reader, Reply
 from mfarm.backends.ray.connection import connected
 from mfarm.backends.ray.placement import Node, Placement, may_use, place_replicas
-from mfarm.backends.ray.replica import CallResult, Extremes, Portion, Replica
+from mfarm.backends.ray.replica import CallResult, Portion, Replica
 from mfarm.backends.ray.settings import RaySettings
 from mfarm.core.errors import InputError, UnfinishedRunError, counted, listed
 from mfarm.core.prompt import Prompt
@@ -172,11 +172,13 @@ class RayBackend:
         if self._pool is None or not self._pool.members:
             self.close()
             self._pool = self._launch()
-        # Each prompt goes to one replica, and only the extremes to all.
-        extremes: Extremes | None = None
-        for found in self._pool.share(groups, "survey", self._local):
-            extremes = extremes.merged(found) if extremes else found
-        return self._load(self._pool, extremes.groups() if extremes else [], reader)
+        # Each prompt goes to one replica, and only the longest one's group to all.
+        most_tokens = 0
+        sample: Portion = []
+        for tokens, group in self._pool.share(groups, "survey", self._local):
+            if tokens > most_tokens:
+                most_tokens, sample = tokens, [group]
+        return self._load(self._pool, sample, reader)
 
     def ask(self, groups: Groups) -> Generator[list[Reply], None, None]:
         if self._pool is None or not self._pool.members:

@@ -39,25 +39,6 @@ class CallResult:
         raise error
 
 
-@dataclass(frozen=True)
-class Extremes:
-    """The few prompts that tell a backend what all would: the longest, and the opening that they share."""
-
-    longest: tuple[int, Sequence[Prompt]]  # its tokens, and its whole group
-    first: tuple[list[int], Prompt]  # in token order; what these two share, all share
-    last: tuple[list[int], Prompt]
-
-    def merged(self, other: "Extremes") -> "Extremes":
-        return Extremes(
-            max(self.longest, other.longest, key=lambda pair: pair[0]),
-            min(self.first, other.first, key=lambda pair: pair[0]),
-            max(self.last, other.last, key=lambda pair: pair[0]),
-        )
-
-    def groups(self) -> Portion:
-        return [self.longest[1], [self.first[1]], [self.last[1]]]
-
-
 class Replica:
     def __init__(self) -> None:
         self._backend: Backend | None = None
@@ -97,17 +78,12 @@ class Replica:
     def settle(self, spec: LocalSettings) -> LocalSettings:
         return spec.model_copy(update={"backend": spec.engine(), "revision": spec.open().revision})
 
-    def survey(self, spec: LocalSettings, groups: Portion) -> Extremes:
-        """Refuses a prompt that is too long."""
+    def survey(self, spec: LocalSettings, groups: Portion) -> tuple[int, Sequence[Prompt]]:
+        """The tokens of the longest prompt, and its group. Refuses a prompt that is too long."""
         self._encoder = self._encoder or spec.open().encoder
-        rows = [
-            (ids[:-1], prompt, group)
-            for group in groups
-            for ids, prompt in zip(self._encoder.encode(group), group, strict=True)
-        ]
-        ids, _, group = max(rows, key=lambda row: len(row[0]))
-        first, last = (pick(rows, key=lambda row: row[0]) for pick in (min, max))
-        return Extremes((len(ids), group), first[:2], last[:2])
+        lengths = [max(map(len, self._encoder.encode(group))) for group in groups]
+        longest = max(lengths)
+        return longest, groups[lengths.index(longest)]
 
     def start(self, spec: LocalSettings, groups: Portion, reader: Reader) -> Loaded:
         keep_freed_memory()

@@ -74,7 +74,7 @@ def echo_replica():
             return spec
 
         def survey(self, spec, groups):
-            return None
+            return 1, groups[0]
 
         def start(self, spec, groups, reader):
             return Loaded({"dtype": "float32"})
@@ -274,15 +274,13 @@ def test_errors_keep_their_kind_and_their_prompt(tiny_model, monkeypatch):
     assert refused.value.prompt == long
 
 
-def test_the_extremes_tell_a_backend_what_all_prompts_would(tiny_model, monkeypatch):
+def test_a_replica_finds_the_group_with_the_longest_prompt(tiny_model, monkeypatch):
     spec, groups = LocalSettings(model=str(tiny_model)), list(cases(12))
-    with closing(TransformersBackend(spec)) as backend:
-        backend.start([], YES_NO)
-        encoder = backend._opened.encoder
     monkeypatch.setattr(logging, "getLogger", lambda name=None: logging.Logger(name))
-    replica = Replica()
-    extremes = replica.survey(spec, groups[:5]).merged(replica.survey(spec, groups[5:]))
-    assert survey(encoder, extremes.groups()) == survey(encoder, groups)
+    tokens, group = Replica().survey(spec, groups)
+    encoder = spec.open().encoder
+    _, sample = survey(encoder, groups)
+    assert (tokens, survey(encoder, [group])[1]) == (len(sample[0]), sample)
 
 
 def test_a_wrong_address_is_named(tiny_model, tmp_path, monkeypatch):
