@@ -9,7 +9,6 @@ import os
 import resource
 import sys
 import time
-from dataclasses import replace
 from typing import Any
 
 import torch
@@ -60,8 +59,7 @@ class Mfarm(Engine):
             self.needs_counter = False
 
     def answer(self, groups: list[Group]) -> list[float | None]:
-        # As repeats, or the case that `start` has checked the tree on would come free.
-        prompts = [[replace(prompt, repeat=1) for prompt in group] for group in _prompts(groups)]
+        prompts = list(_prompts(groups))
         read = YesNo().read
         p_yes = {reply.prompt: read(reply).value for batch in self.backend.ask(prompts) for reply in batch}
         return [p_yes[prompt] for group in prompts for prompt in group]

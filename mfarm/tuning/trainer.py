@@ -67,7 +67,7 @@ class Trainer:
         with naming_long_prompts(schedule.plan):
             _, sample = survey(encoder, schedule.plan.prompts())
         base = weights.load_weights(spec, self._opened)
-        scorer, _ = choose_scorer(base, tree.tokens, [], sample[::4])
+        scorer = choose_scorer(base, tree.tokens, [], sample[::4])
         self.objective = Objective(scorer, encoder, tree, outcome.labels, consistency=settings.consistency)
         torch.manual_seed(schedule.plan.settings.seed)
         # It stays in evaluation mode: dropout would give a case's variants different models.

@@ -13,7 +13,7 @@ import torch
 from mfarm.backends.local.adapters import open_adapter
 from mfarm.backends.local.chat import ChatEncoder
 from mfarm.backends.local.hub import OpenedModel, first_line
-from mfarm.backends.local.labels import LabelTree, NextTokens, Tokens
+from mfarm.backends.local.labels import LabelTree
 from mfarm.backends.local.settings import LocalSettings
 from mfarm.backends.protocol import Groups, Loaded, Reader, Reply
 from mfarm.backends.transformers import weights
@@ -27,7 +27,6 @@ from mfarm.core.prompt import Prompt
 log = logging.getLogger(__name__)
 
 TokenScorer = PackedScorer | PlainScorer
-NextTokensByPrompt = dict[Tokens, NextTokens]
 
 _CPU_PASS_TOKENS = 768
 _GPU_PASS_TOKENS = 2048
@@ -59,8 +58,8 @@ class TransformersBackend:
                     self._while_open.enter_context(weights.quiet_bitsandbytes())
                 self._model = _load(self._spec, opened)
             if labels:
-                scorer, checked = choose_scorer(self._model, labels.tokens, prefix, sample)
-                self._answer = partial(_score, scorer, checked, encoder, labels)
+                scorer = choose_scorer(self._model, labels.tokens, prefix, sample)
+                self._answer = partial(_score, scorer, encoder, labels)
                 self.uses_tree = isinstance(scorer, PackedScorer)
             else:
                 self._answer = Writer(self._model, encoder, self._spec).write
@@ -109,17 +108,10 @@ def _load(spec: LocalSettings, opened: OpenedModel) -> Any:
 
 
 def _score(
-    scorer: TokenScorer,
-    checked: NextTokensByPrompt,
-    encoder: ChatEncoder,
-    labels: LabelTree,
-    group: Sequence[Prompt],
+    scorer: TokenScorer, encoder: ChatEncoder, labels: LabelTree, group: Sequence[Prompt]
 ) -> Iterator[list[Reply]]:
     sequences = [[*ids, *stem] for ids in encoder.encode(group) for stem in labels.stems]
-    keys = list(map(tuple, sequences))
-    # The same tree gives the same bits, so the group that the check scored is not computed twice.
-    is_checked = checked.keys() == set(keys) and not any(prompt.repeat for prompt in group)
-    scores = iter([checked[key] for key in keys] if is_checked else scorer.score(sequences))
+    scores = iter(scorer.score(sequences))
     yield [labels.reply(prompt, {stem: next(scores) for stem in labels.stems}) for prompt in group]
 
 
@@ -138,8 +130,8 @@ def survey(encoder: ChatEncoder, groups: Groups) -> tuple[list[int], list[list[i
 
 def choose_scorer(
     model: Any, answer_ids: list[int], prefix: list[int], sample: list[list[int]]
-) -> tuple[TokenScorer, NextTokensByPrompt]:
-    """The tree if it gives the plain scores, with what it gave for the sample."""
+) -> TokenScorer:
+    """The tree if it gives the plain scores for the sample, and otherwise plain batches."""
     if model.dtype.itemsize < 4 and not can_unround(model):
         log.warning(
             "This model's output layer is quantized or adapted, so its logits stay rounded to 16 bits, which can "
@@ -148,10 +140,10 @@ def choose_scorer(
     pass_tokens = _CPU_PASS_TOKENS if model.device.type == "cpu" else _GPU_PASS_TOKENS
     plain = PlainScorer(model, answer_ids, pass_tokens=2 * pass_tokens)
     if not sample:
-        return plain, {}
+        return plain
     try:
         packed = PackedScorer(model, answer_ids, prefix=prefix, pass_tokens=pass_tokens)
-        gap, checked = _disagreement(packed, plain, sample, answer_ids)
+        gap = _disagreement(packed, plain, sample, answer_ids)
     except Exception as error:  # an unfamiliar architecture can fail in any way
         if weights.is_out_of_memory(error):
             raise
@@ -159,17 +151,17 @@ def choose_scorer(
     else:
         in_8bit = getattr(model, "is_loaded_in_8bit", False)
         if gap <= (_TOLERANCE_8BIT if in_8bit else _TOLERANCE[model.dtype]):
-            return packed, checked
+            return packed
         reason = f"its log-probabilities differ from plain scoring by {gap:.2g}"
     log.warning(
         "The prefix tree does not suit this model (%s). Using plain batches, which are slower.", reason
     )
-    return plain, {}
+    return plain
 
 
 def _disagreement(
     packed: PackedScorer, plain: PlainScorer, sample: list[list[int]], answer_ids: list[int]
-) -> tuple[float, NextTokensByPrompt]:
+) -> float:
     """Scores the sample as a tree, and compares the prompts that a wrong mask or position hits hardest."""
     longest = sample[0]
     # The same prompt without its middle makes the tree branch where the group's own prompts do not.
@@ -180,4 +172,4 @@ def _disagreement(
     scores = packed.score(sequences)
     pairs = [(scores[index], plain.score([sequences[index]])[0]) for index in compared]
     gap = np.abs([scored[token] - other[token] for scored, other in pairs for token in answer_ids]).max()
-    return float(gap), dict(zip(map(tuple, sequences), scores, strict=True))
+    return float(gap)

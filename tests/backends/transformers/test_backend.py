@@ -195,11 +195,10 @@ def test_in_16_bits_the_answers_logits_are_not_rounded(tmp_path, monkeypatch, pl
     np.testing.assert_allclose(p_yes, exact, rtol=0, atol=0.001)
 
 
-def test_the_checked_case_is_not_computed_again_unless_it_is_a_repeat(llama):
+def test_a_repeat_is_computed_again_with_the_same_result(llama):
     backend, passes = started(llama), []
     repeated = [replace(prompt, repeat=1) for prompt in GROUPS[0]]
+    first = next(answered(backend, GROUPS[:1]))
     with backend._model.register_forward_pre_hook(lambda *_: passes.append(1)):
-        first = next(answered(backend, GROUPS[:1]))
-        assert not passes
         again = next(answered(backend, [repeated]))
     assert passes and [answer.value for answer in first] == [answer.value for answer in again]
