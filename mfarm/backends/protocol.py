@@ -36,9 +36,6 @@ class Reader(Protocol):
     def spelt_labels(self) -> Sequence[str]:
         """The same, as the task spells them."""
 
-    def is_answer(self, text: str) -> bool:
-        """Whether a written reply has got as far as an answer."""
-
 
 @dataclass(frozen=True)
 class Reply:

@@ -63,10 +63,6 @@ class Outcome(Config, ABC):
     def read_text(self, text: str, *, cut_off: bool = False) -> Answer:
         return self.read(Reply(Prompt(()), text=text, cut_off=cut_off))
 
-    def is_answer(self, text: str) -> bool:
-        """Whether a reply that was cut off here would count."""
-        return self.read_text(text, cut_off=True).status == OK
-
     @property
     def width(self) -> int:
         return self.scale.width
