@@ -59,7 +59,7 @@ class Mfarm(Engine):
             self.needs_counter = False
 
     def answer(self, groups: list[Group]) -> list[float | None]:
-        prompts = list(_prompts(groups))
+        prompts = _prompts(groups)
         read = YesNo().read
         p_yes = {reply.prompt: read(reply).value for batch in self.backend.ask(prompts) for reply in batch}
         return [p_yes[prompt] for group in prompts for prompt in group]
