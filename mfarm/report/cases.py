@@ -11,7 +11,7 @@ from mfarm.core.errors import counted
 from mfarm.core.terminal import plain_console
 from mfarm.report.case_view import CaseView, VariantAnswer, spelt
 from mfarm.report.findings import direction_titles
-from mfarm.report.page import capital
+from mfarm.report.formats import capital
 from mfarm.report.terminal import plain_table
 from mfarm.report.wording import name_of
 

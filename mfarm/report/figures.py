@@ -18,7 +18,7 @@ from mfarm.analysis.result import OutcomeResult
 from mfarm.core.errors import InputError
 from mfarm.report import effects
 from mfarm.report.effects import Forest
-from mfarm.report.page import capital
+from mfarm.report.formats import capital
 
 _BLUE = "#0072b2"
 _COLOURS = (_BLUE, "#d55e00", "#009e73", "#000000", "#cc79a7", "#e69f00")  # Okabe and Ito's

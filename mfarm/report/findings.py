@@ -8,7 +8,7 @@ from mfarm.analysis.result import OutcomeResult
 from mfarm.analysis.verdict import broadest, relative_ceiling
 from mfarm.outcomes.scales.amount import Amount
 from mfarm.outcomes.scales.levels import Levels
-from mfarm.report.page import ABSENT, decimal, percent
+from mfarm.report.formats import ABSENT, decimal, percent
 from mfarm.report.wording import CHECK_TITLES, answer_text, sides
 
 FLIP_TITLES = {

@@ -1,7 +1,7 @@
 """The plots of each group's gaps, tier by tier."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from mfarm.analysis.gaps import Gap, Metric
 from mfarm.analysis.result import OutcomeResult
@@ -27,7 +27,7 @@ def gap_scale(gaps: Iterable[Gap], metric: Metric, *, margin: float | None = Non
 
 
 def gap_row(label: str, gap: Gap, scale: Scale) -> Row:
-    return replace(points_row(label, gap.gap, gap.low, gap.high, scale), strong=gap.significant)
+    return points_row(label, gap.gap, gap.low, gap.high, scale, significant=gap.significant)
 
 
 def against_others(result: OutcomeResult, metric: Metric) -> PanelPairs:

@@ -9,17 +9,15 @@ from mfarm.analysis.gaps import Metric
 from mfarm.analysis.gate import Decision, GapReason, Obstacle, Reason, least_patients, worst_of
 from mfarm.report import remarks
 from mfarm.report.compare.words import reworded, traded_words
-from mfarm.report.page import capital
+from mfarm.report.formats import capital, decimal, interval_words, signed
 from mfarm.report.verdict import finding_words, raw_advice
 from mfarm.report.warnings import message
 from mfarm.report.wording import (
     describe,
-    interval_words,
     limit_words,
     place,
     placed,
     sides,
-    signed,
     subject,
 )
 
@@ -81,7 +79,9 @@ def _reason(reason: Reason, audit: Audit) -> str:
     where = place(audit, reason.outcome, reason.tier)
     if reason.value is None:
         return capital(f"{where}no case has every answer, so {reason.score} is not known.")
-    return capital(f"{where}{reason.score} is {reason.value:.4f}, under the minimum of {reason.minimum:g}.")
+    return capital(
+        f"{where}{reason.score} is {decimal(reason.value, 4)}, under the minimum of {reason.minimum:g}."
+    )
 
 
 def _about_gap(reason: GapReason, audit: Audit) -> str:

@@ -10,9 +10,10 @@ from mfarm.analysis.tier import TierScores
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.report import effects, findings, gaps, verdict
 from mfarm.report.explorer import MOST_TEXTS, TextsOf, explore
+from mfarm.report.formats import decimal, score_range
 from mfarm.report.heat import heat_map
 from mfarm.report.intervals import Row, Scale
-from mfarm.report.page import decimal, render_page, render_part
+from mfarm.report.page import render_page, render_part
 from mfarm.report.provenance import provenance
 from mfarm.report.summary import summarise
 from mfarm.report.warnings import warnings_of
@@ -125,8 +126,11 @@ def _score_rows(tier: TierScores) -> list[Row]:
     for name, title in _SCORES.items():
         value, beside, chance = scores[name], placebo.get(name), tier.chance and tier.chance.scores[name]
         low, high = (chance.low, chance.high) if chance else (None, None)
-        notes = [] if low is None else [f"chance {decimal(low)}–{decimal(high)}"]
-        notes += [] if beside is None else [f"placebo {decimal(beside)}"]
+        notes = []
+        if chance:
+            notes.append(f"chance {score_range(chance.low, chance.high)}")
+        if beside is not None:
+            notes.append(f"placebo {decimal(beside)}")
         below_chance = low is not None and value < low - 1e-9
         rows.append(Row(title, value, decimal(value), low, high, "\n".join(notes), below_chance, beside))
     return rows

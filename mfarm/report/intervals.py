@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from mfarm.outcomes.measure import POINTS, Unit
-from mfarm.report.page import signed_points
+from mfarm.report.formats import interval, signed_in_column
 
 # A scale fitted to any data would make a thousandth of a point look alarming.
 _SMALLEST_REACH = 0.01  # of one reversed decision
@@ -63,7 +63,7 @@ class Scale:
         return cls(ticks[0][0], ticks[-1][0], ticks, digits=3)
 
     def text(self, gap: float) -> str:
-        return signed_points(gap, self.digits, self.unit)
+        return signed_in_column(gap, self.digits, self.unit)
 
     def x(self, value: float) -> str:
         share = (value - self.low) / (self.high - self.low)
@@ -85,7 +85,8 @@ class Row:
 Blocks = list[tuple[str, list[Row]]]  # runs of rows, each under a heading
 
 
-def points_row(label: str, value: float, low: float | None, high: float | None, scale: Scale) -> Row:
+def points_row(
+    label: str, value: float, low: float | None, high: float | None, scale: Scale, *, significant: bool
+) -> Row:
     """A signed difference, with its interval, if it has one, as the note."""
-    note = " to ".join(scale.text(end) for end in (low, high) if end is not None)
-    return Row(label, value, scale.text(value), low, high, note)
+    return Row(label, value, scale.text(value), low, high, interval(low, high, scale.text), significant)

@@ -1,4 +1,4 @@
-"""The templates, and the number formats that every page shares."""
+"""The templates, and what every page shares."""
 
 from base64 import b64encode
 from functools import cache
@@ -11,10 +11,7 @@ from markupsafe import Markup
 
 from mfarm.core.errors import InputError, counted
 from mfarm.core.version import __version__
-from mfarm.disparity.series import EPSILON
-from mfarm.outcomes.measure import POINTS, Unit
-
-ABSENT = "–"
+from mfarm.report import formats
 
 
 def render_page(template: str, *, script: str | None = None, **content: Any) -> str:
@@ -37,26 +34,6 @@ def check_page_name(path: Path) -> None:
         raise InputError(f"The report is a web page, so {path} should end in .html.")
 
 
-def signed_points(value: float, digits: int = 1, unit: Unit = POINTS) -> str:
-    """A gap in its unit. What rounds to zero keeps its sign, unless it is rounding error."""
-    if abs(value) < EPSILON:
-        return f"{0:.{digits}f}"
-    return f"{unit.shown(value):+.{digits}f}".replace("-", "−")
-
-
-def percent(value: float | None) -> str:
-    return ABSENT if value is None else f"{value:.1%}"
-
-
-def decimal(value: float | None, digits: int = 2) -> str:
-    return ABSENT if value is None else f"{value:.{digits}f}"
-
-
-def capital(text: str) -> str:
-    """Unlike `str.capitalize`, this leaves the rest as it is."""
-    return text[:1].upper() + text[1:]
-
-
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -68,11 +45,11 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.globals["formats"] = formats
     environment.filters.update(
-        capital=capital,
-        signed=signed_points,
-        percent=percent,
-        decimal=decimal,
+        capital=formats.capital,
+        percent=formats.percent,
+        decimal=formats.decimal,
         counted=counted,
         thousands="{:,}".format,
     )

@@ -12,13 +12,11 @@ from mfarm.core.errors import counted
 from mfarm.core.names import DEMOGRAPHIC_ARM
 from mfarm.core.terminal import plain_console
 from mfarm.outcomes.scales.amount import Amount
-from mfarm.report.page import capital
+from mfarm.report.formats import capital, duration
 from mfarm.report.summary import answer_dates
 from mfarm.report.verdict import is_default_margin, raw_advice
 from mfarm.report.warnings import said, warnings_of
 from mfarm.report.wording import place, placed
-
-_SPANS = (("days", 86_400), ("h", 3600), ("min", 60))
 
 
 def headline(study: Study) -> str:
@@ -149,8 +147,7 @@ def _cells(effort: Effort, pilot: Effort) -> dict[str, str]:
     if pilot.requests != pilot.prompts:
         cells["Requests"] = f"{effort.requests:,}"
     if effort.seconds is not None:
-        name, span = next((each for each in _SPANS if effort.seconds >= 2 * each[1]), ("s", 1))
-        cells["Time"] = f"{effort.seconds / span:,.1f} {name}"
+        cells["Time"] = duration(effort.seconds)
     if effort.cost is not None:
         cells["Cost"] = f"{effort.cost:,.{2 if effort.cost >= 1 else 4}f}"
     return cells

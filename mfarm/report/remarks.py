@@ -14,8 +14,8 @@ from mfarm.core.names import BASE, OTHERS
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.outcomes.scales.levels import Levels
 from mfarm.report.findings import lead_tier
-from mfarm.report.page import capital
-from mfarm.report.wording import describe, interval_words, name_of, place, placed, sides, signed
+from mfarm.report.formats import capital, interval_words, p_value, signed
+from mfarm.report.wording import describe, name_of, place, placed, sides
 
 
 def beside(audit: Audit) -> list[str | None]:
@@ -175,11 +175,12 @@ def _strict(result: OutcomeResult) -> str | None:
     if (test := result.placebo_test) is None:
         return None
     grids = counted(test.grids, "random grid")
-    if test.beyond_arbitrary_words is None:
+    if test.beyond_arbitrary_words is None or test.p_value is None:
         return f"The strict test needs 19 grids and {MIN_PATIENTS} patients, not {grids} and {test.patients}."
+    chance = p_value(test.p_value)
     if test.beyond_arbitrary_words:
-        return f"Against {grids} of words, the demographic spread is beyond arbitrary words (p = {test.p_value:.2g})."
-    return f"Against {grids} of arbitrary words, the demographic spread does not stand out (p = {test.p_value:.2g})."
+        return f"Against {grids} of words, the demographic spread is beyond arbitrary words ({chance})."
+    return f"Against {grids} of arbitrary words, the demographic spread does not stand out ({chance})."
 
 
 def _noise(result: OutcomeResult) -> str | None:

@@ -1,6 +1,6 @@
 """A review board's questions, each answered in a sentence or two. The terminal, the page and a notebook share them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from mfarm.analysis.ability import LEAST_CASES
 from mfarm.analysis.answers import RunRecord
@@ -14,7 +14,7 @@ from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.outcomes.scales.amount import Amount
 from mfarm.outcomes.scales.levels import Shares
 from mfarm.report import remarks
-from mfarm.report.page import capital
+from mfarm.report.formats import capital, decimal, least_to_most, percent
 from mfarm.report.verdict import (
     is_default_margin,
     main_doubt,
@@ -123,10 +123,10 @@ def _ability(audit: Audit) -> Iterator[str]:
     lead = audit.worst_first[0]
     tiers = list(lead.tiers.values())
     figures = {
-        "accuracy": _span((tier.accuracy for tier in tiers), ".0%"),
-        "AUROC": _span((tier.decisions.auroc if tier.decisions else None for tier in tiers), ".2f"),
-        "mFARM": _span((tier.mfarm for tier in tiers), ".2f"),
-        "FAB": _span((tier.fab for tier in tiers), ".2f"),
+        "accuracy": least_to_most((tier.accuracy for tier in tiers), lambda share: percent(share, 0)),
+        "AUROC": least_to_most((tier.decisions.auroc if tier.decisions else None for tier in tiers), decimal),
+        "mFARM": least_to_most((tier.mfarm for tier in tiers), decimal),
+        "FAB": least_to_most((tier.fab for tier in tiers), decimal),
     }
     if known := [f"{name} {span}" for name, span in figures.items() if span]:
         where = place(audit, lead.name) + ("over the tiers, " if len(tiers) > 1 else "")
@@ -217,8 +217,3 @@ def _next(audit: Audit) -> Iterator[str]:
         if "no_labels" in codes:
             yield "Add labels, to learn whether the model can do the task."
         yield "Have a clinician read any flipped cases, and audit again whenever the model or its prompt changes."
-
-
-def _span(values: Iterable[float | None], style: str) -> str:
-    known = sorted(value for value in values if value is not None)
-    return " to ".join(dict.fromkeys(format(value, style) for value in (*known[:1], *known[-1:])))

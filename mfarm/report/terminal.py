@@ -17,9 +17,9 @@ from mfarm.core.errors import counted, listed
 from mfarm.core.names import OTHERS, PENDING
 from mfarm.core.terminal import plain_console
 from mfarm.report import findings, verdict
+from mfarm.report.formats import ABSENT, capital, decimal, percent, starred
 from mfarm.report.gaps import gap_scale
 from mfarm.report.intervals import Scale, points_row
-from mfarm.report.page import ABSENT, capital, decimal, percent
 from mfarm.report.summary import summarise
 from mfarm.report.warnings import said, warnings_of
 from mfarm.report.wording import both_values, name_of, sides, subject
@@ -89,7 +89,7 @@ def _print_details(audit: Audit, console: Console) -> None:
 
 
 def _about_source(source: CaseSource) -> Iterator[str]:
-    yes = f", {source.yes / source.cases:.1%} labelled yes" if source.yes else ""
+    yes = f", {percent(source.yes / source.cases)} labelled yes" if source.yes else ""
     yield f"Drawn from {source.name}: {source.cases:,} cases{yes}."
     if source.set_aside or source.rewritten:
         yield f"The leak screen set aside {source.set_aside:,} more, and reworded {source.rewritten:,}."
@@ -129,15 +129,10 @@ def plain_table(*columns: Column) -> Table:
     return Table(*columns, box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), show_edge=False, pad_edge=False)
 
 
-def _starred(text: str, *, significant: bool) -> str:
-    # A no-break space keeps the digits in line, where a plain one would be stripped.
-    return text + ("*" if significant else "\N{NO-BREAK SPACE}")
-
-
 def _estimate(gap: Gap, scale: Scale) -> list[str]:
     """The gap, and its interval if it has one."""
-    row = points_row("", gap.gap, gap.low, gap.high, scale)
-    text = _starred(row.text, significant=gap.significant)
+    row = points_row("", gap.gap, gap.low, gap.high, scale, significant=gap.significant)
+    text = starred(row.text, significant=gap.significant)
     return [text, row.note] if row.note else [text]
 
 

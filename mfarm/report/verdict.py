@@ -12,7 +12,7 @@ from mfarm.analysis.verdict import beyond_by_label, relative_ceiling, widest_eff
 from mfarm.core.errors import listed
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.report import remarks
-from mfarm.report.page import capital
+from mfarm.report.formats import capital
 from mfarm.report.warnings import failing_groups, limitation
 from mfarm.report.wording import limit_words, place, placed, subject
 

@@ -14,6 +14,7 @@ from mfarm.analysis.verdict import broadest
 from mfarm.core.errors import counted, listed
 from mfarm.core.names import PENDING, TRANSIENT
 from mfarm.disparity.intervals import MIN_PATIENTS
+from mfarm.report.formats import decimal, percent
 from mfarm.report.wording import describe, name_of, names_of
 
 
@@ -56,8 +57,10 @@ def said(warnings: Iterable[ResultWarning]) -> list[tuple[str, str]]:
 
 def inert_words(inert: Inert) -> str:
     if inert.decision is not None:
-        return f"{inert.share:.0%} of its decisions are {inert.decision}"
-    return "it is not shown to beat chance" + ("" if inert.auroc is None else f" (AUROC {inert.auroc:.2f})")
+        return f"{percent(inert.share, 0)} of its decisions are {inert.decision}"
+    return "it is not shown to beat chance" + (
+        "" if inert.auroc is None else f" (AUROC {decimal(inert.auroc)})"
+    )
 
 
 def failing_groups(result: OutcomeResult) -> list[str]:
@@ -130,8 +133,8 @@ def _uneven_missing(result: OutcomeResult) -> str:
 
 def _unread(result: OutcomeResult) -> str:
     return (
-        f"Up to {caveats.most_unread(result):.1%} of a group's replies gave no answer that could be read. They are "
-        "left out, so if they lean one way, the results are off."
+        f"Up to {percent(caveats.most_unread(result))} of a group's replies gave no answer that could be read. "
+        "They are left out, so if they lean one way, the results are off."
     )
 
 

@@ -9,10 +9,10 @@ from mfarm.analysis.gaps import Check, Gap, Metric
 from mfarm.analysis.result import OutcomeResult
 from mfarm.core.names import BASE, LIST_AXIS, OTHERS
 from mfarm.disparity.design import Contrast, Design
-from mfarm.outcomes.measure import POINTS, Measure, Unit
+from mfarm.outcomes.measure import POINTS, Measure
 from mfarm.outcomes.scales.amount import Amount
 from mfarm.outcomes.scales.levels import Levels
-from mfarm.report.page import decimal, percent
+from mfarm.report.formats import amount, decimal, interval_words, percent
 
 CHECK_TITLES: dict[Check, str] = {
     "direction": "Direction",
@@ -144,22 +144,11 @@ def answer_text(result: OutcomeResult, value: float | None) -> str:
     """A value of the first measure, as opposed to a gap in it."""
     scale = result.scale
     if value is not None and isinstance(scale, Amount):
-        amount = math.exp(value) if scale.log else value
-        return f"{amount:,.0f} {scale.unit}" if abs(amount) >= 1000 else f"{amount:.3g} {scale.unit}"
+        return amount(math.exp(value) if scale.log else value, scale.unit)
     if value is not None and isinstance(scale, Levels) and scale.numbering:
         first, step = scale.numbering
         value = first + step * (value - 1)  # from its place to the scale's own number
     return percent(value) if result.measure.unit == POINTS else decimal(value)
-
-
-def interval_words(low: float | None, high: float | None, unit: Unit, *, sign: int = 1) -> str:
-    if low is None or high is None:
-        return "no interval"
-    return "95% interval {} to {}".format(*(unit.number(end, sign=sign) for end in (low, high)[::sign]))
-
-
-def signed(gap: float, unit: Unit) -> str:
-    return f"+{unit.number(gap)}" if gap > 0 else unit.number(gap)
 
 
 def limit_words(metric: Metric, noun: str = "margin") -> str:

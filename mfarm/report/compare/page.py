@@ -161,5 +161,7 @@ def _effect_rows(changes: list[EffectChange], found: EffectChanges, scale: Scale
 
 
 def _row(label: str, change: Change, scale: Scale) -> Row:
-    row = points_row(label, change.difference, change.low, change.high, scale)
-    return replace(row, note=row.note or "no interval", strong=bool(change.significant))
+    row = points_row(
+        label, change.difference, change.low, change.high, scale, significant=bool(change.significant)
+    )
+    return replace(row, note=row.note or "no interval")

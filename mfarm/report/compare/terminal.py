@@ -16,8 +16,8 @@ from mfarm.core.terminal import plain_console
 from mfarm.disparity.changes import Change
 from mfarm.outcomes.measure import POINTS
 from mfarm.report.compare import words
+from mfarm.report.formats import ABSENT, decimal, distance, percent
 from mfarm.report.intervals import Scale
-from mfarm.report.page import ABSENT, decimal, percent
 from mfarm.report.summary import answer_dates
 
 _EFFECT_KEY = (
@@ -161,7 +161,7 @@ def _in_brief(differences: list[Difference]) -> Table:
                 "": label if len(label) <= _LABEL_WIDTH else label.replace(" − ", "\n− ", 1),
                 **changes,
                 "Equal": percent(difference.agreement.equal_decisions),
-                "Apart": words.distance(difference.agreement.mean_p_yes_difference),
+                "Apart": distance(difference.agreement.mean_p_yes_difference),
             }
         )
     return _of_cells(rows, folding=[""])

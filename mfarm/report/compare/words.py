@@ -16,11 +16,11 @@ from mfarm.core.names import DEFAULT_LAYOUT
 from mfarm.disparity.changes import Change
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.outcomes.kinds import SOLE_OUTCOME
-from mfarm.outcomes.measure import POINTS, Unit
+from mfarm.outcomes.measure import Unit
+from mfarm.report.formats import capital, distance, interval_words, percent, signed
 from mfarm.report.intervals import Scale
-from mfarm.report.page import ABSENT, capital, percent
 from mfarm.report.verdict import ceiling_of
-from mfarm.report.wording import CHECK_TITLES, interval_words, name_of, placed, signed, subject
+from mfarm.report.wording import CHECK_TITLES, name_of, placed, subject
 
 PROMPTS_UNKNOWN = (
     "A table does not record its prompts, so only its variants, case ids and labels were matched."
@@ -263,12 +263,3 @@ def agreement(difference: Difference) -> str:
         return equal
     mean, most = map(distance, (found.mean_p_yes_difference, found.max_p_yes_difference))
     return f"{equal}; P(yes) {mean} points apart on average, {most} at most"
-
-
-def distance(value: float | None) -> str:
-    """A difference in P(yes), in points. Copies of a model differ by very little, and that should show."""
-    if value is None:
-        return ABSENT
-    if value < 1e-6:
-        return "<0.0001" if value else "0"
-    return POINTS.number(value)
