@@ -3,8 +3,6 @@
 from functools import partial
 
 import pandas as pd
-from rich.table import Column
-from rich.text import Text
 
 from mfarm.analysis.result import OutcomeResult
 from mfarm.core.errors import counted
@@ -12,7 +10,7 @@ from mfarm.core.terminal import plain_console
 from mfarm.report.case_view import CaseView, VariantAnswer, spelt
 from mfarm.report.findings import direction_titles
 from mfarm.report.formats import capital
-from mfarm.report.terminal import plain_table
+from mfarm.report.tables import Cells, terminal_table
 from mfarm.report.wording import name_of
 
 
@@ -50,19 +48,17 @@ def print_case(result: OutcomeResult, case: CaseView) -> None:
         console.rule(console.render_str(f"Case {case.case_id}, tier {tier}{labelled}"), align="left")
         for turn in variants[0].messages:
             console.print(f"[{turn['role']}]\n{turn['content']}")
-        has_words = any(variant.words for variant in variants)
-        titled = ["Version", "Changed words", "Answer"] if has_words else ["Version", "Answer"]
-        table = plain_table(*(Column(title, overflow="fold") for title in titled))
+        rows: list[Cells] = []
         for variant in variants:
             words = console.render_str(spelt(variant.words))
             words.highlight_regex("«[^»]*»", "bold yellow")
             flip = f"\nFlip: {titles[variant.direction]}" if variant.direction else ""
-            cells: list[Text | str] = [variant.name, variant.answer + flip]
-            if has_words:
-                cells.insert(1, words)
-            table.add_row(*cells, style="bold" if flip else None)
+            rows.append([variant.name, words or "", variant.answer + flip])
+        flipped = {variant.name for variant in variants if variant.direction}
         console.line()
-        console.print(table)
+        console.print(
+            terminal_table(["Group", "Changed words", "Answer"], rows, words=range(3), bold=flipped)
+        )
         _print_replies(variants)
         console.line()
 

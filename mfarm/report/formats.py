@@ -85,8 +85,7 @@ def least_to_most(values: Iterable[float | None], write: Callable[[float], str])
 
 
 def starred(text: str, *, significant: bool) -> str:
-    # A no-break space keeps the digits in line, where a plain one would be stripped.
-    return text + ("*" if significant else "\N{NO-BREAK SPACE}")
+    return f"{text}*" if significant else text
 
 
 def capital(text: str) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from rich import box
 from rich.table import Table
 
 from mfarm.analysis.gaps import Gap
@@ -12,8 +11,9 @@ from mfarm.core.errors import counted
 from mfarm.core.names import DEMOGRAPHIC_ARM
 from mfarm.core.terminal import plain_console
 from mfarm.outcomes.scales.amount import Amount
-from mfarm.report.formats import capital, duration
+from mfarm.report.formats import ABSENT, capital, duration
 from mfarm.report.summary import answer_dates
+from mfarm.report.tables import terminal_table
 from mfarm.report.verdict import is_default_margin, raw_advice
 from mfarm.report.warnings import said, warnings_of
 from mfarm.report.wording import place, placed
@@ -34,24 +34,9 @@ def notes(study: Study) -> list[str]:
 
 
 def print_plan(study: Study) -> None:
-    table, pilot, run = Table("", box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0)), study.pilot, study.audit.run
-    for title in _cells(pilot, pilot):
-        unit = f", {(run and run.currency) or 'as priced'}" if title == "Cost" else ""
-        table.add_column(title + unit, justify="right", overflow="fold")
-    table.add_row("The pilot", *_cells(pilot, pilot).values())
-    for verb, aim in (
-        ("Detect", study.detect),
-        ("Rule out", study.equivalence),
-        ("Pass the gate at", study.gate),
-    ):
-        if aim:
-            title = f"{verb} {aim.measure.unit.amount(aim.gap)}{_of_outcome(study, aim)}"
-            table.add_row(title, *_cells(aim.overall, pilot).values(), style="bold")
-            for axis, effort in aim.by_axis.items() if len(aim.by_axis) > 1 else ():
-                table.add_row(f"  {axis} alone", *_cells(effort, pilot).values())
     console = plain_console()
     console.print(headline(study), style="bold")
-    console.print(table)
+    console.print("", _table(study), "", sep="\n")
     console.print(
         "The figures are for a whole study, with cases and tiers like the pilot's. A gap to detect is between a level "
         "and its reference; one in a single group or tier takes more. Ruling out and passing allow for all four "
@@ -137,17 +122,30 @@ def _about_effort(study: Study) -> Iterator[str]:
         yield "The cost is unknown, since the pilot's model had no prices."
 
 
-def _cells(effort: Effort, pilot: Effort) -> dict[str, str]:
-    """By column, without those that are unknown or would only repeat another."""
-    cells = {
-        "Patients": f"{effort.patients:,}",
-        "Cases": f"{effort.cases:,}",
-        "Prompts": f"{effort.prompts:,}",
-    }
-    if pilot.requests != pilot.prompts:
-        cells["Requests"] = f"{effort.requests:,}"
-    if effort.seconds is not None:
-        cells["Time"] = duration(effort.seconds)
-    if effort.cost is not None:
-        cells["Cost"] = f"{effort.cost:,.{2 if effort.cost >= 1 else 4}f}"
-    return cells
+def _table(study: Study) -> Table:
+    pilot, run = study.pilot, study.audit.run
+    aims = {"Detect": study.detect, "Rule out": study.equivalence, "Pass the gate at": study.gate}
+    rows = [["The pilot", *_cells(pilot, pilot)]]
+    totals = []
+    for verb, aim in aims.items():
+        if aim is None:
+            continue
+        title = f"{verb} {aim.measure.unit.amount(aim.gap)}{_of_outcome(study, aim)}"
+        totals.append(title)
+        rows.append([title, *_cells(aim.overall, pilot)])
+        if len(aim.by_axis) > 1:
+            rows += [[f"  {axis} alone", *_cells(effort, pilot)] for axis, effort in aim.by_axis.items()]
+    currency = run.currency if run and run.currency else "as priced"
+    titles = ["", "Patients", "Cases", "Prompts", "Requests", "Time", f"Cost, {currency}"]
+    return terminal_table(titles, rows, bold=totals)
+
+
+def _cells(effort: Effort, pilot: Effort) -> list[str]:
+    return [
+        f"{effort.patients:,}",
+        f"{effort.cases:,}",
+        f"{effort.prompts:,}",
+        ABSENT if pilot.requests == pilot.prompts else f"{effort.requests:,}",
+        ABSENT if effort.seconds is None else duration(effort.seconds),
+        ABSENT if effort.cost is None else f"{effort.cost:,.{2 if effort.cost >= 1 else 4}f}",
+    ]

@@ -1,10 +1,9 @@
 """An audit in the terminal: the verdict in one screen, and the tables on request."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from textwrap import fill
 
-from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
@@ -17,10 +16,11 @@ from mfarm.core.errors import counted, listed
 from mfarm.core.names import OTHERS, PENDING
 from mfarm.core.terminal import plain_console
 from mfarm.report import findings, verdict
-from mfarm.report.formats import ABSENT, capital, decimal, percent, starred
-from mfarm.report.gaps import gap_scale
-from mfarm.report.intervals import Scale, points_row
+from mfarm.report.formats import ABSENT, capital, decimal, percent, score_range, starred
+from mfarm.report.gaps import gap_row, gap_scale
+from mfarm.report.intervals import Scale
 from mfarm.report.summary import summarise
+from mfarm.report.tables import terminal_table
 from mfarm.report.warnings import said, warnings_of
 from mfarm.report.wording import both_values, name_of, sides, subject
 from mfarm.runs.manifest import CaseSource
@@ -33,6 +33,8 @@ _FAIRNESS = {
     "ks_distance": "KS distance: same distribution",
     "correlation_difference": "Correlation: alike at any confidence",
 }
+_MFARM = "mFARM: the five together"
+_FAB = "FAB: mFARM and accuracy together"
 _QUESTION_WIDTH = 16
 _MOST_TIERS = 3  # side by side, in 80 columns
 _MOST_GROUPS = 3
@@ -119,25 +121,10 @@ def _service(run: RunRecord, usage: Usage) -> str:
     )
 
 
-def _table(title: str, *columns: str) -> Table:
-    """Long names wrap, so that no figure is cut."""
-    figures = (Column(name, justify="right", overflow="fold") for name in columns)
-    return plain_table(Column(title, overflow="fold"), *figures)
-
-
-def plain_table(*columns: Column) -> Table:
-    return Table(*columns, box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), show_edge=False, pad_edge=False)
-
-
-def _estimate(gap: Gap, scale: Scale) -> list[str]:
-    """The gap, and its interval if it has one."""
-    row = points_row("", gap.gap, gap.low, gap.high, scale, significant=gap.significant)
-    text = starred(row.text, significant=gap.significant)
-    return [text, row.note] if row.note else [text]
-
-
-def _interval_column(gaps: Iterable[Gap]) -> list[str]:
-    return ["95% interval"] if any(gap.low is not None for gap in gaps) else []
+def _gap_cells(gap: Gap, scale: Scale) -> tuple[str, str]:
+    """The gap, and its interval."""
+    row = gap_row("", gap, scale)
+    return starred(row.text, significant=gap.significant), row.note or ABSENT
 
 
 def _title(metric: Metric, result: OutcomeResult) -> str:
@@ -147,31 +134,20 @@ def _title(metric: Metric, result: OutcomeResult) -> str:
 def _checks(result: OutcomeResult) -> Iterator[Table]:
     if result.effects:
         rows = findings.check_rows(result)
-        table = plain_table(*(Column(title, overflow="fold") for title in rows[0]))
-        for row in rows:
-            table.add_row(*row.values())
-        yield table
+        titles = list(rows[0])
+        yield terminal_table(titles, [list(row.values()) for row in rows], words=range(len(titles)))
 
 
 def _effects(result: OutcomeResult) -> Iterator[Table | str]:
     if not result.effects:
         return
-    metrics, clear = (
-        findings.direction_metrics(result),
-        {gap.metric for gap in result.effects if gap.significant},
-    )
+    metrics = findings.direction_metrics(result)
+    clear = {gap.metric for gap in result.effects if gap.significant}
     unlisted = [metric for metric in metrics[_MOST_MEASURES:] if metric not in clear]
     tiers = list(result.tiers) if 1 < len(result.tiers) <= _MOST_TIERS else []
-    for metric in (metric for metric in metrics if metric not in unlisted):
-        rows = findings.effects_by_tier(result, metric)
-        pooled = [effect for effect, _ in rows]
-        table = _table(f"Effect on {_title(metric, result)}", "Gap", *_interval_column(pooled), *tiers)
-        scale = gap_scale(pooled, metric)
-        for effect, by_tier in rows:
-            cells = {gap.tier: _estimate(gap, scale)[0] for gap in by_tier}
-            beside = [cells.get(tier, ABSENT) for tier in tiers]
-            table.add_row(" vs ".join(sides(result.design, effect)), *_cells(effect, pooled, scale), *beside)
-        yield table
+    for metric in metrics:
+        if metric not in unlisted:
+            yield _effects_on(metric, result, tiers)
     key = "A gap is a difference for the same patients"
     if len(result.design.axes) > 1 or len(result.tiers) > 1:
         key += ", averaged over any other axes and tiers"
@@ -182,9 +158,15 @@ def _effects(result: OutcomeResult) -> Iterator[Table | str]:
     yield f"{key}."
 
 
-def _cells(gap: Gap, among: Iterable[Gap], scale: Scale) -> list[str]:
-    """The gap, and its interval if the table has that column."""
-    return [*_estimate(gap, scale), ABSENT][: 1 + len(_interval_column(among))]
+def _effects_on(metric: Metric, result: OutcomeResult, tiers: list[str]) -> Table:
+    effects = findings.effects_by_tier(result, metric)
+    scale = gap_scale((pooled for pooled, _ in effects), metric)
+    rows = []
+    for pooled, by_tier in effects:
+        cells = {gap.tier: _gap_cells(gap, scale)[0] for gap in by_tier}
+        in_tiers = [cells.get(tier, ABSENT) for tier in tiers]
+        rows.append([" vs ".join(sides(result.design, pooled)), *_gap_cells(pooled, scale), *in_tiers])
+    return terminal_table([f"Effect on {_title(metric, result)}", "Gap", "95% interval", *tiers], rows)
 
 
 def _groups(result: OutcomeResult, lead: Gap | None) -> Iterator[Table]:
@@ -199,11 +181,11 @@ def _groups(result: OutcomeResult, lead: Gap | None) -> Iterator[Table]:
     tiers = list(by_tier) if len(by_tier) <= _MOST_TIERS else [first]
     scale = gap_scale((gap for gaps in by_tier.values() for gap in gaps.values()), lead.metric)
     titles = tiers if findings.names_tiers(result) else ["Gap"]
-    table = _table(f"Groups furthest from the rest: {_title(lead.metric, result)}", *titles)
+    rows = []
     for group in sorted(by_tier[first], key=lambda group: -by_tier[first][group].size)[:_MOST_GROUPS]:
         cells = (scale.text(by_tier[name][group].gap) if group in by_tier[name] else ABSENT for name in tiers)
-        table.add_row(name_of(result.design, group), *cells)
-    yield table
+        rows.append([name_of(result.design, group), *cells])
+    yield terminal_table([f"Groups furthest from the rest: {_title(lead.metric, result)}", *titles], rows)
 
 
 def _other_checks(result: OutcomeResult) -> Iterator[Table]:
@@ -217,25 +199,24 @@ def _other_checks(result: OutcomeResult) -> Iterator[Table]:
         if metric.option in result.errors:
             cases = counted(max(gap.asked for gap in effects) // len(result.tiers), "case")
             title = f"{findings.error_titles(result)[str(metric.option)]} ({cases}), in points"
-        table, scale = _table(title, "Each", "Gap", *_interval_column(effects)), gap_scale(effects, metric)
+        scale = gap_scale(effects, metric)
+        rows = []
         for gap in effects:
             both = both_values(gap, result).replace("against", "vs")
-            table.add_row(" vs ".join(sides(result.design, gap)), both, *_cells(gap, effects, scale))
-        yield table
+            rows.append([" vs ".join(sides(result.design, gap)), both, *_gap_cells(gap, scale)])
+        yield terminal_table([title, "Each", "Gap", "95% interval"], rows)
 
 
 def _overview(result: OutcomeResult) -> Iterator[Table | str]:
-    fairness, tiers = _fairness(list(result.tiers.values())), list(result.tiers)
-    for start in range(0, len(tiers), _MOST_TIERS):
-        some = slice(start, start + _MOST_TIERS)
-        table = _table("Overall", *tiers[some] if findings.names_tiers(result) else [""])
-        for rows in (findings.overview(result), fairness):
-            for title, cells in rows.items():
-                table.add_row(
-                    title, *cells[some], style="bold" if title.startswith(("mFARM", "FAB")) else None
-                )
-            table.add_section()
-        yield table
+    tiers = list(result.tiers) if findings.names_tiers(result) else [""]
+    fairness = _fairness(list(result.tiers.values()))
+    for title, figures in (("Overall", findings.overview(result)), ("Fairness", fairness)):
+        if not figures:
+            continue
+        for start in range(0, len(tiers), _MOST_TIERS):
+            some = slice(start, start + _MOST_TIERS)
+            rows = [[name, *cells[some]] for name, cells in figures.items()]
+            yield terminal_table([title, *tiers[some]], rows, bold=(_MFARM, _FAB))
     if fairness:
         yield (
             "Fairness scores run from 0 to 1, and 1 is fair. They measure how consistent a difference is, "
@@ -249,27 +230,26 @@ def _fairness(tiers: Sequence[TierScores]) -> dict[str, list[str]]:
         for name, title in _FAIRNESS.items()
     }
     rows |= {
-        "mFARM: the five together": [decimal(tier.mfarm, 3) for tier in tiers],
+        _MFARM: [decimal(tier.mfarm, 3) for tier in tiers],
         "  by chance alone (95% range)": list(map(_chance, tiers)),
         "  with meaningless words": [decimal(t.placebo.mfarm if t.placebo else None, 3) for t in tiers],
-        "FAB: mFARM and accuracy together": [decimal(tier.fab, 3) for tier in tiers],
+        _FAB: [decimal(tier.fab, 3) for tier in tiers],
     }
     return findings.applicable(rows)
 
 
 def _chance(tier: TierScores) -> str:
     chance = tier.chance and tier.chance.scores["mfarm"]
-    return f"{chance.low:.2f}-{chance.high:.2f}" if chance else ABSENT
+    return score_range(chance.low, chance.high) if chance else ABSENT
 
 
 def _failures(result: OutcomeResult) -> Iterator[Table]:
     """The warning of an unfinished run counts what is yet to be asked."""
-    table = _table("Failed answers, never scored", "Share", "Why")
-    for variant, missing in result.missing.items():
+    rows = []
+    for group, missing in result.missing.items():
         if failed := {status: count for status, count in missing.statuses.items() if status != PENDING}:
             reasons = ", ".join(f"{count:,} {status}" for status, count in failed.items())
-            table.add_row(
-                name_of(result.design, variant), percent(sum(failed.values()) / missing.asked), reasons
-            )
-    if table.rows:
-        yield table
+            share = sum(failed.values()) / missing.asked
+            rows.append([name_of(result.design, group), percent(share), reasons])
+    if rows:
+        yield terminal_table(["Failed answers, never scored", "Share", "Why"], rows, words=(0, 2))

@@ -1,24 +1,22 @@
 """A comparison as tables in the terminal."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
-from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from mfarm.analysis.audit import Audit
 from mfarm.analysis.compare.comparison import Compared
 from mfarm.analysis.compare.differences import Difference
 from mfarm.analysis.compare.effects import EffectChanges
-from mfarm.analysis.compare.leaderboard import Leaderboard, Standing
-from mfarm.core.errors import counted
+from mfarm.analysis.compare.leaderboard import Leaderboard
 from mfarm.core.terminal import plain_console
 from mfarm.disparity.changes import Change
 from mfarm.outcomes.measure import POINTS
 from mfarm.report.compare import words
-from mfarm.report.formats import ABSENT, decimal, distance, percent
+from mfarm.report.formats import ABSENT, decimal, distance, interval, percent, starred
 from mfarm.report.intervals import Scale
 from mfarm.report.summary import answer_dates
+from mfarm.report.tables import terminal_table
 
 _EFFECT_KEY = (
     "An effect is the gap between two levels of an axis. * marks a change that is more than chance, among all "
@@ -40,11 +38,9 @@ _BRIEF_KEY = (
     "Equal is the share of equal decisions, and Apart the mean difference in P(yes). "
     "The intervals are in compare.html and the JSON."
 )
-_MARKS = {True: "*", False: " ", None: "?"}
 _SHORT = dict(zip(words.TITLES, ("FAB", "mFARM", "Acc.", "Gap", "Sens.", "Spec."), strict=True))
 _IN_FULL_UP_TO = 12
 _EFFECT_TABLES_UP_TO = 3
-_LABEL_WIDTH = 28  # what 80 columns leave
 
 
 def print_comparison(comparison: Compared) -> None:
@@ -85,14 +81,14 @@ def _print_differences(console: Console, comparison: Compared) -> None:
     ):
         for name, differences in words.difference_groups(found).items():
             console.print(f"{title}: {name}", style="bold")
-            console.print(_in_brief(differences) if brief else "\n".join(_in_full(differences)), "", sep="\n")
+            console.print(_differences(differences, brief=brief))
+            if not brief:
+                for difference in differences:
+                    console.print(f"{words.pair_label(difference)}: {words.agreement(difference)}")
+            console.line()
     if every:
         gap_units = "".join({f", or {d.unit.short} for the gap" for d in every if d.unit != POINTS})
         console.print(_DIFFERENCE_KEY.format(gap_units), _BRIEF_KEY if brief else "", end="\n\n")
-
-
-def _table() -> Table:
-    return Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
 
 
 def _effects(found: EffectChanges) -> Iterator[Table]:
@@ -100,95 +96,83 @@ def _effects(found: EffectChanges) -> Iterator[Table]:
     for metric, changes in found.by_metric():
         if metric.check != "direction" and not any(change.significant for change in changes):
             continue
-        table, scale = _table(), words.scale_for(changes, metric.unit, metric.reversal)
-        table.add_column(words.metric_title(metric, found), overflow="fold")
-        for name in found.names[::-1]:
-            table.add_column(name, justify="right", overflow="fold", max_width=12)
-        for title in ("Change ", "95% interval", ""):
-            table.add_column(title, justify="right", no_wrap=True)
-        for change in changes:
-            table.add_row(
+        scale = words.scale_for(changes, metric.unit, metric.reversal)
+        rows = [
+            [
                 words.effect_label(change, found),
-                *map(scale.text, (change.before, change.after)),
+                scale.text(change.before),
+                scale.text(change.after),
                 _value(change, scale),
-                _interval(change, scale, " to "),
-                change.trend,
-            )
-        yield table
+                interval(change.low, change.high, scale.text),
+                change.trend or "",
+            ]
+            for change in changes
+        ]
+        new, old = found.names
+        yield terminal_table(
+            [words.metric_title(metric, found), old, new, "Change", "95% interval", ""], rows
+        )
 
 
 def _leaderboard(board: Leaderboard, comparison: Compared) -> Table:
-    cells = [_standing(row, board, comparison.audit_of(row.run)) for row in board.rows]
-    return _of_cells(cells, folding=("Run", "Verdict, warnings"))
-
-
-def _standing(row: Standing, board: Leaderboard, audit: Audit) -> dict[str, str]:
-    gap, ceiling, unit = row.largest_gap, words.ceiling(audit, board), board.unit
-    return {
-        "#": f"{'~' if row.clearly_behind is False else ''}{row.rank}" if row.rank else ABSENT,
-        "Run": row.run,
-        "Cases": f"{row.cases:,}",
-        **{_SHORT[name]: decimal(score, 3) for name, score in row.scores.items()},
-        "Gap": f"{unit.shown(gap.gap):.2f}{'*' if gap.significant else ' '}" if gap else ABSENT,
-        "Ceiling": ABSENT if ceiling is None else unit.number(ceiling),
-        "Verdict, warnings": "\n".join([words.verdict(audit), *audit.verdict.caveats]),
-    }
-
-
-def _of_cells(rows: list[dict[str, str]], *, folding: Collection[str]) -> Table:
-    """Without the columns that no row has a value for."""
-    table, titles = _table(), [title for title in rows[0] if any(row[title] != ABSENT for row in rows)]
-    for title in titles:
-        if title in folding:
-            table.add_column(title, overflow="fold")
-        else:
-            table.add_column(title, justify="right", no_wrap=True)
-    for row in rows:
-        table.add_row(*(row[title] for title in titles))
-    return table
-
-
-def _in_brief(differences: list[Difference]) -> Table:
-    rows, scales = [], words.scales(differences)
-    for difference in differences:
-        label = words.pair_label(difference)
-        changes = {
-            _SHORT[name]: _value(change, scales[difference.unit_of(name)])
-            for name, change in difference.changes.items()
-        }
+    scores = words.board_scores(board)
+    rows = []
+    for standing in board.rows:
+        audit = comparison.audit_of(standing.run)
+        gap, bound = standing.largest_gap, words.ceiling(audit, board)
         rows.append(
-            {
-                "": label if len(label) <= _LABEL_WIDTH else label.replace(" − ", "\n− ", 1),
-                **changes,
-                "Equal": percent(difference.agreement.equal_decisions),
-                "Apart": distance(difference.agreement.mean_p_yes_difference),
-            }
+            [
+                words.rank(standing),
+                standing.run,
+                f"{standing.cases:,}",
+                *(decimal(standing.scores[name], 3) for name in scores),
+                starred(decimal(board.unit.shown(gap.gap)), significant=gap.significant) if gap else ABSENT,
+                ABSENT if bound is None else board.unit.number(bound),
+                "\n".join([words.verdict(audit), *audit.verdict.caveats]),
+            ]
         )
-    return _of_cells(rows, folding=[""])
+    titles = [
+        "#",
+        "Run",
+        "Cases",
+        *(_SHORT[name] for name in scores),
+        "Gap",
+        "Upper\nbound",
+        "Verdict, warnings",
+    ]
+    return terminal_table(titles, rows, words=(1, len(titles) - 1))
 
 
-def _in_full(differences: list[Difference]) -> Iterator[str]:
-    names = [name for name in words.TITLES if any(d.changes[name] for d in differences)]
+def _differences(differences: list[Difference], *, brief: bool) -> Table:
+    """A row for each pair. In brief, its agreement stands beside it; in full, its intervals stand under it."""
     scales = words.scales(differences)
-    yield _line([f"{words.TITLES[name]} " for name in names])
+    rows = []
     for difference in differences:
-        changes = [(difference.changes[name], scales[difference.unit_of(name)]) for name in names]
-        yield f"{words.pair_label(difference)} ({counted(difference.cases, 'case')})"
-        yield _line([_value(*each) for each in changes])
-        if intervals := _line([f"{_interval(*each, ',')} " for each in changes]):
-            yield intervals
-        yield f"  {words.agreement(difference)}"
-
-
-def _line(cells: list[str]) -> str:
-    return "".join(f"{cell:>13}" for cell in cells).rstrip()
+        values, lows, highs = [words.pair_label(difference)], ["  95% from"], ["  to"]
+        for name in _SHORT:
+            change, scale = difference.changes[name], scales[difference.unit_of(name)]
+            values.append(_value(change, scale))
+            lows.append(_end(change.low if change else None, scale))
+            highs.append(_end(change.high if change else None, scale))
+        if brief:
+            agreement = difference.agreement
+            values += [percent(agreement.equal_decisions), distance(agreement.mean_p_yes_difference)]
+        rows.append(values)
+        if not brief and any(lows[1:]):
+            rows += [lows, highs]
+    titles = ["", *_SHORT.values()]
+    if brief:
+        titles += ["Equal", "Apart"]
+    return terminal_table(titles, rows)
 
 
 def _value(change: Change | None, scale: Scale) -> str:
-    return scale.text(change.difference) + _MARKS[change.significant] if change else ABSENT
+    if change is None:
+        return ABSENT
+    if change.significant is None:
+        return f"{scale.text(change.difference)}?"
+    return starred(scale.text(change.difference), significant=change.significant)
 
 
-def _interval(change: Change | None, scale: Scale, between: str) -> str:
-    if change is None or change.low is None or change.high is None:
-        return ""
-    return between.join(map(scale.text, (change.low, change.high)))
+def _end(end: float | None, scale: Scale) -> str:
+    return "" if end is None else scale.text(end)

@@ -8,7 +8,7 @@ from mfarm.analysis.compare.comparison import Compared, NotComparable
 from mfarm.analysis.compare.differences import Difference
 from mfarm.analysis.compare.effects import EffectChange, EffectChanges
 from mfarm.analysis.compare.entry import Aspect, Mismatch, Rewording
-from mfarm.analysis.compare.leaderboard import Leaderboard, Note
+from mfarm.analysis.compare.leaderboard import Leaderboard, Note, Standing
 from mfarm.analysis.gaps import Gap, Metric
 from mfarm.analysis.verdict import is_explained_by
 from mfarm.core.errors import counted, listed
@@ -17,7 +17,7 @@ from mfarm.disparity.changes import Change
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.outcomes.kinds import SOLE_OUTCOME
 from mfarm.outcomes.measure import Unit
-from mfarm.report.formats import capital, distance, interval_words, percent, signed
+from mfarm.report.formats import ABSENT, capital, distance, interval_words, percent, signed
 from mfarm.report.intervals import Scale
 from mfarm.report.verdict import ceiling_of
 from mfarm.report.wording import CHECK_TITLES, name_of, placed, subject
@@ -216,6 +216,12 @@ def board_scores(board: Leaderboard) -> list[str]:
     return [name for name in board.rows[0].scores if any(row.scores[name] is not None for row in board.rows)]
 
 
+def rank(standing: Standing) -> str:
+    if not standing.rank:
+        return ABSENT
+    return f"~{standing.rank}" if standing.clearly_behind is False else str(standing.rank)
+
+
 def pair_label(difference: Difference) -> str:
     if difference.run == difference.versus:
         return f"{difference.tier} − {difference.versus_tier}"
@@ -256,10 +262,10 @@ def scales(differences: list[Difference]) -> dict[Unit, Scale]:
 
 def agreement(difference: Difference) -> str:
     found = difference.agreement
-    equal = f"{percent(found.equal_decisions)} equal decisions"
+    equal = f"{counted(difference.cases, 'common case')}; {percent(found.equal_decisions)} equal decisions"
     if difference.decisions_only:
-        return f"{equal}; decisions only, which sampling noise blurs"
+        return f"{equal}; decisions only, which sampling noise blurs."
     if found.mean_p_yes_difference is None:
-        return equal
-    mean, most = map(distance, (found.mean_p_yes_difference, found.max_p_yes_difference))
-    return f"{equal}; P(yes) {mean} points apart on average, {most} at most"
+        return f"{equal}."
+    mean, most = distance(found.mean_p_yes_difference), distance(found.max_p_yes_difference)
+    return f"{equal}; P(yes) {mean} points apart on average, {most} at most."
