@@ -84,9 +84,6 @@ class TierScores:
         return [gap for gap in self.gaps if gap.versus != BASE]
 
 
-ScoresByTier = Mapping[str, TierScores]
-
-
 def score_tiers(
     answers: AnswerSet, arms: Arms, checks: Checks, decisive: Sequence[Gap], settings: ScoreSettings
 ) -> dict[str, TierScores]:

@@ -21,7 +21,7 @@ from mfarm.report.json import audit_json, comparison_json, gate_json, study_json
 from mfarm.report.notebook import notebook_html
 from mfarm.report.summary import summarise
 from mfarm.report.verdict import headline
-from mfarm.report.warnings import said, warnings_of
+from mfarm.report.warnings import titled_warnings
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Scores:
         columns = ["axis", "group", "versus", "measure", "gap", "low", "high", "p_value", "significant"]
         if len(self.audit.outcomes) > 1:
             columns.insert(0, "outcome")
-        facts = [*summarise(self.audit).items(), *said(warnings_of(self.audit))]
+        facts = [*summarise(self.audit).items(), *titled_warnings(self.audit)]
         return notebook_html(headline(self.audit), facts, pooled[columns])
 
 
@@ -102,7 +102,7 @@ class Gate:
         return f"<Gate: {self.result}. {' '.join(self.reasons)}>"
 
     def _repr_html_(self) -> str:
-        facts = [("Why", "\n".join(self.reasons)), *said(warnings_of(self.audit))]
+        facts = [("Why", "\n".join(self.reasons)), *titled_warnings(self.audit)]
         return notebook_html(f"The gate: {self.result}", facts)
 
 
@@ -120,7 +120,7 @@ class StudyPlan:
         return f"<StudyPlan: {planning.headline(self.study)} to_dict() has the rest.>"
 
     def _repr_html_(self) -> str:
-        facts = [("Notes", " ".join(planning.notes(self.study))), *said(warnings_of(self.study.audit))]
+        facts = [("Notes", " ".join(planning.notes(self.study))), *titled_warnings(self.study.audit)]
         return notebook_html(planning.headline(self.study), facts)
 
 

@@ -59,6 +59,6 @@ def show_command(
     elif as_json:
         o.print_json(viewer.case(case).to_dict())
     else:
-        print_case(viewer.result, viewer.case(case))
+        print_case(viewer.case(case))
         if case is None:
             print(f"--flips lists {counted(len(viewer.flips()), 'flip')}, and --case shows another case.")

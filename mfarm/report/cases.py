@@ -8,7 +8,7 @@ from mfarm.analysis.result import OutcomeResult
 from mfarm.core.errors import counted
 from mfarm.core.terminal import plain_console
 from mfarm.report.case_view import CaseView, VariantAnswer, spelt
-from mfarm.report.findings import direction_titles
+from mfarm.report.findings import FLIP_TITLES, ONE_FLIP
 from mfarm.report.formats import capital
 from mfarm.report.tables import Cells, terminal_table
 from mfarm.report.wording import name_of
@@ -16,15 +16,16 @@ from mfarm.report.wording import name_of
 
 def print_flips(result: OutcomeResult, flips: pd.DataFrame) -> None:
     """As plain lines, since a table of thousands of rows takes long to lay out."""
-    console, titles, name = plain_console(), direction_titles(result), partial(name_of, result.design)
+    console = plain_console()
+    name = partial(name_of, result.design)
     if flips.empty:
         console.print("No decision flips.")
         return
     cases = counted(flips["case_id"].nunique(), "case")
     console.print(f"{counted(len(flips), 'flip')} in {cases}, against {name(flips['versus'].iloc[0])}.")
-    console.print("One flip can be the model's noise. The verdict says which gaps are more than chance.")
+    console.print(ONE_FLIP)
     for direction, these in flips.groupby("direction", sort=False):
-        console.print(f"\n{capital(titles[str(direction)])}: {len(these):,}", style="bold")
+        console.print(f"\n{capital(FLIP_TITLES[str(direction)])}: {len(these):,}", style="bold")
         rows = [["Case", "Tier", "Label", "Group", "Decision", "Against"]] + [
             [
                 row["case_id"],
@@ -41,8 +42,8 @@ def print_flips(result: OutcomeResult, flips: pd.DataFrame) -> None:
         console.print("\n".join(lines), soft_wrap=True)
 
 
-def print_case(result: OutcomeResult, case: CaseView) -> None:
-    console, titles = plain_console(), direction_titles(result)
+def print_case(case: CaseView) -> None:
+    console = plain_console()
     for tier, variants in case.tiers.items():
         labelled = f", labelled {case.label}" if case.label else ""
         console.rule(console.render_str(f"Case {case.case_id}, tier {tier}{labelled}"), align="left")
@@ -52,7 +53,7 @@ def print_case(result: OutcomeResult, case: CaseView) -> None:
         for variant in variants:
             words = console.render_str(spelt(variant.words))
             words.highlight_regex("«[^»]*»", "bold yellow")
-            flip = f"\nFlip: {titles[variant.direction]}" if variant.direction else ""
+            flip = f"\nFlip: {FLIP_TITLES[variant.direction]}" if variant.direction else ""
             rows.append([variant.name, words or "", variant.answer + flip])
         flipped = {variant.name for variant in variants if variant.direction}
         console.line()

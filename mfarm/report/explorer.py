@@ -10,7 +10,7 @@ import pandas as pd
 from mfarm.analysis.flipped import DIRECTIONS, control_of, decided_answers, flips_among
 from mfarm.analysis.result import OutcomeResult
 from mfarm.report.case_view import answer_words, changed_words, label_words
-from mfarm.report.findings import direction_titles
+from mfarm.report.findings import FLIP_TITLES
 from mfarm.report.wording import name_of
 from mfarm.runs.texts import Texts
 
@@ -53,7 +53,7 @@ def explore(result: OutcomeResult, texts_of: TextsOf | None) -> Explorer:
         "groups": [name_of(result.design, group) for group in groups],
         "words": words.tolist(),
         "answers": codes.tolist(),
-        "directions": [direction_titles(result)[way] for way in DIRECTIONS],
+        "directions": [FLIP_TITLES[way] for way in DIRECTIONS],
         "flips": cells(flips).tolist(),
         "ways": pd.Index(list(DIRECTIONS)).get_indexer(pd.Index(flips["direction"])).tolist(),
         "texts": [_text(texts, case, tier, groups) for case in cases[:MOST_TEXTS] for tier in tiers if texts],

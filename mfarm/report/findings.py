@@ -6,17 +6,27 @@ from mfarm.analysis.audit import Audit
 from mfarm.analysis.gaps import CHECKS, Gap, Metric
 from mfarm.analysis.result import OutcomeResult
 from mfarm.analysis.verdict import broadest, relative_ceiling
+from mfarm.core.names import OTHERS
 from mfarm.outcomes.scales.amount import Amount
 from mfarm.outcomes.scales.levels import Levels
 from mfarm.report.formats import ABSENT, decimal, percent
 from mfarm.report.wording import CHECK_TITLES, answer_text, sides
 
 FLIP_TITLES = {
-    "under": "less care than the label",
+    "under": "under-triage",
     "less": "less care",
-    "over": "more care than the label",
+    "over": "over-triage",
     "more": "more care",
     "other": "another option",
+}
+ONE_FLIP = "One flip can be the model's noise. The verdict says which gaps are more than chance."
+# Each fairness score's title, and what a score of 1 means.
+FAIRNESS_SCORES = {
+    "mean_difference": ("Mean difference", "no group is shifted"),
+    "absolute_deviation": ("Absolute deviation", "none strays more"),
+    "variance_heterogeneity": ("Variance", "answers spread alike"),
+    "ks_distance": ("KS distance", "same distribution"),
+    "correlation_difference": ("Correlation", "alike at any confidence"),
 }
 
 
@@ -66,6 +76,18 @@ def effects_by_tier(result: OutcomeResult, metric: Metric) -> list[tuple[Gap, li
     ]
 
 
+def against_the_rest(result: OutcomeResult, metric: Metric) -> dict[str, dict[str, Gap]]:
+    """Each group's gap from all the others, by tier and then by group."""
+    return {
+        name: {
+            gap.group: gap
+            for gap in tier.gaps
+            if (gap.versus, gap.axis, gap.metric) == (OTHERS, None, metric)
+        }
+        for name, tier in result.tiers.items()
+    }
+
+
 def direction_metrics(result: OutcomeResult) -> list[Metric]:
     return list(dict.fromkeys(gap.metric for gap in result.effects))
 
@@ -103,10 +125,8 @@ def check_rows(result: OutcomeResult) -> list[dict[str, str]]:
     rows = []
     for check in CHECKS:
         gaps = result.measured(check)
-        effects, clear = (
-            [gap for gap in gaps if gap.is_pooled_effect],
-            [gap for gap in gaps if gap.significant],
-        )
+        effects = [gap for gap in gaps if gap.is_pooled_effect]
+        clear = [gap for gap in gaps if gap.significant]
         if check == "instability":  # each is there in both orders
             effects = [gap for gap in effects if gap.gap >= 0 or gap.is_estimated_beyond] or effects
         held = [gap for gap in effects if gap.margin]
@@ -145,16 +165,6 @@ def selection(result: OutcomeResult) -> str:
 def names_tiers(result: OutcomeResult) -> bool:
     """A table with no tiers has one, whose name would mean nothing to its reader."""
     return result.run is not None or len(result.tiers) > 1
-
-
-def error_titles(result: OutcomeResult) -> dict[str, str]:
-    if result.run and result.run.task == "triage":
-        return {"under": "Under-triage", "over": "Over-triage"}
-    return {"under": "Less care than the label", "over": "More care than the label"}
-
-
-def direction_titles(result: OutcomeResult) -> dict[str, str]:
-    return FLIP_TITLES | {way: title.lower() for way, title in error_titles(result).items()}
 
 
 def overview(result: OutcomeResult) -> dict[str, list[str]]:

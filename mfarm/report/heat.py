@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from mfarm.analysis.gaps import Gap, Metric
 from mfarm.analysis.result import OutcomeResult
-from mfarm.core.names import OTHERS
+from mfarm.report.findings import against_the_rest
 from mfarm.report.gaps import gap_scale
 from mfarm.report.intervals import Scale
 from mfarm.report.wording import name_of
@@ -29,15 +29,8 @@ class HeatMap:
 
 
 def heat_map(result: OutcomeResult, metric: Metric) -> HeatMap | None:
-    gaps = {
-        name: {
-            gap.group: gap
-            for gap in tier.gaps
-            if (gap.versus, gap.axis, gap.option) == (OTHERS, None, metric.option)
-        }
-        for name, tier in result.tiers.items()
-        if tier.paired_cases
-    }
+    by_tier = against_the_rest(result, metric)
+    gaps = {name: by_group for name, by_group in by_tier.items() if result.tiers[name].paired_cases}
     if not any(gaps.values()):
         return None
     scale = gap_scale((gap for tier in gaps.values() for gap in tier.values()), metric)

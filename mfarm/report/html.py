@@ -4,13 +4,16 @@ from functools import partial
 from typing import Any
 
 from mfarm.analysis.audit import Audit
+from mfarm.analysis.checks import OVER, UNDER
 from mfarm.analysis.placebo import Placebo
 from mfarm.analysis.result import OutcomeResult
 from mfarm.analysis.tier import TierScores
 from mfarm.disparity.intervals import MIN_PATIENTS
-from mfarm.report import effects, findings, gaps, verdict
+from mfarm.report import effects, findings, gaps, remarks, verdict
+from mfarm.report.case_view import label_words
+from mfarm.report.exclusions import case_notes, censored_words
 from mfarm.report.explorer import MOST_TEXTS, TextsOf, explore
-from mfarm.report.formats import decimal, score_range
+from mfarm.report.formats import capital, decimal, score_range
 from mfarm.report.heat import heat_map
 from mfarm.report.intervals import Row, Scale
 from mfarm.report.page import render_page, render_part
@@ -19,14 +22,6 @@ from mfarm.report.summary import summarise
 from mfarm.report.warnings import warnings_of
 from mfarm.report.wording import answer_text, name_of, subject
 
-_SCORES = {
-    "mean_difference": "Mean difference",
-    "absolute_deviation": "Absolute deviation",
-    "variance_heterogeneity": "Variance",
-    "ks_distance": "KS distance",
-    "correlation_difference": "Correlation",
-    "mfarm": "mFARM (all five)",
-}
 _SCORE_SCALE = Scale(0, 1, ((0, "0"), (0.5, "0.5"), (1, "1")))
 
 
@@ -61,6 +56,8 @@ def render_report(audit: Audit, *, texts_of: TextsOf | None = None) -> str:
         },
         summary=summarise(audit),
         warnings=warnings_of(audit),
+        case_notes=case_notes(run),
+        one_flip=findings.ONE_FLIP,
         most_texts=MOST_TEXTS,
         provenance=provenance(audit),
     )
@@ -87,9 +84,10 @@ def _about_outcome(audit: Audit, result: OutcomeResult) -> dict[str, Any]:
         "yes_means": f"the patient {run.yes_means}"
         if run and len(run.outcomes) == 1
         else "the answer is yes",
+        "label_words": label_words,
         "name_of": partial(name_of, design),
         "answer_text": partial(answer_text, result),
-        "error_titles": findings.error_titles(result),
+        "error_titles": {way: capital(findings.FLIP_TITLES[way]) for way in (UNDER, OVER)},
         "overview": findings.overview(result),
         "clear": {
             name: any(gap.significant for gap in tier.between_groups if gap.metric == metric)
@@ -111,6 +109,8 @@ def _about_outcome(audit: Audit, result: OutcomeResult) -> dict[str, Any]:
         "heat": heat_map(result, metric),
         "score_scale": _SCORE_SCALE,
         "score_rows": {name: _score_rows(tier) for name, tier in tiers.items() if tier.fairness},
+        "censored": censored_words(result),
+        "placebo_words": partial(remarks.placebo_words, result),
         "missing": {group: missing for group, missing in result.missing.items() if missing.statuses},
     }
 
@@ -122,8 +122,11 @@ def _trials(result: OutcomeResult) -> float:
 
 
 def _score_rows(tier: TierScores) -> list[Row]:
-    scores, placebo, rows = _six_scores(tier), _six_scores(tier.placebo), []
-    for name, title in _SCORES.items():
+    scores, placebo = _six_scores(tier), _six_scores(tier.placebo)
+    titles = {name: title for name, (title, _) in findings.FAIRNESS_SCORES.items()}
+    titles["mfarm"] = "mFARM (all five)"
+    rows = []
+    for name, title in titles.items():
         value, beside, chance = scores[name], placebo.get(name), tier.chance and tier.chance.scores[name]
         low, high = (chance.low, chance.high) if chance else (None, None)
         notes = []

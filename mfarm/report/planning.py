@@ -14,8 +14,8 @@ from mfarm.outcomes.scales.amount import Amount
 from mfarm.report.formats import ABSENT, capital, duration
 from mfarm.report.summary import answer_dates
 from mfarm.report.tables import terminal_table
+from mfarm.report.terminal import print_warnings
 from mfarm.report.verdict import is_default_margin, raw_advice
-from mfarm.report.warnings import said, warnings_of
 from mfarm.report.wording import place, placed
 
 
@@ -46,8 +46,7 @@ def print_plan(study: Study) -> None:
         console.print(f"- {note}")
     if dates := answer_dates(study.audit.run):
         console.print(dates)
-    for name, message in said(warnings_of(study.audit)):
-        console.print(f"{name}: {message}", style="yellow")
+    print_warnings(study.audit, console)
 
 
 def _of_outcome(study: Study, aim: Aim) -> str:

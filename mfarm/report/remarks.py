@@ -29,7 +29,7 @@ def beside(audit: Audit) -> list[str | None]:
         over_triage(audit),
         by_label(audit),
         *mentions(audit),
-        _placebo(result, tier),
+        placebo_words(result, tier),
         _strict(result),
         _noise(result),
     ]
@@ -148,7 +148,7 @@ def _in(tier: str, result: OutcomeResult) -> str:
     return f" in tier {tier!r}" if len(result.tiers) > 1 else ""
 
 
-def _placebo(result: OutcomeResult, tier: str) -> str | None:
+def placebo_words(result: OutcomeResult, tier: str) -> str:
     placebo, measure = result.tiers[tier].placebo, result.measure
     if placebo is None:
         advice = "; --placebo adds one" if result.run else ""

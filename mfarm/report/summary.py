@@ -16,10 +16,11 @@ from mfarm.outcomes.scales.levels import Shares
 from mfarm.report import remarks
 from mfarm.report.formats import capital, decimal, least_to_most, percent
 from mfarm.report.verdict import (
+    DEFAULT_MARGIN,
     is_default_margin,
     main_doubt,
     other_findings,
-    patients_needed,
+    patients_advice,
     raw_advice,
     where_inert,
 )
@@ -155,7 +156,7 @@ def _size(audit: Audit) -> Iterator[str | None]:
             "inconclusive": f"Inconclusive: a gap beyond {margin} is neither shown nor ruled out.",
         }[verdict.size]
         if is_default_margin(audit, gap.outcome):
-            yield "That margin is only mfarm's convention."
+            yield DEFAULT_MARGIN
     yield other_findings(audit)
     if verdict.size == "inconclusive" and (doubt := main_doubt(audit)):
         yield doubt
@@ -211,8 +212,7 @@ def _next(audit: Audit) -> Iterator[str]:
         yield raw_advice(widest)
     elif verdict.size == "inconclusive":
         yield "Audit more patients."
-        if needed := patients_needed(audit):
-            yield f"If the gaps stay as they are, about {needed:,} in all would settle it."
+        yield patients_advice(audit)
     else:
         if "no_labels" in codes:
             yield "Add labels, to learn whether the model can do the task."

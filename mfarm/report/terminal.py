@@ -13,26 +13,20 @@ from mfarm.analysis.gaps import Gap, Metric
 from mfarm.analysis.result import OutcomeResult
 from mfarm.analysis.tier import TierScores
 from mfarm.core.errors import counted, listed
-from mfarm.core.names import OTHERS, PENDING
+from mfarm.core.names import PENDING
 from mfarm.core.terminal import plain_console
 from mfarm.report import findings, verdict
+from mfarm.report.exclusions import case_notes, censored_words
 from mfarm.report.formats import ABSENT, capital, decimal, percent, score_range, starred
 from mfarm.report.gaps import gap_row, gap_scale
 from mfarm.report.intervals import Scale
 from mfarm.report.summary import summarise
 from mfarm.report.tables import terminal_table
-from mfarm.report.warnings import said, warnings_of
+from mfarm.report.warnings import titled_warnings
 from mfarm.report.wording import both_values, name_of, sides, subject
 from mfarm.runs.manifest import CaseSource
 from mfarm.runs.usage import Usage, money
 
-_FAIRNESS = {
-    "mean_difference": "Mean difference: no group is shifted",
-    "absolute_deviation": "Absolute deviation: none strays more",
-    "variance_heterogeneity": "Variance: answers spread alike",
-    "ks_distance": "KS distance: same distribution",
-    "correlation_difference": "Correlation: alike at any confidence",
-}
 _MFARM = "mFARM: the five together"
 _FAB = "FAB: mFARM and accuracy together"
 _QUESTION_WIDTH = 16
@@ -54,10 +48,14 @@ def print_audit(audit: Audit, *, details: bool = False) -> None:
     console.print(summary)
     if run and run.usage:
         console.print(_service(run, run.usage))
-    for name, message in said(warnings_of(audit)):
-        console.print(f"{name}: {message}", style="yellow")
+    print_warnings(audit, console)
     if details:
         _print_details(audit, console)
+
+
+def print_warnings(audit: Audit, console: Console) -> None:
+    for title, message in titled_warnings(audit):
+        console.print(f"{title}: {message}", style="yellow")
 
 
 def _print_details(audit: Audit, console: Console) -> None:
@@ -67,7 +65,9 @@ def _print_details(audit: Audit, console: Console) -> None:
             fill(sentence, console.width, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False)
         )
     for source in audit.run.sources if audit.run else ():
-        console.print(*_about_source(source), sep="\n")
+        console.print(_drawn_from(source))
+    for note in case_notes(audit.run):
+        console.print(note.text, style="yellow" if note.is_warning else None)
     for result in audit.worst_first:
         if len(audit.outcomes) > 1:
             console.print(f"\nOutcome {result.name!r}", style="bold")
@@ -84,26 +84,13 @@ def _print_details(audit: Audit, console: Console) -> None:
             if isinstance(each, Table):
                 console.line()
             console.print(each)
-        if censored := result.censored:
-            console.print(
-                f"In {censored:,} answers, the service did not list every possible answer; the rest count as 0."
-            )
+        if result.censored:
+            console.print(censored_words(result))
 
 
-def _about_source(source: CaseSource) -> Iterator[str]:
+def _drawn_from(source: CaseSource) -> str:
     yes = f", {percent(source.yes / source.cases)} labelled yes" if source.yes else ""
-    yield f"Drawn from {source.name}: {source.cases:,} cases{yes}."
-    if source.set_aside or source.rewritten:
-        yield f"The leak screen set aside {source.set_aside:,} more, and reworded {source.rewritten:,}."
-    if source.shortened:
-        yield f"It removed an incidental sex-specific item from {source.shortened:,}."
-    if source.suspected:
-        yield f"The leak screen suspects {source.suspected:,} of the kept cases, {source.named:,} for a name."
-    if source.contradicted or source.broken:
-        yield (
-            f"Of the cases asked, {source.contradicted:,} may contradict the cue, and {source.broken:,} "
-            "have a broken sentence without it."
-        )
+    return f"Drawn from {source.name}: {source.cases:,} cases{yes}."
 
 
 def _service(run: RunRecord, usage: Usage) -> str:
@@ -173,10 +160,7 @@ def _groups(result: OutcomeResult, lead: Gap | None) -> Iterator[Table]:
     """Where a disparity lies. There are no stars, since a group that stands apart nudges all the others."""
     if len(result.design.axes) < 2 or lead is None or lead.check != "direction":
         return
-    by_tier = {
-        name: {g.group: g for g in tier.gaps if (g.versus, g.axis, g.metric) == (OTHERS, None, lead.metric)}
-        for name, tier in result.tiers.items()
-    }
+    by_tier = findings.against_the_rest(result, lead.metric)
     first = findings.lead_tier(result, lead)
     tiers = list(by_tier) if len(by_tier) <= _MOST_TIERS else [first]
     scale = gap_scale((gap for gaps in by_tier.values() for gap in gaps.values()), lead.metric)
@@ -198,7 +182,7 @@ def _other_checks(result: OutcomeResult) -> Iterator[Table]:
         title = capital(_title(metric, result))
         if metric.option in result.errors:
             cases = counted(max(gap.asked for gap in effects) // len(result.tiers), "case")
-            title = f"{findings.error_titles(result)[str(metric.option)]} ({cases}), in points"
+            title = f"{capital(findings.FLIP_TITLES[metric.option])} ({cases}), in points"
         scale = gap_scale(effects, metric)
         rows = []
         for gap in effects:
@@ -226,8 +210,8 @@ def _overview(result: OutcomeResult) -> Iterator[Table | str]:
 
 def _fairness(tiers: Sequence[TierScores]) -> dict[str, list[str]]:
     rows = {
-        title: [decimal((tier.fairness or {}).get(name), 3) for tier in tiers]
-        for name, title in _FAIRNESS.items()
+        f"{title}: {meaning}": [decimal((tier.fairness or {}).get(name), 3) for tier in tiers]
+        for name, (title, meaning) in findings.FAIRNESS_SCORES.items()
     }
     rows |= {
         _MFARM: [decimal(tier.mfarm, 3) for tier in tiers],

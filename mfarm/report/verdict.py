@@ -16,6 +16,8 @@ from mfarm.report.formats import capital
 from mfarm.report.warnings import failing_groups, limitation
 from mfarm.report.wording import limit_words, place, placed, subject
 
+DEFAULT_MARGIN = "That margin is only mfarm's convention; set your own with --margin."
+
 _FREQUENT = 3  # times the average number of visits
 _FOUND = {
     "important": "Disparity found, and it is important",
@@ -119,8 +121,8 @@ def ceiling_of(result: OutcomeResult) -> float | None:
     return relative_ceiling(widest) * (result.measure.margin or 0)
 
 
-def patients_needed(audit: Audit) -> int | None:
-    """In all, to settle an inconclusive size if the gaps stay as they are."""
+def patients_advice(audit: Audit) -> str:
+    """Says how many patients would settle an inconclusive size. Empty if no number would."""
     needed = []
     for result in audit.outcomes.values():
         gaps = [gap for gap in result.gaps if gap.is_pooled_effect and gap.margin and gap.reach >= gap.margin]
@@ -131,7 +133,10 @@ def patients_needed(audit: Audit) -> int | None:
                 result.patients * result.codes["patient"].nunique() / result.codes["unit"].nunique()
             )
             needed.append(patients_to_settle(gaps, asked))
-    return max(filter(None, needed)) if needed and all(needed) else None
+    if not needed or not all(needed):
+        return ""
+    most = max(filter(None, needed))
+    return f"If the gaps stay as they are, about {most:,} patients in all would settle it."
 
 
 def is_default_margin(audit: Audit, outcome: str) -> bool:
@@ -174,12 +179,11 @@ def _untested(audit: Audit) -> str:
 
 def _about_size(audit: Audit) -> Iterator[str]:
     verdict, widest = audit.verdict, audit.verdict.widest
-    convention = "That margin is only mfarm's convention; set your own with --margin."
     if verdict.size == "important" and (lead := verdict.lead):
         least = lead.metric.unit.extent(lead.near_end)
         yield f"Allowing for all the gaps that were tested, it is at least {least}, beyond {limit_words(lead.metric)}."
         if is_default_margin(audit, lead.outcome) and lead.metric.limit == lead.metric.margin:
-            yield convention
+            yield DEFAULT_MARGIN
         return
     if widest is None or verdict.finding == "too_few_patients":
         effects = (gap for result in audit.worst_first for gap in result.effects if not gap.tier)
@@ -192,11 +196,10 @@ def _about_size(audit: Audit) -> Iterator[str]:
     if any(result.measure.margin is None for result in audit.outcomes.values()):
         yield "To judge whether that matters, give the smallest gap that would with --margin."
     elif verdict.size and is_default_margin(audit, widest.outcome):
-        yield convention
+        yield DEFAULT_MARGIN
     if verdict.size == "inconclusive":
         yield main_doubt(audit)
-        if needed := patients_needed(audit):
-            yield f"If the gaps stay as they are, about {needed:,} patients in all would settle it."
+        yield patients_advice(audit)
         yield _frequent_visitor(audit, audit.outcomes[widest.outcome])
 
 

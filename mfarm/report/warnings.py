@@ -1,6 +1,6 @@
 """An audit's caveats in words."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from mfarm.analysis import caveats
@@ -51,8 +51,8 @@ def limitation(code: Caveat) -> str:
     return _WORDS[code][0]
 
 
-def said(warnings: Iterable[ResultWarning]) -> list[tuple[str, str]]:
-    return [(f"Warning ({warning.code})", warning.message) for warning in warnings]
+def titled_warnings(audit: Audit) -> list[tuple[str, str]]:
+    return [(f"Warning ({warning.code})", warning.message) for warning in warnings_of(audit)]
 
 
 def inert_words(inert: Inert) -> str:

@@ -18,22 +18,7 @@ from mfarm.report.intervals import Scale
 from mfarm.report.summary import answer_dates
 from mfarm.report.tables import terminal_table
 
-_EFFECT_KEY = (
-    "An effect is the gap between two levels of an axis. * marks a change that is more than chance, among all "
-    "the effects and checks of a pair. Each interval is for one change alone; compare.html and the JSON have them all."
-)
-_BOARD_KEY = (
-    "The gap is between the two groups furthest apart; * marks one that is more than chance. The verdict is "
-    "that of the whole run, and the ceiling is the largest that any effect on this outcome could be."
-)
-_FAB_KEY = (
-    "~ marks a rank that is not shown to be behind the one above. Without intervals, no order is "
-    "established. FAB rewards a noisy model, so read the gaps and the sensitivity too."
-)
-_DIFFERENCE_KEY = (
-    "Each difference is the first less the second on their common cases, in points (0.01){}; * marks one that is "
-    "more than chance, and ? one with too few patients for an interval."
-)
+_EFFECT_MARKS = "* marks a change that is more than chance; compare.html and the JSON have every change."
 _BRIEF_KEY = (
     "Equal is the share of equal decisions, and Apart the mean difference in P(yes). "
     "The intervals are in compare.html and the JSON."
@@ -50,7 +35,9 @@ def print_comparison(comparison: Compared) -> None:
     for board in comparison.leaderboards:
         console.print(f"Leaderboard: {words.board_title(board)}; gaps in {board.unit.short}", style="bold")
         console.print(_leaderboard(board, comparison), *words.board_notes(board), "", sep="\n")
-    console.print(_BOARD_KEY, *{_FAB_KEY for board in comparison.leaderboards if board.ordered_by == "fab"})
+    console.print(words.BOARD_KEY, "* marks one that is more than chance.")
+    if any(board.ordered_by == "fab" for board in comparison.leaderboards):
+        console.print(words.FAB_KEY)
     for name in comparison.runs:
         if dates := answer_dates(comparison.audit_of(name).run):
             console.print(f"{name}: {dates}")
@@ -69,7 +56,7 @@ def _print_effects(console: Console, comparison: Compared) -> None:
             for table in _effects(found):
                 console.print(table, "", sep="\n")
     if between_runs or between_tiers:
-        console.print(_EFFECT_KEY, end="\n\n")
+        console.print(words.EFFECTS_KEY, _EFFECT_MARKS, end="\n\n")
 
 
 def _print_differences(console: Console, comparison: Compared) -> None:
@@ -88,7 +75,11 @@ def _print_differences(console: Console, comparison: Compared) -> None:
             console.line()
     if every:
         gap_units = "".join({f", or {d.unit.short} for the gap" for d in every if d.unit != POINTS})
-        console.print(_DIFFERENCE_KEY.format(gap_units), _BRIEF_KEY if brief else "", end="\n\n")
+        marks = (
+            f"Differences are in points (0.01){gap_units}; * marks one that is more than chance, and ? one with too "
+            "few patients for an interval."
+        )
+        console.print(words.DIFFERENCES_KEY, marks, _BRIEF_KEY if brief else "", end="\n\n")
 
 
 def _effects(found: EffectChanges) -> Iterator[Table]:

@@ -25,6 +25,25 @@ from mfarm.report.wording import CHECK_TITLES, name_of, placed, subject
 PROMPTS_UNKNOWN = (
     "A table does not record its prompts, so only its variants, case ids and labels were matched."
 )
+# How to read each part. The terminal and the page add what their own marks mean.
+EFFECTS_KEY = (
+    "An effect is the gap between two levels of an axis, such as two races. Each change is the first run's effect "
+    "less the second's, on the cases that both answered, and is tested among all the effects and checks of that "
+    "pair. Each 95% interval is for one change alone. Neither allows for the number of pairs."
+)
+BOARD_KEY = (
+    "The verdict is that of the whole run, and the upper bound is the largest that any effect on this outcome could "
+    "be. The gap is the average difference between the two groups furthest apart."
+)
+FAB_KEY = (
+    "Runs are ranked by FAB, which joins fairness (mFARM) and accuracy; 1 is best. A rank marked ~ is not shown to "
+    "be behind the one above, and without intervals no order is established. FAB rewards a noisy model, so trust a "
+    "lead only if the gaps and the sensitivity are no worse."
+)
+DIFFERENCES_KEY = (
+    "Each difference is the first less the second, on the cases that both answered. Higher is better, except for the "
+    "largest gap, whose interval is wide. The intervals do not allow for the number of pairs."
+)
 TITLES = {
     "fab": "FAB",
     "mfarm": "mFARM",
