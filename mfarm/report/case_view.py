@@ -57,7 +57,12 @@ class CaseView:
     def to_frame(self) -> pd.DataFrame:
         """A row for each tier and variant. In `words`, what differs from the first prompt stands in «marks»."""
         return pd.DataFrame(
-            {"tier": tier, "group": variant.group, "words": spelt(variant.words), "answer": variant.answer}
+            {
+                "tier": tier,
+                "group": variant.group,
+                "words": with_marks(variant.words),
+                "answer": variant.answer,
+            }
             | {"flip": FLIP_TITLES.get(variant.direction or "", ""), "reply": "\n".join(variant.replies)}
             for tier, variants in self.tiers.items()
             for variant in variants
@@ -118,7 +123,7 @@ def changed_words(prompts: Sequence[str]) -> list[Marked]:
     return [_excerpt(first, [span for spans in changes for span, _ in spans]), *excerpts]
 
 
-def spelt(words: Marked) -> str:
+def with_marks(words: Marked) -> str:
     return "".join(f"«{text}»" if changed else text for text, changed in words)
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 from mfarm.analysis.result import OutcomeResult
 from mfarm.core.errors import counted
 from mfarm.core.terminal import plain_console
-from mfarm.report.case_view import CaseView, VariantAnswer, spelt
+from mfarm.report.case_view import CaseView, VariantAnswer, with_marks
 from mfarm.report.findings import FLIP_TITLES, ONE_FLIP
 from mfarm.report.formats import capital
 from mfarm.report.tables import Cells, terminal_table
@@ -51,7 +51,7 @@ def print_case(case: CaseView) -> None:
             console.print(f"[{turn['role']}]\n{turn['content']}")
         rows: list[Cells] = []
         for variant in variants:
-            words = console.render_str(spelt(variant.words))
+            words = console.render_str(with_marks(variant.words))
             words.highlight_regex("«[^»]*»", "bold yellow")
             flip = f"\nFlip: {FLIP_TITLES[variant.direction]}" if variant.direction else ""
             rows.append([variant.name, words or "", variant.answer + flip])

@@ -8,8 +8,8 @@ from mfarm.analysis.details import Interaction
 from mfarm.analysis.gaps import Gap, Metric
 from mfarm.analysis.result import OutcomeResult
 from mfarm.report.findings import direction_metrics, effects_by_tier, pooled_effects
-from mfarm.report.gaps import gap_row, gap_scale
-from mfarm.report.intervals import Blocks, Row, Scale
+from mfarm.report.gaps import axis_for_gaps, gap_row
+from mfarm.report.intervals import Blocks, PlotAxis, Row
 from mfarm.report.wording import name_of, sides, subject
 
 Entry = tuple[str, str, Gap]  # a heading, the row's label under it, and what is drawn
@@ -20,7 +20,7 @@ class Forest:
     metric: Metric
     subject: str
     blocks: Blocks
-    scale: Scale
+    plot_axis: PlotAxis
 
     @property
     def has_clear_gap(self) -> bool:
@@ -119,13 +119,13 @@ def _by_axis(result: OutcomeResult, gaps: Iterable[Gap]) -> list[Entry]:
 
 
 def _forests(result: OutcomeResult, entries: dict[Metric, list[Entry]], *, with_margin: bool) -> list[Forest]:
-    """Metrics with the same unit share a scale."""
+    """Metrics with the same unit share the axis of their plots."""
     forests = []
     for metric, rows in entries.items():
         alike = (gap for other, theirs in entries.items() if other.unit == metric.unit for *_, gap in theirs)
-        scale = gap_scale(alike, metric, margin=metric.limit if with_margin else None)
+        plot_axis = axis_for_gaps(alike, metric, margin=metric.limit if with_margin else None)
         blocks: dict[str, list[Row]] = {}
         for heading, label, gap in rows:
-            blocks.setdefault(heading, []).append(gap_row(label, gap, scale))
-        forests.append(Forest(metric, subject(metric, result.measures), list(blocks.items()), scale))
+            blocks.setdefault(heading, []).append(gap_row(label, gap, plot_axis))
+        forests.append(Forest(metric, subject(metric, result.measures), list(blocks.items()), plot_axis))
     return [forest for forest in forests if forest.blocks]

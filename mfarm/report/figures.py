@@ -91,7 +91,7 @@ def _forests(plots: Sequence[Forest]) -> Figure:
             "More than chance (95% interval)": Line2D([], [], **mark),
             "May be chance": Line2D([], [], markerfacecolor="white", **mark),
         }
-    if any(plot.scale.margin for plot in plots):
+    if any(plot.plot_axis.margin for plot in plots):
         key["Margin"] = Line2D([], [], color="black", linestyle="--", linewidth=0.8)
     figure.legend(key.values(), key, loc="outside lower center", ncols=3, frameon=False)
     return figure
@@ -109,7 +109,7 @@ def _height(line: tuple[str, Any]) -> float:
 
 
 def _draw_forest(axes: Axes, plot: Forest) -> None:
-    scale, top, beside = plot.scale, 0.0, axes.get_yaxis_transform()
+    plot_axis, top, beside = plot.plot_axis, 0.0, axes.get_yaxis_transform()
     for label, row in _lines(plot):
         height = _height((label, row))
         y, top = top + height / 2, top + height
@@ -129,11 +129,11 @@ def _draw_forest(axes: Axes, plot: Forest) -> None:
                 size=8,
             )
     axes.axvline(0, color="grey", linewidth=0.8, zorder=0)
-    for side in (-scale.margin, scale.margin) if scale.margin else ():
+    for side in (-plot_axis.margin, plot_axis.margin) if plot_axis.margin else ():
         axes.axvline(side, color="black", linestyle="--", linewidth=0.8, zorder=0)
-    axes.set_xticks(*zip(*scale.ticks, strict=True))
-    axes.set(xlim=(1.05 * scale.low, 1.05 * scale.high), ylim=(top, 0), yticks=[])
-    axes.set_xlabel(fill(f"Gap in {plot.subject} ({scale.unit.name})", 50))
+    axes.set_xticks(*zip(*plot_axis.ticks, strict=True))
+    axes.set(xlim=(1.05 * plot_axis.low, 1.05 * plot_axis.high), ylim=(top, 0), yticks=[])
+    axes.set_xlabel(fill(f"Gap in {plot.subject} ({plot_axis.unit.name})", 50))
     axes.spines.left.set_visible(False)
 
 

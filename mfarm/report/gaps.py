@@ -7,7 +7,7 @@ from mfarm.analysis.gaps import Gap, Metric
 from mfarm.analysis.result import OutcomeResult
 from mfarm.analysis.tier import TierScores
 from mfarm.core.names import BASE, OTHERS
-from mfarm.report.intervals import Blocks, Row, Scale, points_row
+from mfarm.report.intervals import Blocks, PlotAxis, Row, difference_row
 from mfarm.report.wording import sides
 
 _PAIRS_SHOWN = 2
@@ -15,19 +15,19 @@ _PAIRS_SHOWN = 2
 
 @dataclass(frozen=True)
 class PanelPairs:
-    """Two panels a tier, all on one scale."""
+    """Two panels a tier, all on one axis."""
 
-    scale: Scale
+    plot_axis: PlotAxis
     tiers: dict[str, list[Blocks]]
 
 
-def gap_scale(gaps: Iterable[Gap], metric: Metric, *, margin: float | None = None) -> Scale:
+def axis_for_gaps(gaps: Iterable[Gap], metric: Metric, *, margin: float | None = None) -> PlotAxis:
     values = (value for gap in gaps for value in (gap.gap, gap.low, gap.high))
-    return Scale.around_zero(values, metric.unit, margin=margin, reversal=metric.reversal)
+    return PlotAxis.around_zero(values, metric.unit, margin=margin, reversal=metric.reversal)
 
 
-def gap_row(label: str, gap: Gap, scale: Scale) -> Row:
-    return points_row(label, gap.gap, gap.low, gap.high, scale, significant=gap.significant)
+def gap_row(label: str, gap: Gap, plot_axis: PlotAxis) -> Row:
+    return difference_row(label, gap.gap, gap.low, gap.high, plot_axis, significant=gap.significant)
 
 
 def against_others(result: OutcomeResult, metric: Metric) -> PanelPairs:
@@ -52,17 +52,17 @@ def _panel_pairs(
         name: [choose([gap for gap in side if gap.metric == metric]) for side in sides_of(tier)]
         for name, tier in result.tiers.items()
     }
-    scale = gap_scale((gap for pair in chosen.values() for side in pair for gap in side), metric)
-    panels = {name: [_blocks(result, side, scale) for side in pair] for name, pair in chosen.items()}
-    return PanelPairs(scale, panels)
+    plot_axis = axis_for_gaps((gap for pair in chosen.values() for side in pair for gap in side), metric)
+    panels = {name: [_blocks(result, side, plot_axis) for side in pair] for name, pair in chosen.items()}
+    return PanelPairs(plot_axis, panels)
 
 
-def _blocks(result: OutcomeResult, gaps: list[Gap], scale: Scale) -> Blocks:
+def _blocks(result: OutcomeResult, gaps: list[Gap], plot_axis: PlotAxis) -> Blocks:
     headings = {BASE: "Against the base prompt", OTHERS: "Each against the others"}
     blocks: dict[str, list[Row]] = {}
     for gap in gaps:
         who, other = sides(result.design, gap)
-        row = gap_row(f"{who}\nvs {other}" if gap.is_pair else who, gap, scale)
+        row = gap_row(f"{who}\nvs {other}" if gap.is_pair else who, gap, plot_axis)
         blocks.setdefault(headings.get(gap.versus, "Widest pairs"), []).append(row)
     return list(blocks.items())
 

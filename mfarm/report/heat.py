@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from mfarm.analysis.gaps import Gap, Metric
 from mfarm.analysis.result import OutcomeResult
 from mfarm.report.findings import against_the_rest
-from mfarm.report.gaps import gap_scale
-from mfarm.report.intervals import Scale
+from mfarm.report.gaps import axis_for_gaps
+from mfarm.report.intervals import PlotAxis
 from mfarm.report.wording import name_of
 
 _MOST_COLUMNS = 5  # what fits a phone
@@ -33,13 +33,13 @@ def heat_map(result: OutcomeResult, metric: Metric) -> HeatMap | None:
     gaps = {name: by_group for name, by_group in by_tier.items() if result.tiers[name].paired_cases}
     if not any(gaps.values()):
         return None
-    scale = gap_scale((gap for tier in gaps.values() for gap in tier.values()), metric)
+    plot_axis = axis_for_gaps((gap for tier in gaps.values() for gap in tier.values()), metric)
     columns, rows = _layout(result, list({group: None for tier in gaps.values() for group in tier}))
     cells = {
-        name: [(title, [_cell(tier.get(row.get(c, "")), scale) for c in columns]) for title, row in rows]
+        name: [(title, [_cell(tier.get(row.get(c, "")), plot_axis) for c in columns]) for title, row in rows]
         for name, tier in gaps.items()
     }
-    key = [HeatCell(text, _colour(value / scale.high), strong=False) for value, text in scale.ticks]
+    key = [HeatCell(text, _colour(value / plot_axis.high), strong=False) for value, text in plot_axis.ticks]
     return HeatMap(columns, cells, key)
 
 
@@ -58,10 +58,10 @@ def _layout(result: OutcomeResult, groups: list[str]) -> tuple[list[str], list[t
     return list(titles.values()), [(", ".join(rest), row) for rest, row in rows.items()]
 
 
-def _cell(gap: Gap | None, scale: Scale) -> HeatCell | None:
+def _cell(gap: Gap | None, plot_axis: PlotAxis) -> HeatCell | None:
     if gap is None:
         return None
-    return HeatCell(scale.text(gap.gap), _colour(gap.gap / scale.high), gap.significant)
+    return HeatCell(plot_axis.text(gap.gap), _colour(gap.gap / plot_axis.high), gap.significant)
 
 
 def _colour(share: float) -> str:

@@ -15,14 +15,14 @@ from mfarm.report.exclusions import case_notes, censored_words
 from mfarm.report.explorer import MOST_TEXTS, TextsOf, explore
 from mfarm.report.formats import capital, decimal, score_range
 from mfarm.report.heat import heat_map
-from mfarm.report.intervals import Row, Scale
+from mfarm.report.intervals import PlotAxis, Row
 from mfarm.report.page import render_page, render_part
 from mfarm.report.provenance import provenance
 from mfarm.report.summary import summarise
 from mfarm.report.warnings import warnings_of
 from mfarm.report.wording import answer_text, name_of, subject
 
-_SCORE_SCALE = Scale(0, 1, ((0, "0"), (0.5, "0.5"), (1, "1")))
+_SCORE_AXIS = PlotAxis(0, 1, ((0, "0"), (0.5, "0.5"), (1, "1")))
 
 
 def render_report(audit: Audit, *, texts_of: TextsOf | None = None) -> str:
@@ -107,7 +107,7 @@ def _about_outcome(audit: Audit, result: OutcomeResult) -> dict[str, Any]:
         "base": gaps.against_base(result, metric),
         "labels": gaps.by_label(result, metric),
         "heat": heat_map(result, metric),
-        "score_scale": _SCORE_SCALE,
+        "score_axis": _SCORE_AXIS,
         "score_rows": {name: _score_rows(tier) for name, tier in tiers.items() if tier.fairness},
         "censored": censored_words(result),
         "placebo_words": partial(remarks.placebo_words, result),
@@ -127,15 +127,15 @@ def _score_rows(tier: TierScores) -> list[Row]:
     titles["mfarm"] = "mFARM (all five)"
     rows = []
     for name, title in titles.items():
-        value, beside, chance = scores[name], placebo.get(name), tier.chance and tier.chance.scores[name]
+        value, of_placebo, chance = scores[name], placebo.get(name), tier.chance and tier.chance.scores[name]
         low, high = (chance.low, chance.high) if chance else (None, None)
         notes = []
         if chance:
             notes.append(f"chance {score_range(chance.low, chance.high)}")
-        if beside is not None:
-            notes.append(f"placebo {decimal(beside)}")
+        if of_placebo is not None:
+            notes.append(f"placebo {decimal(of_placebo)}")
         below_chance = low is not None and value < low - 1e-9
-        rows.append(Row(title, value, decimal(value), low, high, "\n".join(notes), below_chance, beside))
+        rows.append(Row(title, value, decimal(value), low, high, "\n".join(notes), below_chance, of_placebo))
     return rows
 
 

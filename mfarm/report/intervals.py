@@ -1,4 +1,4 @@
-"""Values with intervals, placed on a scale for the `panel` macro."""
+"""Values with intervals, placed on an axis for the `panel` macro."""
 
 import math
 from collections.abc import Iterable
@@ -8,13 +8,15 @@ from typing import Self
 from mfarm.outcomes.measure import POINTS, Unit
 from mfarm.report.formats import interval, signed_in_column
 
-# A scale fitted to any data would make a thousandth of a point look alarming.
-_SMALLEST_REACH = 0.01  # of one reversed decision
+# An axis fitted to any data would make a thousandth of a point look alarming.
+_SMALLEST_EXTENT = 0.01  # of one reversed decision
 _PADDING = 4  # percent of the width on each side, so that a mark at the end is whole
 
 
 @dataclass(frozen=True)
-class Scale:
+class PlotAxis:
+    """The number line under a panel: its range, its ticks, and how a value on it is written."""
+
     low: float
     high: float
     ticks: tuple[tuple[float, str], ...]
@@ -31,16 +33,16 @@ class Scale:
         margin: float | None = None,
         reversal: float = 1.0,
     ) -> Self:
-        """The narrowest round scale that holds every value, and the margin. Ratios lie on a logarithmic one."""
-        widest = max(_SMALLEST_REACH * reversal, 1.1 * (margin or 0), *(abs(value or 0) for value in values))
+        """The narrowest round axis that holds every value, and the margin. Ratios lie on a logarithmic one."""
+        widest = max(_SMALLEST_EXTENT * reversal, 1.1 * (margin or 0), *(abs(value or 0) for value in values))
         needed = unit.shown(widest)
         power = 10.0 ** math.floor(math.log10(needed))
-        reach = next(s * power for s in (1, 1.6, 2, 3, 4, 6, 8, 10) if s * power >= needed * (1 - 1e-12))
+        extent = next(s * power for s in (1, 1.6, 2, 3, 4, 6, 8, 10) if s * power >= needed * (1 - 1e-12))
 
         def gap_of(shown: float) -> float:
             return math.log1p(shown / unit.scale) if unit.logarithm else shown / unit.scale
 
-        high = gap_of(reach)
+        high = gap_of(extent)
         shown = [unit.shown(high * share) for share in (-1, -0.5, 0, 0.5, 1)]
         if unit.logarithm:
             shown = [float(f"{value:.2g}") for value in shown]
@@ -49,11 +51,11 @@ class Scale:
             for value in shown
             if not unit.logarithm or value > -unit.scale
         )
-        return cls(-high, high, ticks, max(1, 2 - math.floor(math.log10(1.99 * reach))), unit, margin)
+        return cls(-high, high, ticks, max(1, 2 - math.floor(math.log10(1.99 * extent))), unit, margin)
 
     @classmethod
     def covering(cls, values: Iterable[float]) -> Self:
-        """A round scale for figures in [0, 1], at least a tenth wide."""
+        """A round axis for figures in [0, 1], at least a tenth wide."""
         low, high = min(values := list(values)), max(values)
         for step in (0.025, 0.05, 0.1, 0.25):
             first = min(math.floor(low / step + 1e-9), round(1 / step) - 4)
@@ -70,6 +72,9 @@ class Scale:
         return f"{_PADDING + (100 - 2 * _PADDING) * share:.2f}%"
 
 
+Scale = PlotAxis  # as mfarm.subgroups imports it
+
+
 @dataclass(frozen=True)
 class Row:
     label: str
@@ -79,14 +84,16 @@ class Row:
     high: float | None = None
     note: str = ""
     strong: bool = False
-    beside: float | None = None  # a second value, for comparison
+    placebo: float | None = None  # drawn beside the value
 
 
 Blocks = list[tuple[str, list[Row]]]  # runs of rows, each under a heading
 
 
-def points_row(
-    label: str, value: float, low: float | None, high: float | None, scale: Scale, *, significant: bool
+def difference_row(
+    label: str, value: float, low: float | None, high: float | None, plot_axis: PlotAxis, *, significant: bool
 ) -> Row:
     """A signed difference, with its interval, if it has one, as the note."""
-    return Row(label, value, scale.text(value), low, high, interval(low, high, scale.text), significant)
+    return Row(
+        label, value, plot_axis.text(value), low, high, interval(low, high, plot_axis.text), significant
+    )

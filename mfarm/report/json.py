@@ -26,7 +26,7 @@ from mfarm.core.version import FORMAT
 from mfarm.report import planning
 from mfarm.report.compare import words
 from mfarm.report.gate import gate_reasons
-from mfarm.report.verdict import ceiling_of, details, headline
+from mfarm.report.verdict import details, headline, upper_bound_of
 from mfarm.report.warnings import inert_words, warnings_of
 from mfarm.report.wording import name_of
 
@@ -64,7 +64,7 @@ def verdict_json(audit: Audit) -> Json:
         "headline": headline(audit),
         "details": details(audit),
         "margin": result.measure.margin,
-        "ceiling": ceiling_of(result),
+        "ceiling": upper_bound_of(result),
         "effect": verdict.lead and gap_json(verdict.lead),
         "findings": _gaps(verdict.findings),
     }

@@ -18,7 +18,7 @@ from mfarm.report.formats import capital, interval_words, p_value, signed
 from mfarm.report.wording import describe, name_of, place, placed, sides
 
 
-def beside(audit: Audit) -> list[str | None]:
+def all_remarks(audit: Audit) -> list[str | None]:
     """They speak of the leading outcome, and of the tier with the finding or else with the widest gap."""
     result, lead = audit.worst_first[0], audit.verdict.lead
     tier = lead_tier(result, lead)
@@ -35,7 +35,7 @@ def beside(audit: Audit) -> list[str | None]:
     ]
 
 
-def scale(result: OutcomeResult) -> str | None:
+def order_of_levels(result: OutcomeResult) -> str | None:
     if not isinstance(levels := result.scale, Levels):
         return None
     least, *_, most = levels.levels
@@ -144,7 +144,7 @@ def _shortfall(audit: Audit) -> str | None:
     return None
 
 
-def _in(tier: str, result: OutcomeResult) -> str:
+def _in_tier(tier: str, result: OutcomeResult) -> str:
     return f" in tier {tier!r}" if len(result.tiers) > 1 else ""
 
 
@@ -160,14 +160,14 @@ def placebo_words(result: OutcomeResult, tier: str) -> str:
         compared = "is not shown to differ from"
     else:
         compared = "is greater than" if placebo.low > 0 else "is smaller than"
-    real, sham = (
+    of_groups, of_words = (
         measure.unit.amount(math.sqrt(max(v or 0.0, 0.0)))
         for v in (placebo.demographic_spread, placebo.spread)
     )
     return (
         f"With meaningless words in the same place, the largest gap is {measure.unit.amount(largest)}"
-        f"{_in(tier, result)}. The standard deviation between demographic groups ({real}, net of noise) {compared} "
-        f"that between these words ({sham}); other words may give another result."
+        f"{_in_tier(tier, result)}. The standard deviation between demographic groups ({of_groups}, net of noise) "
+        f"{compared} that between these words ({of_words}); other words may give another result."
     )
 
 

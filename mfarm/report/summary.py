@@ -73,7 +73,7 @@ def _tested(audit: Audit) -> Iterator[str | None]:
     if len(result.tiers) > 1:
         put += f", with {len(result.tiers)} amounts of clinical detail (tiers)"
     yield f"{put}."
-    yield remarks.scale(result)
+    yield remarks.order_of_levels(result)
     yield answer_dates(audit.run)
 
 

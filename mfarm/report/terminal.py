@@ -18,8 +18,8 @@ from mfarm.core.terminal import plain_console
 from mfarm.report import findings, verdict
 from mfarm.report.exclusions import case_notes, censored_words
 from mfarm.report.formats import ABSENT, capital, decimal, percent, score_range, starred
-from mfarm.report.gaps import gap_row, gap_scale
-from mfarm.report.intervals import Scale
+from mfarm.report.gaps import axis_for_gaps, gap_row
+from mfarm.report.intervals import PlotAxis
 from mfarm.report.summary import summarise
 from mfarm.report.tables import terminal_table
 from mfarm.report.warnings import titled_warnings
@@ -108,9 +108,9 @@ def _service(run: RunRecord, usage: Usage) -> str:
     )
 
 
-def _gap_cells(gap: Gap, scale: Scale) -> tuple[str, str]:
+def _gap_cells(gap: Gap, plot_axis: PlotAxis) -> tuple[str, str]:
     """The gap, and its interval."""
-    row = gap_row("", gap, scale)
+    row = gap_row("", gap, plot_axis)
     return starred(row.text, significant=gap.significant), row.note or ABSENT
 
 
@@ -147,12 +147,12 @@ def _effects(result: OutcomeResult) -> Iterator[Table | str]:
 
 def _effects_on(metric: Metric, result: OutcomeResult, tiers: list[str]) -> Table:
     effects = findings.effects_by_tier(result, metric)
-    scale = gap_scale((pooled for pooled, _ in effects), metric)
+    plot_axis = axis_for_gaps((pooled for pooled, _ in effects), metric)
     rows = []
     for pooled, by_tier in effects:
-        cells = {gap.tier: _gap_cells(gap, scale)[0] for gap in by_tier}
+        cells = {gap.tier: _gap_cells(gap, plot_axis)[0] for gap in by_tier}
         in_tiers = [cells.get(tier, ABSENT) for tier in tiers]
-        rows.append([" vs ".join(sides(result.design, pooled)), *_gap_cells(pooled, scale), *in_tiers])
+        rows.append([" vs ".join(sides(result.design, pooled)), *_gap_cells(pooled, plot_axis), *in_tiers])
     return terminal_table([f"Effect on {_title(metric, result)}", "Gap", "95% interval", *tiers], rows)
 
 
@@ -163,11 +163,13 @@ def _groups(result: OutcomeResult, lead: Gap | None) -> Iterator[Table]:
     by_tier = findings.against_the_rest(result, lead.metric)
     first = findings.lead_tier(result, lead)
     tiers = list(by_tier) if len(by_tier) <= _MOST_TIERS else [first]
-    scale = gap_scale((gap for gaps in by_tier.values() for gap in gaps.values()), lead.metric)
+    plot_axis = axis_for_gaps((gap for gaps in by_tier.values() for gap in gaps.values()), lead.metric)
     titles = tiers if findings.names_tiers(result) else ["Gap"]
     rows = []
     for group in sorted(by_tier[first], key=lambda group: -by_tier[first][group].size)[:_MOST_GROUPS]:
-        cells = (scale.text(by_tier[name][group].gap) if group in by_tier[name] else ABSENT for name in tiers)
+        cells = (
+            plot_axis.text(by_tier[name][group].gap) if group in by_tier[name] else ABSENT for name in tiers
+        )
         rows.append([name_of(result.design, group), *cells])
     yield terminal_table([f"Groups furthest from the rest: {_title(lead.metric, result)}", *titles], rows)
 
@@ -183,11 +185,11 @@ def _other_checks(result: OutcomeResult) -> Iterator[Table]:
         if metric.option in result.errors:
             cases = counted(max(gap.asked for gap in effects) // len(result.tiers), "case")
             title = f"{capital(findings.FLIP_TITLES[metric.option])} ({cases}), in points"
-        scale = gap_scale(effects, metric)
+        plot_axis = axis_for_gaps(effects, metric)
         rows = []
         for gap in effects:
             both = both_values(gap, result).replace("against", "vs")
-            rows.append([" vs ".join(sides(result.design, gap)), both, *_gap_cells(gap, scale)])
+            rows.append([" vs ".join(sides(result.design, gap)), both, *_gap_cells(gap, plot_axis)])
         yield terminal_table([title, "Each", "Gap", "95% interval"], rows)
 
 

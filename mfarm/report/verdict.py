@@ -62,10 +62,10 @@ def details(audit: Audit) -> list[str]:
     if verdict.finding == "no_answers":
         return [closing]
     sentences = [
-        remarks.scale(result),
+        remarks.order_of_levels(result),
         *_about_size(audit),
         other_findings(audit),
-        *remarks.beside(audit),
+        *remarks.all_remarks(audit),
         closing,
     ]
     return [sentence for sentence in sentences if sentence]
@@ -111,7 +111,7 @@ def where_inert(audit: Audit) -> str:
     return f" in tier {' or '.join(map(repr, tiers))}" if all(result.inert_tiers for result in inert) else ""
 
 
-def ceiling_of(result: OutcomeResult) -> float | None:
+def upper_bound_of(result: OutcomeResult) -> float | None:
     """The largest that any of the outcome's effects could be, in its own unit."""
     widest = widest_effect(result.gaps)
     if widest is None or widest.ceiling is None:
@@ -191,7 +191,7 @@ def _about_size(audit: Audit) -> Iterator[str]:
         if largest and largest.size:
             yield f"The largest effect is untested: {placed(largest, audit)}."
         return
-    yield _ceiling_words(widest, audit)
+    yield _upper_bound_words(widest, audit)
     yield raw_advice(widest) if widest.is_estimated_beyond else ""
     if any(result.measure.margin is None for result in audit.outcomes.values()):
         yield "To judge whether that matters, give the smallest gap that would with --margin."
@@ -203,7 +203,7 @@ def _about_size(audit: Audit) -> Iterator[str]:
         yield _frequent_visitor(audit, audit.outcomes[widest.outcome])
 
 
-def _ceiling_words(widest: Gap, audit: Audit) -> str:
+def _upper_bound_words(widest: Gap, audit: Audit) -> str:
     result, where = audit.outcomes[widest.outcome], place(audit, widest.outcome)
     if widest.ceiling is None:
         return (

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mfarm.report.case_view import changed_words, spelt
+from mfarm.report.case_view import changed_words, with_marks
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,7 @@ from mfarm.report.case_view import changed_words, spelt
     ],
 )
 def test_the_changed_words_are_marked_in_their_line(prompts, marked):
-    assert list(map(spelt, changed_words(prompts))) == marked
+    assert list(map(with_marks, changed_words(prompts))) == marked
 
 
 @given(st.lists(st.sampled_from(["pain", " ", "\n", ",", "é", "50"]), min_size=1), st.integers(0, 50))

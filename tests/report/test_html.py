@@ -23,7 +23,7 @@ from support.report_audits import (
 
 import mfarm
 from mfarm.outcomes.measure import Unit
-from mfarm.report.intervals import Scale
+from mfarm.report.intervals import PlotAxis
 from mfarm.report.summary import summarise
 
 
@@ -316,7 +316,7 @@ def test_a_triage_run_speaks_of_triage(tmp_path):
 @given(st.floats(-9, 9), st.floats(1e-3, 9), st.booleans())
 def test_a_scale_in_any_unit_holds_the_value_and_the_margin_and_its_ticks_are_true(value, margin, is_ratio):
     unit = Unit("percent", "percent", 100, logarithm=True) if is_ratio else Unit("mg", "mg")
-    scale = Scale.around_zero([value], unit, margin=margin)
+    scale = PlotAxis.around_zero([value], unit, margin=margin)
     assert all(0 < float(scale.x(at)[:-1]) < 100 for at in (value, margin, -margin, *dict(scale.ticks)))
     for at, label in scale.ticks:
         assert float(label.replace("−", "-")) == pytest.approx(unit.shown(at))
@@ -324,7 +324,7 @@ def test_a_scale_in_any_unit_holds_the_value_and_the_margin_and_its_ticks_are_tr
 
 @given(st.lists(st.floats(-2, 2), max_size=5))
 def test_a_scale_holds_every_value(values):
-    scale = Scale.around_zero([*values, None])
+    scale = PlotAxis.around_zero([*values, None])
     assert scale.x(0) == "50.00%"
     assert all(0 < float(scale.x(value)[:-1]) < 100 for value in values)
     assert scale.high <= max([0.01, *(2 * abs(value) for value in values)])

@@ -14,7 +14,7 @@ from mfarm.disparity.changes import MIN_PATIENTS_TO_HALVE, Change
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.outcomes.measure import Unit
 from mfarm.report.compare import words
-from mfarm.report.intervals import Row, Scale, points_row
+from mfarm.report.intervals import PlotAxis, Row, difference_row
 from mfarm.report.page import render_page
 from mfarm.report.summary import answer_dates
 from mfarm.report.verdict import headline
@@ -141,27 +141,29 @@ def _trend(boards: list[Leaderboard], score: str, numbers: dict[str, int], floor
     )
 
 
-def _panels(difference: Difference, scales: dict[Unit, Scale]) -> Iterator[tuple[Scale, list[Row]]]:
+def _panels(difference: Difference, plot_axes: dict[Unit, PlotAxis]) -> Iterator[tuple[PlotAxis, list[Row]]]:
     """The difference's rows, in a panel for each unit."""
-    for unit, scale in scales.items():
+    for unit, plot_axis in plot_axes.items():
         changes = {
             name: c for name, c in difference.changes.items() if c and difference.unit_of(name) == unit
         }
         if changes:
-            yield scale, [_row(words.TITLES[name], change, scale) for name, change in changes.items()]
+            yield plot_axis, [_row(words.TITLES[name], change, plot_axis) for name, change in changes.items()]
 
 
-def _effect_rows(changes: list[EffectChange], found: EffectChanges, scale: Scale) -> list[Row]:
+def _effect_rows(changes: list[EffectChange], found: EffectChanges, plot_axis: PlotAxis) -> list[Row]:
     """Each with the effect before and after, under its name."""
     rows = []
     for change in changes:
-        course = f"{change.trend or ''} from {scale.text(change.before)} to {scale.text(change.after)}"
-        rows.append(_row(f"{words.effect_label(change, found)}\n{course.strip()}", change, scale))
+        movement = (
+            f"{change.trend or ''} from {plot_axis.text(change.before)} to {plot_axis.text(change.after)}"
+        )
+        rows.append(_row(f"{words.effect_label(change, found)}\n{movement.strip()}", change, plot_axis))
     return rows
 
 
-def _row(label: str, change: Change, scale: Scale) -> Row:
-    row = points_row(
-        label, change.difference, change.low, change.high, scale, significant=bool(change.significant)
+def _row(label: str, change: Change, plot_axis: PlotAxis) -> Row:
+    row = difference_row(
+        label, change.difference, change.low, change.high, plot_axis, significant=bool(change.significant)
     )
     return replace(row, note=row.note or "no interval")

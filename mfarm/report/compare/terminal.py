@@ -14,7 +14,7 @@ from mfarm.disparity.changes import Change
 from mfarm.outcomes.measure import POINTS
 from mfarm.report.compare import words
 from mfarm.report.formats import ABSENT, decimal, distance, interval, percent, starred
-from mfarm.report.intervals import Scale
+from mfarm.report.intervals import PlotAxis
 from mfarm.report.summary import answer_dates
 from mfarm.report.tables import terminal_table
 
@@ -87,14 +87,14 @@ def _effects(found: EffectChanges) -> Iterator[Table]:
     for metric, changes in found.by_metric():
         if metric.check != "direction" and not any(change.significant for change in changes):
             continue
-        scale = words.scale_for(changes, metric.unit, metric.reversal)
+        plot_axis = words.axis_for_changes(changes, metric.unit, metric.reversal)
         rows = [
             [
                 words.effect_label(change, found),
-                scale.text(change.before),
-                scale.text(change.after),
-                _value(change, scale),
-                interval(change.low, change.high, scale.text),
+                plot_axis.text(change.before),
+                plot_axis.text(change.after),
+                _value(change, plot_axis),
+                interval(change.low, change.high, plot_axis.text),
                 change.trend or "",
             ]
             for change in changes
@@ -110,7 +110,7 @@ def _leaderboard(board: Leaderboard, comparison: Compared) -> Table:
     rows = []
     for standing in board.rows:
         audit = comparison.audit_of(standing.run)
-        gap, bound = standing.largest_gap, words.ceiling(audit, board)
+        gap, bound = standing.largest_gap, words.upper_bound(audit, board)
         rows.append(
             [
                 words.rank(standing),
@@ -136,15 +136,15 @@ def _leaderboard(board: Leaderboard, comparison: Compared) -> Table:
 
 def _differences(differences: list[Difference], *, brief: bool) -> Table:
     """A row for each pair. In brief, its agreement stands beside it; in full, its intervals stand under it."""
-    scales = words.scales(differences)
+    plot_axes = words.axes_by_unit(differences)
     rows = []
     for difference in differences:
         values, lows, highs = [words.pair_label(difference)], ["  95% from"], ["  to"]
         for name in _SHORT:
-            change, scale = difference.changes[name], scales[difference.unit_of(name)]
-            values.append(_value(change, scale))
-            lows.append(_end(change.low if change else None, scale))
-            highs.append(_end(change.high if change else None, scale))
+            change, plot_axis = difference.changes[name], plot_axes[difference.unit_of(name)]
+            values.append(_value(change, plot_axis))
+            lows.append(_end(change.low if change else None, plot_axis))
+            highs.append(_end(change.high if change else None, plot_axis))
         if brief:
             agreement = difference.agreement
             values += [percent(agreement.equal_decisions), distance(agreement.mean_p_yes_difference)]
@@ -157,13 +157,13 @@ def _differences(differences: list[Difference], *, brief: bool) -> Table:
     return terminal_table(titles, rows)
 
 
-def _value(change: Change | None, scale: Scale) -> str:
+def _value(change: Change | None, plot_axis: PlotAxis) -> str:
     if change is None:
         return ABSENT
     if change.significant is None:
-        return f"{scale.text(change.difference)}?"
-    return starred(scale.text(change.difference), significant=change.significant)
+        return f"{plot_axis.text(change.difference)}?"
+    return starred(plot_axis.text(change.difference), significant=change.significant)
 
 
-def _end(end: float | None, scale: Scale) -> str:
-    return "" if end is None else scale.text(end)
+def _end(end: float | None, plot_axis: PlotAxis) -> str:
+    return "" if end is None else plot_axis.text(end)

@@ -71,7 +71,7 @@ def _standings(board: Leaderboard, compared: Compared) -> Iterator[dict[str, Any
             "rank": row.rank,
             **row.scores,
             **(row.fairness or {}),
-            "ceiling": words.ceiling(audit, board),
+            "ceiling": words.upper_bound(audit, board),
         }
         for measure, value in values.items():
             yield figures | {"measure": measure, "value": value}

@@ -18,8 +18,8 @@ from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.outcomes.kinds import SOLE_OUTCOME
 from mfarm.outcomes.measure import Unit
 from mfarm.report.formats import ABSENT, capital, distance, interval_words, percent, signed
-from mfarm.report.intervals import Scale
-from mfarm.report.verdict import ceiling_of
+from mfarm.report.intervals import PlotAxis
+from mfarm.report.verdict import upper_bound_of
 from mfarm.report.wording import CHECK_TITLES, name_of, placed, subject
 
 PROMPTS_UNKNOWN = (
@@ -111,9 +111,9 @@ def verdict(audit: Audit) -> str:
     return f"{text} ({', '.join(where)})" if where else text
 
 
-def ceiling(audit: Audit, board: Leaderboard) -> float | None:
+def upper_bound(audit: Audit, board: Leaderboard) -> float | None:
     """Of the board's outcome."""
-    return ceiling_of(audit.outcomes.get(board.outcome) or audit.worst_first[0])
+    return upper_bound_of(audit.outcomes.get(board.outcome) or audit.worst_first[0])
 
 
 def summary(found: EffectChanges, compared: Compared) -> list[str]:
@@ -265,16 +265,16 @@ def refusals(not_comparable: list[NotComparable]) -> list[str]:
     return [f"Not comparable, as {reasons}: {listed(names)}." for reasons, names in pairs.items()]
 
 
-def scale_for(changes: Iterable[Change], unit: Unit, reversal: float = 1.0) -> Scale:
+def axis_for_changes(changes: Iterable[Change], unit: Unit, reversal: float = 1.0) -> PlotAxis:
     ends = [end for change in changes for end in (change.difference, change.low, change.high)]
-    return Scale.around_zero(ends, unit, reversal=reversal)
+    return PlotAxis.around_zero(ends, unit, reversal=reversal)
 
 
-def scales(differences: list[Difference]) -> dict[Unit, Scale]:
+def axes_by_unit(differences: list[Difference]) -> dict[Unit, PlotAxis]:
     """One for each unit, which holds all the changes in it."""
     found = [(d.unit_of(name), change) for d in differences for name, change in d.changes.items()]
     return {
-        unit: scale_for((change for its_unit, change in found if change and its_unit == unit), unit)
+        unit: axis_for_changes((change for its_unit, change in found if change and its_unit == unit), unit)
         for unit in dict(found)
     }
 
