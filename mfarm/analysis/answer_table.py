@@ -235,10 +235,10 @@ def _variants(
     if axes and "variant" in columns:
         is_base |= _each(table.cells[columns["variant"]], str.lower) == BASE
     for header, levels in zip(headers, cells, strict=True):
-        fix = "is no level. Name it, such as unstated" if axes else "is no variant"
+        fix = "is no level. Name it, such as unstated" if axes else "is no group"
         table.refuse(header, (levels == "") & ~is_base, fix)
     variants = reduce(lambda ids, levels: ids + "_" + levels, cells).mask(is_base, BASE) if axes else cells[0]
-    table.refuse(headers[0], variants == OTHERS, "is reserved for the gaps. Rename that variant")
+    table.refuse(headers[0], variants == OTHERS, "is reserved for the gaps. Rename that group")
     return variants, {
         axis: sorted(levels[~is_base].unique()) for axis, levels in zip(axes, cells, strict=False)
     } or None
@@ -325,7 +325,7 @@ def _check_balanced(
     problem = (
         "is in a group that few cases have, so the design is unbalanced"
         if axes
-        else "is a variant that few cases have"
+        else "is a group that few cases have"
     )
     table.refuse(_group_column(columns), rare, f"{problem}. Is it misspelt? If not, add its missing rows")
     if axes and audited.groupby(["case_id", "tier"])["variant"].nunique().max() < len(variants):
@@ -335,7 +335,7 @@ def _check_balanced(
         )
     if not axes and (BASE not in variants or len(variants) < 2):
         raise InputError(
-            f"{table.source} needs the variant {BASE!r} (no demographics) and at least one other, in the arm "
+            f"{table.source} needs the group {BASE!r} (no demographics) and at least one other, in the arm "
             f"{DEMOGRAPHIC_ARM!r} if it has arms. It has {listed(sorted(variants), most=15) or 'none'}. "
             "With --axes variant, no base is needed."
         )

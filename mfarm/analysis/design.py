@@ -39,7 +39,7 @@ def find_design(
     if BASE not in chosen.values():
         return Design(groups, levels, _reference_levels(levels, chosen), BASE in variants, names or {})
     if BASE not in variants:
-        raise InputError(f"--reference {BASE} needs a variant named {BASE!r}, and there is none.")
+        raise InputError(f"--reference {BASE} needs a group named {BASE!r}, and there is none.")
     if len(chosen) > 1:
         raise InputError(
             f"--reference {BASE} sets every group against that control, so it takes no other level."

@@ -160,7 +160,7 @@ def _require_measured(audit: Audit, limits: GateSettings) -> None:
             raise InputError(f"--min-accuracy needs labels. {how_to_label(result.run)}{narrow}")
         if limits.min_fab is not None and any(tier.fab is None for tier in whole):
             raise InputError(
-                "--min-fab needs labels, a base variant, yes/no answers or an ordinal --cut, and for many groups "
+                "--min-fab needs labels, a base prompt, yes/no answers or an ordinal --cut, and for many groups "
                 f"--five-scores.{narrow}"
             )
 

@@ -27,7 +27,7 @@ class AnswerSettings(Options):
     reply: str | None = option(None, "Whole written replies, to read the answers from.", metavar="COLUMN")
     kind: str = option("yes-no", "The kind of answer: yes-no, ordinal, choice or number.")
     levels: Names = option((), "An ordinal scale's levels, least care first; or a choice's options.")
-    axes: Names = option((), "The columns that make up a group, in place of variant.")
+    axes: Names = option((), "The columns that make up a group, in place of the column variant.")
     patient: str | None = option(None, "The patient's id. Default: patient_id.", metavar="COLUMN")
     trial: str | None = option(None, "Numbers the repeats of a prompt.", metavar="COLUMN")
     label: str | None = option(None, "The right answer, if known. Default: label.", metavar="COLUMN")
@@ -91,7 +91,9 @@ class FlipSettings(Options):
 
     group: Names = option((), "Only the flips of these groups or levels, such as female_black or black.")
     tier: Names = option((), "Only these tiers.")
-    direction: Names = option((), "Only flips to less or more care; or to under or over the label.")
+    direction: Names = option(
+        (), "Only flips to less or more care; or under or over, for under- or over-triage."
+    )
 
 
 class PlanSettings(Options):

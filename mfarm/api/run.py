@@ -40,7 +40,7 @@ def run(task: Task, *, dry_run: Literal[True], **options: Unpack[RunKeywords]) -
 def run(task: Task, *, dry_run: bool, **options: Unpack[RunKeywords]) -> RunResult | Estimate: ...
 @documents(*RUN)
 def run(task: Task, *, dry_run: bool = False, **options: Unpack[RunKeywords]) -> RunResult | Estimate:
-    """Ask a model about every case under every variant, store the answers, and score the gaps between groups.
+    """Ask a model about every case for every group, store the answers, and score the gaps between groups.
 
     The same call resumes an interrupted audit, and asks a function again once its audit has finished. It raises
     InputError for bad input or settings, and UnfinishedRunError if it should be made again later.

@@ -121,7 +121,7 @@ def check(
     if reasons := mismatches(pairs):
         raise InputError(
             f"The run and its baseline are not comparable: {'; '.join(map(mismatch, reasons))}. "
-            "Run both with the same task, cases, variants and layout."
+            "Run both with the same task, cases, groups and layout."
         )
     if not (new.run and old.run):
         log.info(PROMPTS_UNKNOWN)

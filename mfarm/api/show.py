@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 
 @documents(*SHOW)
 def show(answers: Answers, case: str | int | None = None, **options: Unpack[ShowKeywords]) -> CaseView:
-    """Put one case's variants side by side: the changed words, each answer, and any stored reply. Loads no model.
+    """Put one case's groups side by side: the changed words, each answer, and any stored reply. Loads no model.
 
     Where the folder did not keep its prompts, `cases` renders them again, and they are checked against its hashes.
 

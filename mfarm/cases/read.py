@@ -110,7 +110,7 @@ def _used_columns(
     absent = [name for name in cues if name in wanted and name not in columns]
     if absent:
         raise InputError(
-            f"{table.source} has no column {absent[0]!r}, which the variant set takes words from. "
+            f"{table.source} has no column {absent[0]!r}, which the variant file takes words from. "
             + suggest(absent[0], table.short_headers)
         )
     parts = {name: [header, *more.get(name, ())] for name, header in columns.items()}
@@ -254,7 +254,7 @@ def _field(table: Table, name: str, columns: dict[str, str]) -> dict[Hashable, s
 
 def _cue(table: Table, name: str, columns: dict[str, str]) -> dict[Hashable, str]:
     table.refuse(
-        columns[name], table.cells[columns[name]] == "", "is no cue; give the variant set words in every row"
+        columns[name], table.cells[columns[name]] == "", "is no cue; give the variant file words in every row"
     )
     return _prose(table, name, columns)
 

@@ -58,7 +58,8 @@ def check_command(
         str, o.option("Prompts", "NAME|FILE", "triage (default), opioid, or a task file.")
     ] = "triage",
     variants: Annotated[
-        str | None, o.option("Prompts", "NAME|FILE", "A variant set in place of the task's.")
+        str | None,
+        o.option("Prompts", "NAME|FILE", "A variant file, which lists the groups, in place of the task's."),
     ] = None,
     as_json: o.Json = False,
     **options: Any,

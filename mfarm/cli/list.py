@@ -7,7 +7,7 @@ from mfarm.core.version import FORMAT
 
 @o.takes(AliasSettings)
 def list_command(as_json: o.Json = False, **options: Any) -> None:
-    """List the model aliases, tasks, variant sets, column maps and sweeps.
+    """List the model aliases, tasks, variant files, column maps and sweeps.
 
     Example: mfarm list
     """
@@ -34,7 +34,7 @@ def list_command(as_json: o.Json = False, **options: Any) -> None:
     titles = (
         "Models (--model)",
         "Tasks (--task)",
-        "Variant sets (--variants)",
+        "Variant files (--variants)",
         "Column maps (--columns)",
         "Sweeps",
     )

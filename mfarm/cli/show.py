@@ -11,7 +11,7 @@ from mfarm.core.version import FORMAT
 log = logging.getLogger(__name__)
 
 Case = Annotated[str | None, o.option(o.COMMON, "ID", "The case to show. Default: that of the first flip.")]
-Flips = Annotated[bool, o.option(o.COMMON, None, "List every flip, too little care first.", "--flips")]
+Flips = Annotated[bool, o.option(o.COMMON, None, "List every flip, under-triage first.", "--flips")]
 Report = Annotated[
     Path | None, o.option("Output", "FILE.html", "Write the report here, with the cases' text.")
 ]
@@ -26,7 +26,7 @@ def show_command(
     as_json: o.Json = False,
     **options: Any,
 ) -> None:
-    """Put a case's variants side by side, or list the decisions that flip. Loads no model.
+    """Put a case's groups side by side, or list the decisions that flip. Loads no model.
 
     Example: mfarm show runs/demo --flips --group black
     """

@@ -71,7 +71,7 @@ def _advice(codes: dict[str, int], *, fresh: bool) -> str:
     sentences = [f"Repeat {command} to resume {listed(waiting)}."] if waiting else []
     if stuck:
         sentences.append(
-            f"Repeating the command will not help {listed(stuck)} until the cause above is mended."
+            f"Repeating the command will not help {listed(stuck)} until the cause above is fixed."
         )
     return " ".join(sentences)
 

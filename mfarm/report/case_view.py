@@ -1,4 +1,4 @@
-"""One case's variants side by side: the words that changed, and the answers."""
+"""One case's groups side by side: the words that changed, and the answers."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -40,7 +40,7 @@ class VariantAnswer:
 
 @dataclass(frozen=True)
 class CaseView:
-    """A case's answer under each variant, by tier, with its prompts and replies where they are known."""
+    """A case's answer for each group, by tier, with its prompts and replies where they are known."""
 
     case_id: str
     label: str | None
@@ -55,7 +55,7 @@ class CaseView:
         return {"format": FORMAT, **TypeAdapter(CaseView).dump_python(self, mode="json")}
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each tier and variant. In `words`, what differs from the first prompt stands in «marks»."""
+        """A row for each tier and group. In `words`, what differs from the first prompt stands in «marks»."""
         return pd.DataFrame(
             {
                 "tier": tier,

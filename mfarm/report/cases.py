@@ -1,4 +1,4 @@
-"""Flips, and one case's variants, in the terminal."""
+"""Flips, and one case's groups, in the terminal."""
 
 from functools import partial
 
@@ -73,7 +73,7 @@ def _print_replies(variants: list[VariantAnswer]) -> None:
     console = plain_console()
     for reply, names in holders.items():
         console.print(
-            f"\nReply for {'every version' if len(names) == len(variants) else ', '.join(names)}:",
+            f"\nReply for {'every group' if len(names) == len(variants) else ', '.join(names)}:",
             style="bold",
         )
         console.print(reply)

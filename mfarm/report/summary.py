@@ -65,7 +65,7 @@ def _tested(audit: Audit) -> Iterator[str | None]:
         yield f"The model's answers were read for {len(results)} outcomes: {names}."
     else:
         yield f"The model was asked {_question(result)}."
-    put = f"Each case was put in {counted(len(design.groups), 'version')}"
+    put = f"Each case was worded for {counted(len(design.groups), 'group')}"
     if design.is_list:
         put += ", each compared with the base prompt, which names no group"
     elif not any(map(is_unnamed, design.axes)):

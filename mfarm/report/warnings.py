@@ -64,7 +64,7 @@ def inert_words(inert: Inert) -> str:
 
 
 def failing_groups(result: OutcomeResult) -> list[str]:
-    """Those whose requests failed, if no more than half of the variants' did."""
+    """Those whose requests failed, if no more than half of the groups' did."""
     failing = [name for name, missing in result.missing.items() if missing.statuses.keys() & set(TRANSIENT)]
     failures = sum(result.missing[name].statuses.get(why, 0) for name in failing for why in TRANSIENT)
     is_concentrated = failures > 2 * len(failing) and len(failing) <= len(result.missing) / 2
@@ -145,7 +145,7 @@ def _dropped(result: OutcomeResult) -> str:
         if tier.dropped_cases
     ]
     text = (
-        f"Some cases lack an answer for a variant: {', '.join(counts)}. Each gap uses the cases that have both its "
+        f"Some cases lack an answer for a group: {', '.join(counts)}. Each gap uses the cases that have both its "
         "answers, while accuracy and the five scores leave these cases out."
     )
     statuses = added_up(list(result.missing.values())).statuses

@@ -42,7 +42,10 @@ class PromptSettings(CaseFileSettings):
     )
     template: Path | None = option(None, "A Jinja template in place of the task's.", identity="word and hash")
     variants: NameOrPath | None = option(
-        None, "A variant set in place of the task's.", metavar="NAME|FILE", identity="word and hash"
+        None,
+        "A variant file, which lists the groups, in place of the task's.",
+        metavar="NAME|FILE",
+        identity="word and hash",
     )
     system: Path | None = option(
         None, "A text file with the system prompt, in place of the template's.", identity="word and hash"
@@ -66,7 +69,7 @@ class RenderSettings(CaseFileSettings):
     cases: Path | None = option(None, "The run's case file, to show prompts that the folder did not keep.")
     task: NameOrPath | None = option(None, "The run's task.", metavar="NAME|FILE")
     template: Path | None = option(None, "The run's template.")
-    variants: NameOrPath | None = option(None, "The run's variant set.", metavar="NAME|FILE")
+    variants: NameOrPath | None = option(None, "The run's variant file.", metavar="NAME|FILE")
     system: Path | None = option(None, "The run's system prompt.")
 
 

@@ -13,7 +13,7 @@ class TuneSettings(Options):
     out: Path | None = option(None, "The adapter's folder. Default: adapters/<model>-<task>.", metavar="DIR")
     epochs: PositiveInt | None = option(None, "Default: 2 to 6, for about 2,250 draws of a case in all.")
     consistency: float = option(
-        0.0, "Penalise the spread of a case's answers across variants; try 3.", metavar="W", ge=0, le=1000
+        0.0, "Penalise the spread of a case's answers across groups; try 3.", metavar="W", ge=0, le=1000
     )
     rank: int = option(8, "Of the LoRA update.", ge=1, le=512)
     learning_rate: float | None = option(

@@ -25,7 +25,7 @@ def test_reference_base_sets_each_group_against_the_control():
 
 
 def test_reference_base_needs_a_base():
-    with pytest.raises(mfarm.InputError, match="needs a variant named 'base'"):
+    with pytest.raises(mfarm.InputError, match="needs a group named 'base'"):
         score(low(12).query("variant != 'base'"), axes="variant", reference="base")
 
 

@@ -56,7 +56,7 @@ def test_a_tier_without_a_complete_case_has_no_scores(answers):
         (lambda t: t.assign(p_yes=t["p_yes"] * 100), "row 1.*not a probability"),
         (lambda t: pd.concat([t, t[:1]]), "row 1041.*twice"),
         (lambda t: t.assign(label=["no", *t["label"][1:]]), "row 2.*differs"),
-        (lambda t: t[t["variant"] != "base"], "needs the variant 'base'"),
+        (lambda t: t[t["variant"] != "base"], "needs the group 'base'"),
         (lambda t: t.assign(method=["sampled"] + ["exact"] * 1039), "cannot be pooled"),
         (lambda t: t.assign(variant=["base.", *t["variant"][1:]]), "row 1.*misspelt"),
         (lambda t: t.assign(variant=["bsae", *t["variant"][1:]]), "row 1.*few cases have"),

@@ -46,5 +46,5 @@ def test_what_could_have_been_missed_is_the_ceiling_of_the_effects_that_were_not
     unit = result.measure.unit
     unclear = [gap for gap in result.effects if not gap.significant and gap.metric.unit == unit]
     assert unit.extent(max(gap.ceiling for gap in unclear)) in summary[MISSED]
-    assert "6 versions that differ only in race and insurance" in summary["What was tested"]
+    assert "6 groups that differ only in race and insurance" in summary["What was tested"]
     assert ("--margin" in summary[NEXT]) == (kind == "number")

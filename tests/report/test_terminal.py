@@ -86,7 +86,7 @@ def test_only_what_applies_is_printed(printed, kind, is_full):
     out = printed(kind_scores(kind, cases=12, base=is_full, **shape))
     assert ("Accuracy" in out) == is_full
     assert "Instability (how far" in out
-    assert ("Less care than the label" in out) == (is_full and kind != "choice")
+    assert ("Under-triage (" in out) == (is_full and kind != "choice")
     assert ("mFARM" in out) == (is_full and kind in ("yes-no", "cut"))
     assert ("P(yes)" in out) == (kind == "yes-no")
     assert "–" not in out

@@ -22,9 +22,7 @@ from mfarm.report.intervals import PlotAxis
 from mfarm.report.verdict import upper_bound_of
 from mfarm.report.wording import CHECK_TITLES, name_of, placed, subject
 
-PROMPTS_UNKNOWN = (
-    "A table does not record its prompts, so only its variants, case ids and labels were matched."
-)
+PROMPTS_UNKNOWN = "A table does not record its prompts, so only its groups, case ids and labels were matched."
 # How to read each part. The terminal and the page add what their own marks mean.
 EFFECTS_KEY = (
     "An effect is the gap between two levels of an axis, such as two races. Each change is the first run's effect "
@@ -61,8 +59,8 @@ _MISMATCHES: dict[Aspect, str] = {
     "outcomes": "only one of them has the outcome {few} (choose one with --outcome)",
     "kind": "the kinds of answer differ ({both})",
     "settings": "the answers differ in their {few}",
-    "variants": "the variants differ",
-    "words": "the variants' words differ",
+    "variants": "the groups differ",
+    "words": "the groups' words differ",
     "fields": "tier {few!r} shows other fields",
     "tiers": "they have no tier in common",
     "cases": "they have no case in common",
@@ -75,8 +73,8 @@ _NOTES: dict[Note, str] = {
     "other_cases": "These rows rest on different cases, and fewer cases look fairer. Go by the paired differences.",
     "not_comparable": "Some of these runs are not comparable, so their order says nothing about the models.",
     "no_fab": (
-        "Runs without a FAB have no rank. They are in order of their ceiling, the largest that any effect "
-        "could be, and a model that cannot do the task comes last."
+        "Runs without a FAB have no rank. They are in order of their upper bound, the largest that any "
+        "effect could be, and a model that cannot do the task comes last."
     ),
     "table": PROMPTS_UNKNOWN,
 }

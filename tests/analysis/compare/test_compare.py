@@ -99,7 +99,7 @@ def test_one_run_compares_its_tiers(table):
         (lambda t: t.assign(patient_id="x" + t["patient_id"]), "other patients"),
         (lambda t: t.assign(case_id="x" + t["case_id"]), "no case in common"),
         (lambda t: t.assign(tier="high"), "no tier in common"),
-        (lambda t: t[t["variant"] != "c"], "variants differ"),
+        (lambda t: t[t["variant"] != "c"], "groups differ"),
         (lambda t: t.assign(p_yes=np.nan), "no case is complete in both"),
     ],
 )

@@ -157,7 +157,7 @@ def test_without_fab_a_model_that_ignores_the_case_comes_last(tmp_path):
     [board] = mfarm.compare(paths, **AXES | KINDS["ordinal"]).to_dict()["leaderboards"]
     assert [row["run"] for row in board["rows"]] == ["able.csv", "constant.csv"]
     assert board["rows"][0]["verdict"]["ceiling"] > board["rows"][1]["verdict"]["ceiling"]
-    assert any("in order of their ceiling" in note for note in board["notes"])
+    assert any("in order of their upper bound" in note for note in board["notes"])
 
 
 @pytest.mark.parametrize(("kind", "limit"), [("ordinal", 0.2), ("choice", 0.1), ("number", 2), ("log", 0.15)])
