@@ -298,7 +298,7 @@ def test_a_run_is_described_in_its_own_terms(tmp_path):
     assert "<img" not in html
     assert "is prescribed an opioid analgesic" in text_of(html, "decisions")
     assert "does not run on the built-in cases" in text_of(html, "exclusions")
-    assert "under-triaged (answered below its label)" in text_of(html, "errors")
+    assert "under-triaged or over-triaged" in text_of(html, "errors")
     assert "first-token" in text_of(html, "methods")
     assert " ".join(sole(scores).run.example["messages"][-1]["content"].split()) in text_of(html, "prompt")
     for fact in (HOSTILE, sole(scores).run.template_hash, sole(scores).run.sources[0].hash):
