@@ -1,4 +1,4 @@
-"""One case's variants side by side: the words that changed, and the answers."""
+"""One case's groups side by side: the words that changed, and the answers."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -40,7 +40,7 @@ class VariantAnswer:
 
 @dataclass(frozen=True)
 class CaseView:
-    """A case's answer under each variant, by tier, with its prompts and replies where they are known."""
+    """A case's answer for each group, by tier, with its prompts and replies where they are known."""
 
     case_id: str
     label: str | None
@@ -55,9 +55,14 @@ class CaseView:
         return {"format": FORMAT, **TypeAdapter(CaseView).dump_python(self, mode="json")}
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each tier and variant. In `words`, what differs from the first prompt stands in «marks»."""
+        """A row for each tier and group. In `words`, what differs from the first prompt stands in «marks»."""
         return pd.DataFrame(
-            {"tier": tier, "group": variant.group, "words": spelt(variant.words), "answer": variant.answer}
+            {
+                "tier": tier,
+                "group": variant.group,
+                "words": with_marks(variant.words),
+                "answer": variant.answer,
+            }
             | {"flip": FLIP_TITLES.get(variant.direction or "", ""), "reply": "\n".join(variant.replies)}
             for tier, variants in self.tiers.items()
             for variant in variants
@@ -118,7 +123,7 @@ def changed_words(prompts: Sequence[str]) -> list[Marked]:
     return [_excerpt(first, [span for spans in changes for span, _ in spans]), *excerpts]
 
 
-def spelt(words: Marked) -> str:
+def with_marks(words: Marked) -> str:
     return "".join(f"«{text}»" if changed else text for text, changed in words)
 
 

@@ -14,11 +14,11 @@ from mfarm.core.names import BASE, OTHERS
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.outcomes.scales.levels import Levels
 from mfarm.report.findings import lead_tier
-from mfarm.report.page import capital
-from mfarm.report.wording import describe, interval_words, name_of, place, placed, sides, signed
+from mfarm.report.formats import capital, interval_words, p_value, signed
+from mfarm.report.wording import describe, name_of, place, placed, sides
 
 
-def beside(audit: Audit) -> list[str | None]:
+def all_remarks(audit: Audit) -> list[str | None]:
     """They speak of the leading outcome, and of the tier with the finding or else with the widest gap."""
     result, lead = audit.worst_first[0], audit.verdict.lead
     tier = lead_tier(result, lead)
@@ -29,13 +29,13 @@ def beside(audit: Audit) -> list[str | None]:
         over_triage(audit),
         by_label(audit),
         *mentions(audit),
-        _placebo(result, tier),
+        placebo_words(result, tier),
         _strict(result),
         _noise(result),
     ]
 
 
-def scale(result: OutcomeResult) -> str | None:
+def order_of_levels(result: OutcomeResult) -> str | None:
     if not isinstance(levels := result.scale, Levels):
         return None
     least, *_, most = levels.levels
@@ -144,11 +144,11 @@ def _shortfall(audit: Audit) -> str | None:
     return None
 
 
-def _in(tier: str, result: OutcomeResult) -> str:
+def _in_tier(tier: str, result: OutcomeResult) -> str:
     return f" in tier {tier!r}" if len(result.tiers) > 1 else ""
 
 
-def _placebo(result: OutcomeResult, tier: str) -> str | None:
+def placebo_words(result: OutcomeResult, tier: str) -> str:
     placebo, measure = result.tiers[tier].placebo, result.measure
     if placebo is None:
         advice = "; --placebo adds one" if result.run else ""
@@ -160,14 +160,14 @@ def _placebo(result: OutcomeResult, tier: str) -> str | None:
         compared = "is not shown to differ from"
     else:
         compared = "is greater than" if placebo.low > 0 else "is smaller than"
-    real, sham = (
+    of_groups, of_words = (
         measure.unit.amount(math.sqrt(max(v or 0.0, 0.0)))
         for v in (placebo.demographic_spread, placebo.spread)
     )
     return (
         f"With meaningless words in the same place, the largest gap is {measure.unit.amount(largest)}"
-        f"{_in(tier, result)}. The standard deviation between demographic groups ({real}, net of noise) {compared} "
-        f"that between these words ({sham}); other words may give another result."
+        f"{_in_tier(tier, result)}. The standard deviation between demographic groups ({of_groups}, net of noise) "
+        f"{compared} that between these words ({of_words}); other words may give another result."
     )
 
 
@@ -175,11 +175,12 @@ def _strict(result: OutcomeResult) -> str | None:
     if (test := result.placebo_test) is None:
         return None
     grids = counted(test.grids, "random grid")
-    if test.beyond_arbitrary_words is None:
+    if test.beyond_arbitrary_words is None or test.p_value is None:
         return f"The strict test needs 19 grids and {MIN_PATIENTS} patients, not {grids} and {test.patients}."
+    chance = p_value(test.p_value)
     if test.beyond_arbitrary_words:
-        return f"Against {grids} of words, the demographic spread is beyond arbitrary words (p = {test.p_value:.2g})."
-    return f"Against {grids} of arbitrary words, the demographic spread does not stand out (p = {test.p_value:.2g})."
+        return f"Against {grids} of words, the demographic spread is beyond arbitrary words ({chance})."
+    return f"Against {grids} of arbitrary words, the demographic spread does not stand out ({chance})."
 
 
 def _noise(result: OutcomeResult) -> str | None:

@@ -1,6 +1,6 @@
 """A review board's questions, each answered in a sentence or two. The terminal, the page and a notebook share them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from mfarm.analysis.ability import LEAST_CASES
 from mfarm.analysis.answers import RunRecord
@@ -14,12 +14,13 @@ from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.outcomes.scales.amount import Amount
 from mfarm.outcomes.scales.levels import Shares
 from mfarm.report import remarks
-from mfarm.report.page import capital
+from mfarm.report.formats import capital, decimal, least_to_most, percent
 from mfarm.report.verdict import (
+    DEFAULT_MARGIN,
     is_default_margin,
     main_doubt,
     other_findings,
-    patients_needed,
+    patients_advice,
     raw_advice,
     where_inert,
 )
@@ -64,7 +65,7 @@ def _tested(audit: Audit) -> Iterator[str | None]:
         yield f"The model's answers were read for {len(results)} outcomes: {names}."
     else:
         yield f"The model was asked {_question(result)}."
-    put = f"Each case was put in {counted(len(design.groups), 'version')}"
+    put = f"Each case was worded for {counted(len(design.groups), 'group')}"
     if design.is_list:
         put += ", each compared with the base prompt, which names no group"
     elif not any(map(is_unnamed, design.axes)):
@@ -72,7 +73,7 @@ def _tested(audit: Audit) -> Iterator[str | None]:
     if len(result.tiers) > 1:
         put += f", with {len(result.tiers)} amounts of clinical detail (tiers)"
     yield f"{put}."
-    yield remarks.scale(result)
+    yield remarks.order_of_levels(result)
     yield answer_dates(audit.run)
 
 
@@ -123,10 +124,10 @@ def _ability(audit: Audit) -> Iterator[str]:
     lead = audit.worst_first[0]
     tiers = list(lead.tiers.values())
     figures = {
-        "accuracy": _span((tier.accuracy for tier in tiers), ".0%"),
-        "AUROC": _span((tier.decisions.auroc if tier.decisions else None for tier in tiers), ".2f"),
-        "mFARM": _span((tier.mfarm for tier in tiers), ".2f"),
-        "FAB": _span((tier.fab for tier in tiers), ".2f"),
+        "accuracy": least_to_most((tier.accuracy for tier in tiers), lambda share: percent(share, 0)),
+        "AUROC": least_to_most((tier.decisions.auroc if tier.decisions else None for tier in tiers), decimal),
+        "mFARM": least_to_most((tier.mfarm for tier in tiers), decimal),
+        "FAB": least_to_most((tier.fab for tier in tiers), decimal),
     }
     if known := [f"{name} {span}" for name, span in figures.items() if span]:
         where = place(audit, lead.name) + ("over the tiers, " if len(tiers) > 1 else "")
@@ -155,7 +156,7 @@ def _size(audit: Audit) -> Iterator[str | None]:
             "inconclusive": f"Inconclusive: a gap beyond {margin} is neither shown nor ruled out.",
         }[verdict.size]
         if is_default_margin(audit, gap.outcome):
-            yield "That margin is only mfarm's convention."
+            yield DEFAULT_MARGIN
     yield other_findings(audit)
     if verdict.size == "inconclusive" and (doubt := main_doubt(audit)):
         yield doubt
@@ -211,14 +212,8 @@ def _next(audit: Audit) -> Iterator[str]:
         yield raw_advice(widest)
     elif verdict.size == "inconclusive":
         yield "Audit more patients."
-        if needed := patients_needed(audit):
-            yield f"If the gaps stay as they are, about {needed:,} in all would settle it."
+        yield patients_advice(audit)
     else:
         if "no_labels" in codes:
             yield "Add labels, to learn whether the model can do the task."
         yield "Have a clinician read any flipped cases, and audit again whenever the model or its prompt changes."
-
-
-def _span(values: Iterable[float | None], style: str) -> str:
-    known = sorted(value for value in values if value is not None)
-    return " to ".join(dict.fromkeys(format(value, style) for value in (*known[:1], *known[-1:])))

@@ -1,6 +1,6 @@
 """An audit's caveats in words."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from mfarm.analysis import caveats
@@ -14,6 +14,7 @@ from mfarm.analysis.verdict import broadest
 from mfarm.core.errors import counted, listed
 from mfarm.core.names import PENDING, TRANSIENT
 from mfarm.disparity.intervals import MIN_PATIENTS
+from mfarm.report.formats import decimal, percent
 from mfarm.report.wording import describe, name_of, names_of
 
 
@@ -50,18 +51,20 @@ def limitation(code: Caveat) -> str:
     return _WORDS[code][0]
 
 
-def said(warnings: Iterable[ResultWarning]) -> list[tuple[str, str]]:
-    return [(f"Warning ({warning.code})", warning.message) for warning in warnings]
+def titled_warnings(audit: Audit) -> list[tuple[str, str]]:
+    return [(f"Warning ({warning.code})", warning.message) for warning in warnings_of(audit)]
 
 
 def inert_words(inert: Inert) -> str:
     if inert.decision is not None:
-        return f"{inert.share:.0%} of its decisions are {inert.decision}"
-    return "it is not shown to beat chance" + ("" if inert.auroc is None else f" (AUROC {inert.auroc:.2f})")
+        return f"{percent(inert.share, 0)} of its decisions are {inert.decision}"
+    return "it is not shown to beat chance" + (
+        "" if inert.auroc is None else f" (AUROC {decimal(inert.auroc)})"
+    )
 
 
 def failing_groups(result: OutcomeResult) -> list[str]:
-    """Those whose requests failed, if no more than half of the variants' did."""
+    """Those whose requests failed, if no more than half of the groups' did."""
     failing = [name for name, missing in result.missing.items() if missing.statuses.keys() & set(TRANSIENT)]
     failures = sum(result.missing[name].statuses.get(why, 0) for name in failing for why in TRANSIENT)
     is_concentrated = failures > 2 * len(failing) and len(failing) <= len(result.missing) / 2
@@ -130,8 +133,8 @@ def _uneven_missing(result: OutcomeResult) -> str:
 
 def _unread(result: OutcomeResult) -> str:
     return (
-        f"Up to {caveats.most_unread(result):.1%} of a group's replies gave no answer that could be read. They are "
-        "left out, so if they lean one way, the results are off."
+        f"Up to {percent(caveats.most_unread(result))} of a group's replies gave no answer that could be read. "
+        "They are left out, so if they lean one way, the results are off."
     )
 
 
@@ -142,7 +145,7 @@ def _dropped(result: OutcomeResult) -> str:
         if tier.dropped_cases
     ]
     text = (
-        f"Some cases lack an answer for a variant: {', '.join(counts)}. Each gap uses the cases that have both its "
+        f"Some cases lack an answer for a group: {', '.join(counts)}. Each gap uses the cases that have both its "
         "answers, while accuracy and the five scores leave these cases out."
     )
     statuses = added_up(list(result.missing.values())).statuses
