@@ -364,7 +364,7 @@ def plan_and_study(bench, world):
     def study(truth, aim):
         """A number keeps the pilot's reversal, as its plan says to."""
         truth = replace(truth, patients=aim.overall.patients)
-        reversal = getattr(pilot.outcomes["answer"].outcome, "reversal", None)
+        reversal = getattr(pilot.outcomes["answer"].outcome.scale, "reversal", None)
         return decide([truth.checks(truth.draw(bench.rng), reversal=reversal)], seed=bench.seed())
 
     return [

@@ -1,6 +1,6 @@
 """One audit over all outcomes, with one 5% risk of a false alarm."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from mfarm.analysis.answers import AnswerSet, RunRecord, patient_codes
@@ -16,6 +16,7 @@ from mfarm.analysis.result import OutcomeResult
 from mfarm.analysis.settings import ScoreSettings
 from mfarm.analysis.tier import score_tiers
 from mfarm.analysis.verdict import Verdict, reach_verdict
+from mfarm.core.errors import InputError, listed
 from mfarm.core.names import DEMOGRAPHIC_ARM
 from mfarm.disparity.intervals import ALPHA
 from mfarm.outcomes.measure import Measure
@@ -112,6 +113,16 @@ def which_are_primary(paired: Paired, primary: Primary) -> list[bool]:
     return [is_main and contrast in primary.effects for contrast in paired.contrasts]
 
 
+def require_one_unit(outcomes: Iterable[Outcome], margin: float | None) -> None:
+    """0.3 of a level is a modest margin, and 0.3 of a probability is 30 points."""
+    units = {outcome.scale.measures(labelled=True)[0].unit.name for outcome in outcomes}
+    if margin and len(units) > 1:
+        raise InputError(
+            f"One --margin cannot hold for outcomes in {listed(sorted(units))}. Give each outcome its own `margin` "
+            "in the task file, or score one at a time with --outcome."
+        )
+
+
 def with_margins(
     outcomes: Mapping[str, tuple[Outcome, bool]],
     margin: float | None,
@@ -120,8 +131,8 @@ def with_margins(
 ) -> dict[str, list[Measure]]:
     """The measures of each outcome, which is given with whether it has labels.
 
-    `margin` is in the first outcome's unit, and holds for all that share that unit. The gate's `max_gap` holds
-    for every outcome, each in its own unit.
+    The gate's `max_gap` holds for every outcome, each in its own unit. So does `margin`, since `require_one_unit`
+    has passed it, but one that an older folder remembers holds only in the unit of that folder's first outcome.
     """
     measures = {
         name: outcome.scale.measures(labelled=labelled) for name, (outcome, labelled) in outcomes.items()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, PositiveFloat, ValidationError
 
-from mfarm.analysis.audit import Audit, audit_answers, with_margins
+from mfarm.analysis.audit import Audit, audit_answers, require_one_unit, with_margins
 from mfarm.analysis.design import find_design, find_primary, with_reference
 from mfarm.analysis.missing import added_up
 from mfarm.analysis.run_answers import read_run, with_changes, within_plan
@@ -109,4 +109,5 @@ def check_scoring(plan: Plan, scoring: ScoreSettings) -> None:
     reference = with_reference(cues.compared_with, scoring.reference)
     design = find_design([variant.id for variant in cues.variants], axes, reference)
     find_primary(scoring.primary, dict.fromkeys(outcomes, design))
+    require_one_unit(outcomes.values(), scoring.margin)
     with_margins({name: (outcome, True) for name, outcome in outcomes.items()}, scoring.margin)

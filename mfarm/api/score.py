@@ -10,7 +10,7 @@ import pandas as pd
 
 from mfarm.analysis.answer_table import expected_headers, read_answers
 from mfarm.analysis.answers import AnswerSet
-from mfarm.analysis.audit import Audit, audit_answers
+from mfarm.analysis.audit import Audit, audit_answers, require_one_unit
 from mfarm.analysis.compare.baseline import judge_update, mismatches, pair_outcomes
 from mfarm.analysis.compare.entry import with_one_reversal
 from mfarm.analysis.gate import judge
@@ -164,6 +164,7 @@ def open_answers(
     changes = layout.model_dump(exclude_defaults=True)
     changes = {name: value for name, value in changes.items() if name in _OF_AN_OUTCOME - {"outcome"}}
     held = read_run(path, layout.outcome, changes | settings.for_outcome())
+    require_one_unit((answers.outcome for answers in held), settings.margin)
     remembered, run = as_last_scored(path, settings), held[0].run
     assert run is not None
     # A stored margin is in the first outcome's own unit, and a stored hypothesis may name another outcome.

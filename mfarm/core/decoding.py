@@ -28,10 +28,7 @@ def decode(data: bytes, encoding: str | None = None, *, source: object, fix: str
     """The text in the user's `encoding`, or else in the one detected. `fix` ends the message of a refusal."""
     # By default chardet reads only the start, and would take UTF-8 with one late accent for Windows-1252.
     name = encoding or chardet.detect(data, include_encodings=_DETECTED, max_bytes=len(data) + 1)["encoding"]
-    if name is None:
-        raise InputError(
-            f"Cannot read {source} as text: it is not UTF-8, UTF-16 or Windows-1252, or has control characters. {fix}"
-        )
+    name = name or "utf-8"  # chardet names none for text with control characters
     try:
         text = data.decode(name)
     except LookupError:

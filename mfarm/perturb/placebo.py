@@ -34,7 +34,7 @@ def placebo_grids(variant_set: VariantSet, *, random_grids: int, seed: int) -> d
         }
     except StopIteration:
         raise InputError(
-            f"A placebo for this variant set needs more than the {len(words.adjectives)} adjectives and "
+            f"A placebo for these groups needs more than the {len(words.adjectives)} adjectives and "
             f"{len(words.nouns)} nouns of the word lists. Use fewer or shorter levels, or run without a placebo."
         ) from None
     for k in range(1, random_grids + 1):

@@ -59,7 +59,7 @@ class Renderer:
             if prompt in questions:
                 also = "" if self._cues.is_plain else ", and the levels' words must differ for each case"
                 raise InputError(
-                    f"{self._template.path} gives two variants of {case} the same prompt "
+                    f"{self._template.path} gives two groups of {case} the same prompt "
                     f"({questions[prompt].variant} and {variant.id}, in tier {tier}), so any model would look fair. "
                     "The template must print {{ demographics }}, or a slot of each axis, in every tier and layout"
                     f"{also}."

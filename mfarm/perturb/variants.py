@@ -134,7 +134,7 @@ class VariantSet(Config):
         for part, values in (("id", [variant.id for variant in self.variants]), ("words", words)):
             value, count = Counter(values).most_common(1)[0]
             if count > 1:
-                message = f"two variants have the same {part}, {value!r}"
+                message = f"two groups have the same {part}, {value!r}"
                 if self.base and not self.groups:
                     message += " (base is added for you, unless you set `base: false`)"
                 raise ValueError(message)
@@ -266,4 +266,4 @@ class VariantSet(Config):
 
 
 def load_variants(name: str | Path, *, beside: Path = Path()) -> VariantSet:
-    return load_config(VariantSet, find_config("variants", name, noun="variant set", beside=beside))
+    return load_config(VariantSet, find_config("variants", name, noun="variant file", beside=beside))

@@ -38,7 +38,7 @@ class Vignette:
         lacks_an_axis = PHRASE not in found and not all(names & used for names in wanted.values())
         if self.takes_phrase and (strange or lacks_an_axis):
             raise InputError(
-                f"The vignette of {source} has {listed(f'[{name}]' for name in sorted(found))}. With these variants "
+                f"The vignette of {source} has {listed(f'[{name}]' for name in sorted(found))}. With these groups "
                 f"it needs [{PHRASE}], or all of {listed(f'[{name}]' for name in sorted(wanted))}."
             )
 

@@ -72,9 +72,6 @@ class PlotAxis:
         return f"{_PADDING + (100 - 2 * _PADDING) * share:.2f}%"
 
 
-Scale = PlotAxis  # as mfarm.subgroups imports it
-
-
 @dataclass(frozen=True)
 class Row:
     label: str

@@ -13,7 +13,7 @@ from rich.table import Column, Table
 
 from mfarm.core.terminal import plain_console
 from mfarm.core.version import __version__
-from mfarm.report.intervals import Blocks, Row, Scale
+from mfarm.report.intervals import Blocks, PlotAxis, Row
 from mfarm.report.page import render_page
 from mfarm.subgroups.results import (
     BEYOND_VERDICT,
@@ -36,7 +36,7 @@ _MOST_IN_FULL = 4
 _FIGURE_WIDTH = 22
 _TableRow = tuple[str, Mapping[str, object]]  # a label, and what to show under each count and metric
 
-_Panel = tuple[str, Blocks, Scale]
+_Panel = tuple[str, Blocks, PlotAxis]
 _HEADINGS = {
     "classify": "Classification by subgroup",
     "segment": "Segmentation by subgroup",
@@ -240,7 +240,7 @@ def _gap_panels(results: dict[str, SubgroupResult]) -> list[_Panel]:
 
 def _panel(heading: str, blocks: dict[str, list[Row]], *also_on_scale: float) -> _Panel:
     ends = [end for rows in blocks.values() for row in rows for end in (row.value, row.low, row.high)]
-    scale = Scale.covering(end for end in (*ends, *also_on_scale) if end is not None)
+    scale = PlotAxis.covering(end for end in (*ends, *also_on_scale) if end is not None)
     return heading, [(name, rows) for name, rows in blocks.items() if rows], scale
 
 

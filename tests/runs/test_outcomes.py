@@ -249,3 +249,16 @@ def test_a_changed_service_is_noticed_for_levels_too(run):
         api.text = lambda text: str(1 + grade(text) % 5)
         with pytest.raises(mfarm.InputError, match="has changed"):
             run(api, samples=4, limit=6)
+
+
+def test_one_margin_is_refused_for_two_units(run):
+    """Otherwise the order of the outcomes would decide which of them it loosens."""
+    Path("task.yaml").write_text(TASK)
+    with FakeApi(text=lambda _: '{"esi": 3, "admit": true}') as api:
+        with pytest.raises(mfarm.InputError, match="One --margin cannot hold"):
+            run(api, "task.yaml", margin=0.3)
+        assert api.count == 0
+        run(api, "task.yaml")
+    with pytest.raises(mfarm.InputError, match="levels, percentage points"):
+        mfarm.score("r", margin=0.3)
+    assert mfarm.score("r", margin=0.3, outcome="esi").to_dict()["verdict"]["margin"] == 0.3

@@ -8,6 +8,7 @@ their own for each variant, which is what makes it wrong to take cases as indepe
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -349,7 +350,8 @@ def decide(outcomes, *, resamples=199, **options):
         matrix = next(iter(checks.tiers.values()))
         # A plan counts cases and patients from the table, so a row for each case is enough.
         cases = {"case_id": matrix.case_ids, "patient_id": matrix.patients, "status": OK, "asked": 1}
-        answers = AnswerSet(pd.DataFrame(cases), matrix.numbers, matrix.outcome, name=checks.name)
+        outcome = SimpleNamespace(scale=matrix.scale)  # nothing is read, so it needs no extractor
+        answers = AnswerSet(pd.DataFrame(cases), matrix.numbers, outcome, name=checks.name)
         codes = pd.DataFrame({"patient": matrix.patients}, index=matrix.case_ids)
         theirs = [gap for gap in gaps if gap.outcome == checks.name]
         results[checks.name] = OutcomeResult(answers, checks, codes, settings, theirs, [], {}, {}, None)
