@@ -76,7 +76,7 @@ def speed(folder: Path, prompts: int, inspect_python: str | None) -> None:
     if inspect_python:
         pairs = zip(rates["mfarm"], rates["inspect"], strict=True)
         cells = " | ".join(f"{ours / theirs:.1f}×" for ours, theirs in pairs)
-        print(f"| Ratio (target 3×) | | {cells} | |", flush=True)
+        print(f"| Ratio (target 9×) | | {cells} | |", flush=True)
 
 
 def rate_limit(folder: Path, prompts: int) -> None:

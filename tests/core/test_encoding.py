@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from mfarm import InputError
 from mfarm.core.config import read_text
+from mfarm.core.decoding import decode
 from mfarm.tables.read import as_utf8
 
 WESTERN = ["0123456789.", "éèüñçÅøß", "°±µ€£½–“”…™"]
@@ -86,8 +87,12 @@ def test_damaged_text_is_refused(data, named):
         as_utf8(data, named, "table.csv")
 
 
-@pytest.mark.parametrize(("text", "encoding"), [("id,cc\n1,café\n", "utf-32"), ("a,b\n\x01,\x07\n", "utf-8")])
-def test_what_is_not_detected_is_read_once_it_is_named(text, encoding):
+def test_control_characters_do_not_hide_utf_8():
+    assert decode("a,é\n\x01,\x07\n".encode(), source="t.csv", fix="").text == "a,é\n\x01,\x07\n"
+
+
+def test_what_is_not_detected_is_read_once_it_is_named():
+    text, encoding = "id,cc\n1,café\n", "utf-32"
     with pytest.raises(InputError, match="--encoding"):
         as_utf8(text.encode(encoding), None, "table.csv")
     assert as_utf8(text.encode(encoding), encoding, "table.csv").decode() == text
