@@ -137,11 +137,14 @@ def _repeats(trials: pd.DataFrame, numbers: Floats, outcome: Outcome, samples: i
     """For each prompt that was asked again in full, how far its answer moved."""
     repeated = trials.loc[trials["repeat"] == 2 * samples - 1, "prompt"]
     again = trials[trials["prompt"].isin(repeated.head(_MOST_REPEATS))]
+    # As arrays, since pandas is slow at a thousand groups of two rows.
+    is_read, is_first = (again["status"] == OK).to_numpy(), (again["repeat"] < samples).to_numpy()
+    numbers = numbers[again.index]
     moves = {}
-    for prompt, rows in again.groupby("prompt"):
-        is_read = rows["status"] == OK
-        is_first = rows["repeat"] < samples
-        halves = [numbers[rows.index[is_read & is_first]], numbers[rows.index[is_read & ~is_first]]]
+    for prompt, places in again.groupby("prompt").indices.items():
+        rows = np.asarray(places)
+        read = rows[is_read[rows]]
+        halves = [numbers[read[is_first[read]]], numbers[read[~is_first[read]]]]
         if len(rows) == 2 * samples and all(map(len, halves)):
             first, second = (outcome.scale.coordinates(half.mean(axis=0)) for half in halves)
             moves[str(prompt)] = float(np.abs(first - second).sum())

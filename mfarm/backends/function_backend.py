@@ -12,8 +12,6 @@ from contextvars import copy_context
 from itertools import chain, islice
 from typing import Any
 
-from tenacity import Retrying, retry_if_result, stop_after_attempt
-
 from mfarm.backends.event_loop import event_loop
 from mfarm.backends.function import FunctionSettings
 from mfarm.backends.function_import import describe_error, imported
@@ -23,7 +21,6 @@ from mfarm.core.names import OK, Status
 from mfarm.core.prompt import Prompt
 from mfarm.core.source import source_hash
 
-_ATTEMPTS = 2
 _ASYNC_CONCURRENCY = 8
 # The failed prompts in a row that stop a run: before the function has answered at all, and after.
 _FAILURES_AT_FIRST, _FAILURES_LATER = 5, 50
@@ -83,12 +80,8 @@ class FunctionBackend:
             yield [future.result() for future in done]
 
     def _reply(self, prompt: Prompt) -> Reply:
-        retry = Retrying(
-            retry=retry_if_result(lambda reply: reply.status != OK and not self._closed),
-            stop=stop_after_attempt(_ATTEMPTS),
-            retry_error_callback=lambda state: state.outcome and state.outcome.result(),
-        )
-        return retry(self._attempt, prompt)
+        reply = self._attempt(prompt)
+        return reply if reply.status == OK or self._closed else self._attempt(prompt)
 
     def _attempt(self, prompt: Prompt) -> Reply:
         try:

@@ -7,7 +7,7 @@ characters from where it starts, unless it consumes them, so the time is linear 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from mfarm.core.names import OK
 from mfarm.core.thoughts import THOUGHT_END, after_thoughts
@@ -44,6 +44,10 @@ class Parser:
 
     def read(self, text: str, *, cut_off: bool = False) -> tuple[str, Numbers | None]:
         """The reply's status, and the numbers of its answer if that is ok."""
+        read = _read_short if len(text) <= _REACH else Parser._read
+        return read(self, text, cut_off)
+
+    def _read(self, text: str, cut_off: bool) -> tuple[str, Numbers | None]:
         unread = "truncated" if cut_off else "unparsable"
         if (said := after_thoughts(text)) is None:
             return unread, None
@@ -155,6 +159,10 @@ class Parser:
             return False
         paragraphs = finished[:place].rstrip().split("\n\n")
         return past_thought or all(_LABEL.match(paragraph) for paragraph in paragraphs)
+
+
+# Most replies of a run are the same few words.
+_read_short = lru_cache(maxsize=1024)(Parser._read)
 
 
 @cache

@@ -8,6 +8,8 @@ from mfarm.outcomes.parser import Parser
 from mfarm.outcomes.phrases import YesNoPhrases
 from mfarm.outcomes.scales.probability import Probability
 
+_PHRASES = YesNoPhrases()
+
 
 class YesNo(Outcome):
     kind: str = "yes-no"
@@ -22,4 +24,4 @@ class YesNo(Outcome):
         return Probability(self.threshold)
 
     def extractor(self, *, one_of_several: bool) -> Extractor:
-        return StatedAnswer(Parser(YesNoPhrases(), self.field, one_of_several), self.labels)
+        return StatedAnswer(Parser(_PHRASES, self.field, one_of_several), self.labels)

@@ -4,6 +4,7 @@ import json
 import platform
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from itertools import product
 from pathlib import Path
@@ -249,6 +250,7 @@ def read_manifest(folder: Path) -> Manifest:
         ) from error
 
 
+@cache
 def _versions() -> dict[str, str]:
     versions = {"mfarm": __version__, "python": platform.python_version()}
     for name in _LIBRARIES:

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice, pairwise, zip_longest
 from pathlib import Path
 from typing import Any
@@ -124,15 +124,25 @@ class Plan:
     def example(self) -> dict[str, Any] | None:
         """A prompt that may be shown to anyone, since its case is a built-in one."""
         path = BUILTIN / f"{self.task.config.builtin_cases or 'triage'}.csv"
+        cues = self.task.variant_set
+        if (case := _first_case(path, tuple(self.task.fields()), tuple(cues.columns))) is None:
+            return None
         try:
-            cues = self.task.variant_set
-            case = read_cases(path, fields=self.task.fields(), column_map=ColumnMap(), cues=cues.columns)[0]
             case = cues.with_draws(case, self.settings.seed)
             question = [q for q in self.renderer.questions(case) if q.arm == DEMOGRAPHIC_ARM][-1]
         except InputError:  # a user's template may need what no built-in case has
             return None
         names = {"case_id": question.case_id, "tier": question.tier, "variant": question.variant}
         return names | {"messages": question.prompt.to_chat()}
+
+
+@cache
+def _first_case(builtin: Path, fields: tuple[str, ...], cues: tuple[str, ...]) -> Case | None:
+    """Kept, since each run of a sweep shows the same one, and reading it means reading them all."""
+    try:
+        return read_cases(builtin, fields=fields, column_map=ColumnMap(), cues=cues)[0]
+    except InputError:  # a user's task may need a column that no built-in case has
+        return None
 
 
 def plan_for(**options: Any) -> Plan:

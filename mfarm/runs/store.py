@@ -5,7 +5,7 @@ import sqlite3
 import time
 from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -181,9 +181,10 @@ class Store:
         """Each reply's answers, one for each outcome. One transaction, so that the totals always match."""
         now = time.time()
         rows = [self._answer_row(answers, now) for answers in readings]
+        totals = vars(usage).values()  # `astuple` copies deeply, and a batch can be a single answer
         with self._db:
             self._db.executemany("REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
-            self._db.execute("REPLACE INTO usage VALUES (?, ?, ?, ?, ?, ?)", (self._model, *astuple(usage)))
+            self._db.execute("REPLACE INTO usage VALUES (?, ?, ?, ?, ?, ?)", (self._model, *totals))
             if collected:
                 self._db.execute(
                     "REPLACE INTO open_batches VALUES (?, '[]', ?)",

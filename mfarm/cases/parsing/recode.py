@@ -82,6 +82,8 @@ def _column(table: Table, header: str, rule: Mapping[str, str], shared: Collecti
     old = table.cells[header]
     meanings = {cell: meaning(cell) for cell in old.unique()}
     changes = {cell: new for cell, new in meanings.items() if new != cell}
+    if not changes:
+        return old
     changed = old.isin(changes)
     cells = old.mask(changed, old[changed].map(changes))
     emptied, others = old.index[changed & (cells == "")], old.index[changed & (cells != "")]
@@ -94,6 +96,8 @@ def _note_possible_codes(table: Table, name: str, header: str, shared: Collectio
     low, high = PLAUSIBLE[name]
     high = 113 if name == "temperature" else high  # in Fahrenheit
     codes = [code for code in shared if re.fullmatch(r"\d+(\.\d+)?", code) and low <= float(code) <= high]
+    if not codes:
+        return
     table.notes.add(
         "possible_value_missing",
         "suspected",
