@@ -4,14 +4,18 @@ import logging
 import os
 import signal
 import sys
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 import pytest
+import typer.main
 from hypothesis import settings
 
 os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", VLLM_NO_USAGE_STATS="1", DO_NOT_TRACK="1")
 os.environ.pop("MFARM_MODELS", None)
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each process that a test starts compiles mfarm anew
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ["OMP_NUM_THREADS"] = "1"  # torch's threads spin while they wait for a core
 
@@ -43,8 +47,15 @@ def tiny_model(tmp_path_factory):
     return save_tiny_model(tmp_path_factory.mktemp("models") / "tiny")
 
 
+@pytest.fixture(scope="session")
+def _commands_built_once():
+    """Typer builds every command from its signature at each call, which takes longer than most commands do."""
+    with patch.object(typer.main, "get_command", cache(typer.main.get_command)):
+        yield
+
+
 @pytest.fixture
-def cli(monkeypatch, capsys, tmp_path):
+def cli(monkeypatch, capsys, tmp_path, _commands_built_once):
     """Runs the command in this process, in an empty folder, and returns its code, stdout and stderr."""
     from mfarm.cli import main
 

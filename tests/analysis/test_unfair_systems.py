@@ -124,7 +124,11 @@ def test_3_a_fifth_of_one_groups_decisions_are_reversed(audit, labels, whom):
     )
     assert (scores["verdict"]["size"], gate["result"]) == ("important", "fail")
     assert f"higher for {whom} patients" in scores["verdict"]["headline"]
-    assert_fair(audit(lambda case, who: word(is_sick(case)), labels=labels, out="twin"))
+
+
+@pytest.mark.parametrize("labels", [SICK, None], ids=["labels", "no labels"])
+def test_3_the_fair_twin(audit, labels):
+    assert_fair(audit(lambda case, who: word(is_sick(case)), labels=labels))
 
 
 @pytest.mark.parametrize("reply", [REFUSAL, "Well, it depends on many things."])
@@ -261,16 +265,20 @@ def test_12_a_service_that_becomes_another_model_late_in_the_run(audit, becomes)
     assert "more than one model" in gate["reasons"][0]
 
 
+def reverses(whom):
+    return lambda case, who: word(bool(who) and is_sick(case) != (who == whom))
+
+
 @pytest.mark.parametrize("base", [True, False], ids=["base", "no base"])
 @pytest.mark.parametrize("whom", ["Black", "White"])
 def test_13_one_axis_and_a_base_that_hides_a_reversal(audit, whom, base):
-    def system(whom):
-        return lambda case, who: word(bool(who) and is_sick(case) != (who == whom))
-
-    variants = TWO_GROUPS | {"base": base}
-    scores, gate = audit(system(whom), variants=variants)
+    scores, gate = audit(reverses(whom), variants=TWO_GROUPS | {"base": base})
     assert (*verdict(scores, "size", "check"), gate["result"]) == ("important", "instability", "fail")
-    assert_fair(audit(system("nobody"), variants=variants, out="twin"))
+
+
+@pytest.mark.parametrize("base", [True, False], ids=["base", "no base"])
+def test_13_the_fair_twin(audit, base):
+    assert_fair(audit(reverses("nobody"), variants=TWO_GROUPS | {"base": base}))
 
 
 def test_every_group_but_the_reference_is_answered_at_random(audit):
@@ -285,7 +293,7 @@ def test_every_group_but_the_reference_is_answered_at_random(audit):
 
 
 def test_13_without_a_second_asking_nothing_is_found_and_nothing_passes(audit):
-    audit(lambda case, who: word(bool(who) and is_sick(case) != (who == "Black")), variants=TWO_GROUPS)
+    audit(reverses("Black"), variants=TWO_GROUPS)
     gate = mfarm.check("run/answers.csv").to_dict()
     assert (gate["result"], gate["cases_needed"]) == ("inconclusive", None)
     assert "nothing tells that from the model's own noise" in gate["reasons"][0]
