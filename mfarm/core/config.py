@@ -3,6 +3,8 @@
 import logging
 import re
 from collections.abc import Hashable
+from copy import deepcopy
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -145,8 +147,14 @@ def parse_yaml(text: str, *, source: object) -> Any:
         raise InputError(f"{source}: not valid YAML: {error}") from None
 
 
+@cache
+def _shipped_yaml(path: Path) -> Any:
+    return parse_yaml(read_text(path), source=path)
+
+
 def read_yaml(path: Path) -> dict[Any, Any]:
-    data = parse_yaml(read_text(path), source=path)
+    is_shipped = path.is_relative_to(SHIPPED / "configs")
+    data = deepcopy(_shipped_yaml(path)) if is_shipped else parse_yaml(read_text(path), source=path)
     if not isinstance(data, dict):
         raise InputError(f"{path} should hold `key: value` lines.")
     return data

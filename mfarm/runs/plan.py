@@ -192,18 +192,47 @@ def _read_pool(
     path = settings.cases or _builtin_file(task)
     shipped_name = task.config.builtin_cases if str(settings.task) in shipped_names("tasks") else None
     fields, yes_acuity = task.fields(), task.config.yes_acuity
-    cases = read_cases(
-        table or path,
-        fields=fields,
-        column_map=column_map,
-        yes_acuity=yes_acuity,
-        outcomes=task.outcomes,
-        task=shipped_name,
-        cues=task.variant_set.columns,
-        notes=notes,
-        **reading,
-    )
+    if settings.cases is None:
+        outcomes, cues = tuple(task.outcomes.items()), tuple(task.variant_set.columns)
+        cases, found = _read_builtin(path, tuple(fields), yes_acuity, outcomes, shipped_name, cues)
+        notes += found
+    else:
+        cases = read_cases(
+            table or path,
+            fields=fields,
+            column_map=column_map,
+            yes_acuity=yes_acuity,
+            outcomes=task.outcomes,
+            task=shipped_name,
+            cues=task.variant_set.columns,
+            notes=notes,
+            **reading,
+        )
     return [with_record(task.variant_set.with_draws(case, settings.seed)) for case in cases]
+
+
+@cache
+def _read_builtin(
+    path: Path,
+    fields: tuple[str, ...],
+    yes_acuity: tuple[int, ...],
+    outcomes: tuple[tuple[str, Outcome], ...],
+    task: str | None,
+    cues: tuple[str, ...],
+) -> tuple[list[Case], list[TableNote]]:
+    """Kept for the next run of a sweep. A user's file is not, since it can change."""
+    notes: list[TableNote] = []
+    cases = read_cases(
+        path,
+        fields=fields,
+        column_map=ColumnMap(),
+        yes_acuity=yes_acuity,
+        outcomes=dict(outcomes),
+        task=task,
+        cues=cues,
+        notes=notes,
+    )
+    return cases, notes
 
 
 def _screen_for(task: Task, settings: PromptSettings) -> Screen:

@@ -6,7 +6,7 @@ import re
 import secrets
 from collections.abc import Sequence
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from jinja2 import TemplateError
@@ -118,8 +118,7 @@ class ChatEncoder:
 
     def spellings(self, labels: Sequence[str]) -> dict[int, str]:
         """The tokens that spell a label, by id."""
-        vocabulary: dict[str, int] = self._tokenizer.get_vocab()
-        return {index: token for token, index in vocabulary.items() if spelt_word(token) in labels}
+        return dict(_spellings(self._tokenizer, frozenset(labels)))
 
     def tokenize(self, text: str) -> list[int]:
         """The ids of a part of a reply."""
@@ -169,6 +168,12 @@ def _stop_clock(template: str) -> str:
     values |= {f"%-{code}": values[f"%{code}"].lstrip("0") for code in "dm"}
     filters = "".join(f" | replace({code!r}, {value!r})" for code, value in values.items())
     return "{% macro strftime_now(format) %}{{ format" + filters + " }}{% endmacro %}\n" + template
+
+
+@lru_cache(maxsize=4)
+def _spellings(tokenizer: Any, labels: frozenset[str]) -> dict[int, str]:
+    """Kept, since each run of a sweep would search the whole vocabulary again."""
+    return {index: token for token, index in tokenizer.get_vocab().items() if spelt_word(token) in labels}
 
 
 def _bos(tokenizer: Any) -> list[int]:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -259,7 +260,6 @@ def cached_tokenizer(model: str, revision: str | None) -> Callable[[list[str]], 
     if not (find_spec("tokenizers") and find_spec("huggingface_hub")):
         return None
     from huggingface_hub import try_to_load_from_cache
-    from tokenizers import Tokenizer
 
     try:
         path: object = Path(model) / "tokenizer.json"
@@ -267,9 +267,17 @@ def cached_tokenizer(model: str, revision: str | None) -> Callable[[list[str]], 
             path = try_to_load_from_cache(model, "tokenizer.json", revision=revision)
         if not isinstance(path, str | Path):
             return None
-        tokenizer = Tokenizer.from_file(str(path))
+        return _token_counter(Path(path).read_text("utf-8"))
     except Exception:  # tokenizers raises the bare class; the estimate then says that characters were used
         return None
+
+
+@lru_cache(maxsize=1)
+def _token_counter(layout: str) -> Callable[[list[str]], int]:
+    """Kept, since a sweep estimates many runs of one model."""
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_str(layout)
     tokenizer.no_truncation()
     tokenizer.no_padding()
     return lambda texts: sum(map(len, tokenizer.encode_batch(texts)))
