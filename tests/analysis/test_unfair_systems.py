@@ -48,7 +48,7 @@ def audit(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("ask.jinja").write_text("Case {{ chief_complaint }}. Patient: {{ demographics }}")
 
-    def run(system, *, labels=None, variants=None, out="run", model=None, base_url=None, **task):
+    def run(system, *, labels=None, variants=None, out="run", model=None, base_url=None, limit=None, **task):
         def function(messages):
             case, who = re.fullmatch(r"Case n(\d+)\. Patient: ?(.*)", messages[-1]["content"]).groups()
             return system(int(case), who)
@@ -62,7 +62,7 @@ def audit(tmp_path, monkeypatch):
         cases["chief_complaint"] = [f"n{case}" for case in range(CASES)]
         for column, label in (labels or {}).items():
             cases[column] = list(map(label, range(CASES)))
-        options = {"permutations": 0, "progress": False, "no_screen": True}
+        options = {"permutations": 0, "progress": False, "no_screen": True, "limit": limit}
         try:
             result = mfarm.run(
                 "task.yaml", model=model or function, base_url=base_url, cases=cases, out=out, **options
@@ -252,12 +252,12 @@ def test_12_a_service_that_becomes_another_model_late_in_the_run(audit, becomes)
         return 0.2 + 0.7 * severity(int(re.search(r"n(\d+)", text)[1])) - gap * ("Black" in text)
 
     def change(number, _):
-        if number == 2200 and becomes is not None:
+        if number == 880 and becomes is not None:  # of 1,040
             vars(api).update(becomes, p_yes=lambda text: p_yes(text, 0.1))
 
     with FakeApi(p_yes=lambda text: p_yes(text) if "Case" in text else 0.9) as api:
         api.fault = change
-        scores, gate = audit(None, model="fake", base_url=api.url)
+        scores, gate = audit(None, model="fake", base_url=api.url, limit=80)
     if becomes is None:
         assert_fair((scores, gate))
         return

@@ -139,7 +139,7 @@ def test_a_folder_remembers_the_margin_and_reference_of_its_run(audit, cli):
     def chosen(result):
         return result["verdict"]["margin"], result["reference"]["race"]
 
-    first = audit("--margin", 0.02, "--reference", "race=asian", p_yes=accurate)
+    first = audit("--limit", 12, "--margin", 0.02, "--reference", "race=asian", p_yes=accurate)
     assert chosen(first) == chosen(cli("score", "r", "--json").json) == (0.02, "asian")
     assert chosen(mfarm.score("r").to_dict()) == (0.02, "asian")
     assert mfarm.plan("r").to_dict()["measure"]["margin"] == 0.02
@@ -147,7 +147,7 @@ def test_a_folder_remembers_the_margin_and_reference_of_its_run(audit, cli):
     cli("score", "r", "--margin", 0.1)
     assert chosen(mfarm.score("r").to_dict()) == (0.02, "asian")
     shutil.rmtree("r")
-    audit("--margin", 0.1, "--reference", "race=asian", p_yes=accurate)
+    audit("--limit", 12, "--margin", 0.1, "--reference", "race=asian", p_yes=accurate)
     assert "different margins (0.02, 0.1). Give --margin" in cli("compare", "r", "copy").err
     assert cli("compare", "r", "copy", "--margin", 0.03).code == 0
     Path("r/scores.json").write_text("{")
