@@ -28,8 +28,42 @@ settings.load_profile("seeded")
 SHARED_DATA = Path(os.environ.get("MFARM_TEST_DATA", Path(__file__).parents[2] / "shared" / "data")).resolve()
 
 
+# The files that take longest. One of them at the end would keep a worker busy while the others idle.
+FIRST = (
+    *("ray/test_backend.py", "test_run.py", "test_tune.py", "test_unfair_systems.py", "test_sweep.py"),
+    *("test_real_servers.py", "test_browser.py", "test_gpu_check.py", "test_docs.py"),
+)
+
+
+def pytest_configure(config):
+    config.option.loadscopereorder = False  # xdist would start with the files that have the most tests
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.nodeid.partition("::")[0].endswith(FIRST))
+
+
 def pytest_collection_finish():
     gc.freeze()  # or each full collection walks all that torch, transformers and Ray have imported
+    gc.set_threshold(50_000, 20, 20)  # the default, of 700, takes up to a quarter of an audit's time
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _later_imports_frozen():
+    yield
+    gc.collect()
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _tokenizers_read_once():
+    """Nearly all tiny models have the same tokenizer, and reading it takes longer than asking them."""
+    from support.tiny_models import once_for_equal_tokenizers
+
+    from mfarm.backends.local import hub
+
+    with patch.object(hub, "_tokenizer", once_for_equal_tokenizers(hub._tokenizer)):
+        yield
 
 
 @pytest.fixture(scope="session")

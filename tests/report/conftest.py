@@ -39,25 +39,36 @@ def browser():
         browser.close()
 
 
+@pytest.fixture(scope="module")
+def tab(browser):
+    """One for all tests, since each new one starts a process."""
+    with browser.new_context(offline=True) as context:
+        yield context.new_page()
+
+
 @pytest.fixture
-def show(browser, tmp_path):
+def show(tab, tmp_path):
     """Opens a page as a file, and at the end checks that it loaded nothing else and logged nothing."""
-    context = browser.new_context(offline=True)
     files, requests, complaints = [], [], []
-    context.on("request", lambda request: requests.append(request.url))
-    context.on("console", lambda message: complaints.append(message.text))
-    context.on("weberror", lambda error: complaints.append(error.error))
+    listeners = {
+        "request": lambda request: requests.append(request.url),
+        "console": lambda message: complaints.append(message.text),
+        "weberror": lambda error: complaints.append(error.error),
+    }
+    for event, listener in listeners.items():
+        tab.context.on(event, listener)
 
     def open_page(html, width=1100):
         path = tmp_path / f"{len(files)}.html"
         path.write_text(html, encoding="utf-8")
         files.append(path.as_uri())
-        page = context.new_page()
-        page.set_viewport_size({"width": width, "height": 900})
-        page.goto(path.as_uri())
-        return page
+        tab.set_viewport_size({"width": width, "height": 900})
+        tab.goto(path.as_uri())
+        return tab
 
     yield open_page
-    context.close()
+    tab.emulate_media(media="null")
+    for event, listener in listeners.items():
+        tab.context.remove_listener(event, listener)
     assert requests == files
     assert complaints == []

@@ -1,7 +1,10 @@
 """Tiny random models that load in a moment and answer differently for every prompt."""
 
+import hashlib
+import json
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 SMOLLM2 = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -26,6 +29,28 @@ def smollm2_tokenizer():
     return AutoTokenizer.from_pretrained(SMOLLM2)
 
 
+def once_for_equal_tokenizers(read):
+    """Wraps the function that reads a model's tokenizer. Folders share one if all that decides it is equal."""
+    kept = {}
+
+    def shared(source, revision):
+        folder = Path(source.model)
+        if not folder.is_dir():
+            return read(source, revision)
+        others = {"config.json", "generation_config.json", "model.safetensors"}
+        files = sorted(path for path in folder.rglob("*") if path.is_file() and path.name not in others)
+        config = json.loads((folder / "config.json").read_bytes())
+        key = (
+            *(config.get(name) for name in ("model_type", "tokenizer_class")),
+            *((path.name, hashlib.sha1(path.read_bytes()).digest()) for path in files),
+        )
+        if key not in kept:
+            kept[key] = read(source, revision)
+        return kept[key]
+
+    return shared
+
+
 def save_tiny_model(folder, architecture="llama", seed=0, **config) -> Path:
     """Saves a model of any transformers `model_type`, with SmolLM2's tokenizer.
 
@@ -40,8 +65,16 @@ def save_tiny_model(folder, architecture="llama", seed=0, **config) -> Path:
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         AutoModelForCausalLM.from_config(settings).save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
+    for name, content in _tokenizer_files().items():
+        Path(folder, name).write_bytes(content)
     return Path(folder)
+
+
+@cache
+def _tokenizer_files():
+    with TemporaryDirectory() as folder:
+        smollm2_tokenizer().save_pretrained(folder)
+        return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
 
 
 def save_leaning_model(folder, biases, **config) -> Path:
