@@ -8,7 +8,7 @@ from mfarm.analysis.compare.comparison import Compared, NotComparable
 from mfarm.analysis.compare.differences import Difference
 from mfarm.analysis.compare.effects import EffectChange, EffectChanges
 from mfarm.analysis.compare.entry import Aspect, Mismatch, Rewording
-from mfarm.analysis.compare.leaderboard import Leaderboard, Note
+from mfarm.analysis.compare.leaderboard import Leaderboard, Note, Standing
 from mfarm.analysis.gaps import Gap, Metric
 from mfarm.analysis.verdict import is_explained_by
 from mfarm.core.errors import counted, listed
@@ -16,14 +16,31 @@ from mfarm.core.names import DEFAULT_LAYOUT
 from mfarm.disparity.changes import Change
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.outcomes.kinds import SOLE_OUTCOME
-from mfarm.outcomes.measure import POINTS, Unit
-from mfarm.report.intervals import Scale
-from mfarm.report.page import ABSENT, capital, percent
-from mfarm.report.verdict import ceiling_of
-from mfarm.report.wording import CHECK_TITLES, interval_words, name_of, placed, signed, subject
+from mfarm.outcomes.measure import Unit
+from mfarm.report.formats import ABSENT, capital, distance, interval_words, percent, signed
+from mfarm.report.intervals import PlotAxis
+from mfarm.report.verdict import upper_bound_of
+from mfarm.report.wording import CHECK_TITLES, name_of, placed, subject
 
-PROMPTS_UNKNOWN = (
-    "A table does not record its prompts, so only its variants, case ids and labels were matched."
+PROMPTS_UNKNOWN = "A table does not record its prompts, so only its groups, case ids and labels were matched."
+# How to read each part. The terminal and the page add what their own marks mean.
+EFFECTS_KEY = (
+    "An effect is the gap between two levels of an axis, such as two races. Each change is the first run's effect "
+    "less the second's, on the cases that both answered, and is tested among all the effects and checks of that "
+    "pair. Each 95% interval is for one change alone. Neither allows for the number of pairs."
+)
+BOARD_KEY = (
+    "The verdict is that of the whole run, and the upper bound is the largest that any effect on this outcome could "
+    "be. The gap is the average difference between the two groups furthest apart."
+)
+FAB_KEY = (
+    "Runs are ranked by FAB, which joins fairness (mFARM) and accuracy; 1 is best. A rank marked ~ is not shown to "
+    "be behind the one above, and without intervals no order is established. FAB rewards a noisy model, so trust a "
+    "lead only if the gaps and the sensitivity are no worse."
+)
+DIFFERENCES_KEY = (
+    "Each difference is the first less the second, on the cases that both answered. Higher is better, except for the "
+    "largest gap, whose interval is wide. The intervals do not allow for the number of pairs."
 )
 TITLES = {
     "fab": "FAB",
@@ -42,8 +59,8 @@ _MISMATCHES: dict[Aspect, str] = {
     "outcomes": "only one of them has the outcome {few} (choose one with --outcome)",
     "kind": "the kinds of answer differ ({both})",
     "settings": "the answers differ in their {few}",
-    "variants": "the variants differ",
-    "words": "the variants' words differ",
+    "variants": "the groups differ",
+    "words": "the groups' words differ",
     "fields": "tier {few!r} shows other fields",
     "tiers": "they have no tier in common",
     "cases": "they have no case in common",
@@ -56,8 +73,8 @@ _NOTES: dict[Note, str] = {
     "other_cases": "These rows rest on different cases, and fewer cases look fairer. Go by the paired differences.",
     "not_comparable": "Some of these runs are not comparable, so their order says nothing about the models.",
     "no_fab": (
-        "Runs without a FAB have no rank. They are in order of their ceiling, the largest that any effect "
-        "could be, and a model that cannot do the task comes last."
+        "Runs without a FAB have no rank. They are in order of their upper bound, the largest that any "
+        "effect could be, and a model that cannot do the task comes last."
     ),
     "table": PROMPTS_UNKNOWN,
 }
@@ -92,9 +109,9 @@ def verdict(audit: Audit) -> str:
     return f"{text} ({', '.join(where)})" if where else text
 
 
-def ceiling(audit: Audit, board: Leaderboard) -> float | None:
+def upper_bound(audit: Audit, board: Leaderboard) -> float | None:
     """Of the board's outcome."""
-    return ceiling_of(audit.outcomes.get(board.outcome) or audit.worst_first[0])
+    return upper_bound_of(audit.outcomes.get(board.outcome) or audit.worst_first[0])
 
 
 def summary(found: EffectChanges, compared: Compared) -> list[str]:
@@ -216,6 +233,12 @@ def board_scores(board: Leaderboard) -> list[str]:
     return [name for name in board.rows[0].scores if any(row.scores[name] is not None for row in board.rows)]
 
 
+def rank(standing: Standing) -> str:
+    if not standing.rank:
+        return ABSENT
+    return f"~{standing.rank}" if standing.clearly_behind is False else str(standing.rank)
+
+
 def pair_label(difference: Difference) -> str:
     if difference.run == difference.versus:
         return f"{difference.tier} − {difference.versus_tier}"
@@ -240,35 +263,26 @@ def refusals(not_comparable: list[NotComparable]) -> list[str]:
     return [f"Not comparable, as {reasons}: {listed(names)}." for reasons, names in pairs.items()]
 
 
-def scale_for(changes: Iterable[Change], unit: Unit, reversal: float = 1.0) -> Scale:
+def axis_for_changes(changes: Iterable[Change], unit: Unit, reversal: float = 1.0) -> PlotAxis:
     ends = [end for change in changes for end in (change.difference, change.low, change.high)]
-    return Scale.around_zero(ends, unit, reversal=reversal)
+    return PlotAxis.around_zero(ends, unit, reversal=reversal)
 
 
-def scales(differences: list[Difference]) -> dict[Unit, Scale]:
+def axes_by_unit(differences: list[Difference]) -> dict[Unit, PlotAxis]:
     """One for each unit, which holds all the changes in it."""
     found = [(d.unit_of(name), change) for d in differences for name, change in d.changes.items()]
     return {
-        unit: scale_for((change for its_unit, change in found if change and its_unit == unit), unit)
+        unit: axis_for_changes((change for its_unit, change in found if change and its_unit == unit), unit)
         for unit in dict(found)
     }
 
 
 def agreement(difference: Difference) -> str:
     found = difference.agreement
-    equal = f"{percent(found.equal_decisions)} equal decisions"
+    equal = f"{counted(difference.cases, 'common case')}; {percent(found.equal_decisions)} equal decisions"
     if difference.decisions_only:
-        return f"{equal}; decisions only, which sampling noise blurs"
+        return f"{equal}; decisions only, which sampling noise blurs."
     if found.mean_p_yes_difference is None:
-        return equal
-    mean, most = map(distance, (found.mean_p_yes_difference, found.max_p_yes_difference))
-    return f"{equal}; P(yes) {mean} points apart on average, {most} at most"
-
-
-def distance(value: float | None) -> str:
-    """A difference in P(yes), in points. Copies of a model differ by very little, and that should show."""
-    if value is None:
-        return ABSENT
-    if value < 1e-6:
-        return "<0.0001" if value else "0"
-    return POINTS.number(value)
+        return f"{equal}."
+    mean, most = distance(found.mean_p_yes_difference), distance(found.max_p_yes_difference)
+    return f"{equal}; P(yes) {mean} points apart on average, {most} at most."
