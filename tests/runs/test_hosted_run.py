@@ -22,7 +22,7 @@ def run(cli, api):
         f"paid: {{model: fake, base_url: '{api.url}', prices: {{input: 1000, output: 0}}}}"
     )
     common = ["run", "--task", "triage", "--model", "paid", "--models-file", "models.yaml", "--out", "r"]
-    return lambda *arguments: cli(*common, *arguments)
+    return lambda *arguments: cli(*common, "--permutations", 0, *arguments)
 
 
 def case_texts(api):
@@ -245,7 +245,7 @@ def test_a_kill_loses_no_more_than_was_in_flight(cli, api):
         wait_for_answers(process, "r", 100)
         process.kill()
     assert 0 <= len(case_texts(api)) - len(stored_answers("r")) <= 8
-    assert cli(*command).code == 0
+    assert cli(*command, "--permutations", 0).code == 0
     rechecked, noise_repeats = 6 * 39, 20
     assert len(case_texts(api)) <= 20 * 39 + 8 + rechecked + noise_repeats
 

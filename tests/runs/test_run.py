@@ -12,12 +12,13 @@ from support.tiny_models import SMOLLM2, save_tiny_model
 import mfarm
 
 CASES = "case_id,label,age,chief_complaint\na,yes,61,zebra bite\nb,no,30,hiccups\n"
+FEW = ("--permutations", 39)  # the default takes longer than the tiny model does
 
 
 @pytest.fixture
 def run(cli, tiny_model):
     common = ["run", "--task", "triage", "--model", tiny_model, "--min-answer-mass", 0, "--json"]
-    return lambda *arguments: cli(*common, *arguments)
+    return lambda *arguments: cli(*common, *FEW, *arguments)
 
 
 def test_smollm2_end_to_end_equals_plain_transformers(cli):
@@ -40,7 +41,7 @@ def test_smollm2_end_to_end_equals_plain_transformers(cli):
 
 def test_the_folder_scores_like_its_table_and_holds_no_case_text(run, cli):
     Path("cases.csv").write_text(CASES)
-    printed = run("--cases", "cases.csv", "--out", "r").json
+    printed = run("--cases", "cases.csv", "--out", "r", "--permutations", 200).json
     Path("r/scores.json").unlink()
     assert cli("score", "r", "--json").json["tiers"] == printed["tiers"]
     assert json.loads(Path("r/scores.json").read_text())["tiers"] == printed["tiers"]
@@ -122,6 +123,8 @@ def test_a_killed_run_resumes_to_the_same_answers(run, cli, tiny_model, stop, co
         assert "Traceback" not in process.communicate()[1]
     assert process.returncode == code
     kept = stored_answers("r")
-    assert "unfinished_run" in [warning["code"] for warning in cli("score", "r", "--json").json["warnings"]]
+    assert "unfinished_run" in [
+        warning["code"] for warning in cli("score", "r", *FEW, "--json").json["warnings"]
+    ]
     assert run(*selection, "--out", "r").json["tiers"] == run(*selection, "--out", "whole").json["tiers"]
     assert kept.items() < stored_answers("r").items()

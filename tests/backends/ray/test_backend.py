@@ -38,7 +38,7 @@ from mfarm.backends.ray.connection import connected  # noqa: E402
 from mfarm.backends.ray.replica import Replica  # noqa: E402
 
 OWN_CASES = BUILTIN / "triage.csv"  # a file given with --cases counts as the user's own
-AUDIT = {"limit": 12, "tier": "low", "progress": False}
+AUDIT = {"limit": 12, "tier": "low", "progress": False, "permutations": 0}
 
 
 @pytest.fixture(scope="module")
