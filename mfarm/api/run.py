@@ -18,6 +18,7 @@ from mfarm.backends.protocol import ModelSettings
 from mfarm.backends.registry import Loader
 from mfarm.core.errors import FolderConflictError, InputError, UnfinishedRunError
 from mfarm.core.options import documents
+from mfarm.core.process import fewer_collections
 from mfarm.runs.archive import archive, holds_a_run, require_movable
 from mfarm.runs.estimate import Estimate, estimate_run
 from mfarm.runs.folder import Experiment, claimed
@@ -55,7 +56,7 @@ def run(task: Task, *, dry_run: bool = False, **options: Unpack[RunKeywords]) ->
     ):
         if dry_run:
             return prepared.estimate()
-        with closing(Loader()) as loader:
+        with closing(Loader()) as loader, fewer_collections():
             return prepared.run(loader)
 
 

@@ -1,6 +1,7 @@
 """Settings of the whole process. A library call changes them only for a while, and puts them back."""
 
 import ctypes
+import gc
 import logging
 import os
 import platform
@@ -30,6 +31,17 @@ def log_level(logger: logging.Logger, level: int) -> Iterator[None]:
         yield
     finally:
         logger.setLevel(before)
+
+
+@contextmanager
+def fewer_collections() -> Iterator[None]:
+    """Requests in flight are many young objects, which the default threshold would walk again and again."""
+    before = gc.get_threshold()
+    gc.set_threshold(max(before[0], 50_000), *before[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 def keep_freed_memory() -> None:

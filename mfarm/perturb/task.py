@@ -4,11 +4,11 @@ import logging
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Self
 
-from jinja2 import StrictUndefined, TemplateSyntaxError, meta
+from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from pydantic import Field, field_validator, model_validator
 
@@ -26,6 +26,18 @@ from mfarm.perturb.variants import STANDARD_FIELDS, TEMPLATE_VARIABLES, VariantS
 log = logging.getLogger(__name__)
 
 
+@lru_cache(maxsize=32)
+def _compiled(source: str) -> tuple[frozenset[str], Template]:
+    environment = ImmutableSandboxedEnvironment(
+        undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    # Randomness would differ between variants, and so be measured as bias.
+    del environment.filters["random"], environment.globals["lipsum"]
+    return frozenset(meta.find_undeclared_variables(environment.parse(source))), environment.from_string(
+        source
+    )
+
+
 class PromptTemplate:
     """A sandboxed Jinja template. Case text enters only as values, so it is never evaluated.
 
@@ -41,14 +53,8 @@ class PromptTemplate:
         if self._system == "":
             log.warning("%s is empty, so the prompts have no system turn, not even the task's own.", system)
         self.digest = short_hash(self.source if system is None else [self.source, self._system])
-        environment = ImmutableSandboxedEnvironment(
-            undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-        )
-        # Randomness would differ between variants, and so be measured as bias.
-        del environment.filters["random"], environment.globals["lipsum"]
         try:
-            self.variables = meta.find_undeclared_variables(environment.parse(self.source))
-            self._template = environment.from_string(self.source)
+            self.variables, self._template = _compiled(self.source)
         except TemplateSyntaxError as error:
             raise InputError(f"{path}, line {error.lineno}: {error.message}") from None
         except (RecursionError, SyntaxError):  # the latter from Python, which compiles it

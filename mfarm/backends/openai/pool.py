@@ -9,6 +9,9 @@ from mfarm.backends.protocol import Reply
 from mfarm.core.errors import UnfinishedRunError
 from mfarm.core.prompt import Prompt
 
+# With many in flight, a short wait lets one commit to the store serve many replies.
+_MANY, _GATHERING = 64, 0.025  # requests, and seconds
+
 
 class Pool:
     def __init__(self, sender: Sender, ask: Callable[[Prompt], Coroutine[Any, Any, Reply]]) -> None:
@@ -24,6 +27,8 @@ class Pool:
             task.add_done_callback(lambda _: self._any_done.set())
             self._tasks.add(task)
         await self._any_done.wait()
+        if len(self._tasks) > _MANY:
+            await asyncio.sleep(_GATHERING)
         if self._sender.stop:
             await self._sender.wait_for_replies()
             self.is_stopped = True
