@@ -1,10 +1,11 @@
 """Every result as JSON. The keys are public, so each is chosen here and not by a class's fields."""
 
-import json
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
+
+from pydantic_core import to_json
 
 from mfarm.analysis.answers import RunRecord
 from mfarm.analysis.audit import Audit
@@ -39,7 +40,8 @@ _GAP = (
 
 
 def json_text(data: Json) -> str:
-    return json.dumps(data, indent=1, allow_nan=False) + "\n"
+    """The standard library indents in pure Python, many times slower."""
+    return to_json(data, indent=1, ensure_ascii=True, inf_nan_mode="null").decode() + "\n"
 
 
 def audit_json(audit: Audit) -> Json:

@@ -64,6 +64,13 @@ class _ErrorResponse(openai.OpenAIError):
         self.response = response
 
 
+class _Client(openai.AsyncOpenAI):
+    @property
+    def default_headers(self) -> dict[str, str | openai.Omit]:
+        """The SDK's dozen others would be merged for each request, only to be dropped."""
+        return {"Content-Type": "application/json"}
+
+
 class Connection:
     def __init__(self, spec: ServiceSettings, key: Key, *, proxy: str | None) -> None:
         if proxy:
@@ -76,7 +83,7 @@ class Connection:
             follow_redirects=False,
             event_hooks={"request": [self._set_headers], "response": [self._intercept_error]},
         )
-        self._sdk = openai.AsyncOpenAI(
+        self._sdk = _Client(
             api_key="unused",  # `_set_headers` sends the real one, if there is one
             # Azure keeps files and batches beside its deployments.
             base_url=re.sub(r"(?<=/openai)/deployments/[^/]+$", "", spec.endpoint),
