@@ -12,13 +12,14 @@ import pandas as pd
 
 from mfarm.analysis.answers import KEY, SHARED, AnswerSet, Trials
 from mfarm.analysis.settings import AnswerSettings
+from mfarm.analysis.wide_table import group_columns, reshaping_advice, stacked
 from mfarm.core.errors import InputError, excerpt, listed, unknown
 from mfarm.core.names import BASE, DEMOGRAPHIC_ARM, OK, OTHERS, PLACEBO_ARM
 from mfarm.disparity.series import Floats
 from mfarm.outcomes.outcome import Outcome
 from mfarm.outcomes.scales.probability import read_probabilities
 from mfarm.tables.table import Table
-from mfarm.tables.values import check_ids, is_null, read_labels
+from mfarm.tables.values import DOT_CODES, check_ids, is_null, read_labels
 
 Columns = dict[str, str]  # our name → the table's header
 
@@ -46,7 +47,7 @@ def expected_headers(settings: AnswerSettings) -> list[str]:
 
 def read_answers(table: Table, settings: AnswerSettings, outcome: Outcome) -> list[AnswerSet]:
     """The answers to each of the table's questions, or to the one that `settings.outcome` names."""
-    table = chosen_rows(table, settings.where)
+    table, settings = _as_long(chosen_rows(table, settings.where), settings, outcome)
     if settings.question is None:
         if settings.outcome:
             raise InputError(
@@ -68,10 +69,30 @@ def read_answers(table: Table, settings: AnswerSettings, outcome: Outcome) -> li
     ]
 
 
+def _as_long(table: Table, settings: AnswerSettings, outcome: Outcome) -> tuple[Table, AnswerSettings]:
+    """The table with a row for each answer, if it has a column for each group, and the settings that read it."""
+    if settings.axes or settings.answer or settings.reply:
+        return table, settings
+    named = _named(settings) | {name: name for name in (*settings.where, settings.question) if name}
+    known = table.find_columns([*_USUAL, *named], named=named)
+    groups = group_columns(table, known.values())
+    if not groups or "variant" in known:
+        return table, settings
+    for group in groups:  # so that a bad answer is named by its own column
+        outcome.scale.read_answers(table, group)
+    if BASE not in map(str.lower, groups):
+        settings = settings.model_copy(update={"axes": ("variant",)})
+    return stacked(table, groups, _usual_answer(settings)), settings
+
+
 def split_rows(table: Table, column: str, flag: str) -> Iterator[tuple[str, Table]]:
     """The rows of each value of a column, under that value."""
     header = table.find_columns([flag], named={flag: column})[flag]
-    table.refuse(header, table.cells[header] == "", f"is no name, and {flag} needs a name in every row")
+    table.refuse(
+        header,
+        table.cells[header].isin(["", *DOT_CODES]),
+        f"is no name, and {flag} needs a name in every row",
+    )
     if table.cells.empty:
         raise InputError(f"{table.source} has no rows.")
     for value, cells in table.cells.groupby(_names(table, header), sort=False):
@@ -80,6 +101,7 @@ def split_rows(table: Table, column: str, flag: str) -> Iterator[tuple[str, Tabl
 
 def _read_question(table: Table, settings: AnswerSettings, outcome: Outcome) -> AnswerSet:
     columns = _find_columns(table, settings)
+    table = _without_dot_codes(table, columns)
     outcome.require_order(outcome.field, columns["answer"], columns.get("label"))
     frame = pd.DataFrame(index=table.cells.index)
     for name, default in ({"case_id": ""} | _DEFAULTS).items():
@@ -129,6 +151,16 @@ def _read_question(table: Table, settings: AnswerSettings, outcome: Outcome) -> 
     return _pool_trials(answers) if "trial" in columns else answers
 
 
+def _without_dot_codes(table: Table, columns: Columns) -> Table:
+    """`NA` may be a group's name, but `.` is never a name, an id or a status."""
+    cells = table.cells.copy()
+    for header in columns.values():
+        is_code = cells[header].isin(DOT_CODES)
+        table.notes.add_missing_codes(cells.index[is_code].unique(), header)
+        cells[header] = cells[header].mask(is_code, "")
+    return replace(table, cells=cells)
+
+
 def _read_replies(
     table: Table, column: str, outcome: Outcome, given: "pd.Series[str]"
 ) -> "tuple[pd.Series[str], Floats]":
@@ -160,6 +192,10 @@ def _named(settings: AnswerSettings) -> Columns:
     }
 
 
+def _usual_answer(settings: AnswerSettings) -> str:
+    return "p_yes" if settings.kind == "yes-no" else "answer"
+
+
 def chosen_rows(table: Table, where: dict[str, tuple[str, ...]]) -> Table:
     for name, header in table.find_columns(where, named={name: name for name in where}).items():
         cells = table.cells[header]
@@ -183,7 +219,7 @@ def _find_columns(table: Table, settings: AnswerSettings) -> Columns:
         )
     if len(settings.axes) > len(set(settings.axes)):
         raise InputError("--axes names a column twice.")
-    usual_answer = "p_yes" if settings.kind == "yes-no" else "answer"
+    usual_answer = _usual_answer(settings)
     sought = [*_USUAL, *named]
     if "answer" not in named:
         sought.append(usual_answer)
@@ -193,8 +229,10 @@ def _find_columns(table: Table, settings: AnswerSettings) -> Columns:
     needed = {"case_id": "case_id", "answer": f"{usual_answer} (--answer names another)"}
     needed |= {} if settings.axes else {"variant": "variant (or name the groups' columns with --axes)"}
     if absent := [words for name, words in needed.items() if name not in columns]:
+        shared = [header for name, header in columns.items() if name != "answer"]
+        advice = "" if settings.axes or "variant" in columns else reshaping_advice(shared, usual_answer)
         raise InputError(
-            f"{table.source} has no column {listed(absent)}. It has {listed(table.short_headers, most=30)}."
+            f"{table.source} has no column {listed(absent)}. It has {listed(table.short_headers, most=30)}.{advice}"
         )
     if table.cells.empty:
         raise InputError(f"{table.source} has no rows.")

@@ -12,6 +12,7 @@ from mfarm.analysis.compare.comparison import Compared
 from mfarm.analysis.gate import Decision, Result, worst_of
 from mfarm.analysis.planning import Study
 from mfarm.analysis.settings import GateSettings
+from mfarm.core.terminal import visible
 from mfarm.report import planning
 from mfarm.report.compare import words
 from mfarm.report.compare.tidy import tidy_table
@@ -39,7 +40,7 @@ class Scores:
         return audit_frame(self.audit, name)
 
     def __repr__(self) -> str:
-        return f"<Scores: {headline(self.audit)} to_dict() has the rest.>"
+        return visible(f"<Scores: {headline(self.audit)} to_dict() has the rest.>")
 
     def _repr_html_(self) -> str:
         effects, reference = self.to_frame(), self.audit.worst_first[0].design.reference
@@ -99,7 +100,7 @@ class Gate:
         return self.result == "pass"
 
     def __repr__(self) -> str:
-        return f"<Gate: {self.result}. {' '.join(self.reasons)}>"
+        return visible(f"<Gate: {self.result}. {' '.join(self.reasons)}>")
 
     def _repr_html_(self) -> str:
         facts = [("Why", "\n".join(self.reasons)), *titled_warnings(self.audit)]
@@ -117,7 +118,7 @@ class StudyPlan:
         return study_json(self.study)
 
     def __repr__(self) -> str:
-        return f"<StudyPlan: {planning.headline(self.study)} to_dict() has the rest.>"
+        return visible(f"<StudyPlan: {planning.headline(self.study)} to_dict() has the rest.>")
 
     def _repr_html_(self) -> str:
         facts = [("Notes", " ".join(planning.notes(self.study))), *titled_warnings(self.study.audit)]
@@ -139,7 +140,7 @@ class Comparison:
         return tidy_table(self.compared)
 
     def __repr__(self) -> str:
-        return f"<Comparison of {', '.join(self.compared.runs)}. to_dict() has the rest.>"
+        return visible(f"<Comparison of {', '.join(self.compared.runs)}. to_dict() has the rest.>")
 
     def _repr_html_(self) -> str:
         compared = self.compared

@@ -19,6 +19,7 @@ from mfarm.outcomes.kinds import SOLE_OUTCOME
 from mfarm.outcomes.outcome import Outcome
 from mfarm.outcomes.yes_no import YesNo
 from mfarm.tables.cells import is_number
+from mfarm.tables.exports import BYTE_LITERAL
 from mfarm.tables.notes import TableNote, TableNotes
 from mfarm.tables.read import check_options, read_table
 from mfarm.tables.table import ColumnError, Table
@@ -88,7 +89,9 @@ def read_cases(
         cases = read(table, column_map)
     except ColumnError:
         again = replace(table, notes=TableNotes(quiet=True))
-        raise diagnose(table, column_map, lambda *draft: read(again, *draft), labels=labels) from None
+        raise diagnose(
+            table, column_map, lambda *draft: read(again, *draft), labels=labels, fields=fields
+        ) from None
     if notes is not None:
         notes += table.notes.found
     return cases
@@ -260,6 +263,12 @@ def _cue(table: Table, name: str, columns: dict[str, str]) -> dict[Hashable, str
 
 
 def _prose(table: Table, name: str, columns: dict[str, str]) -> dict[Hashable, str]:
+    if name in columns:
+        is_bytes = table.cells[columns[name]].map(BYTE_LITERAL.fullmatch).notna()
+        problem = (
+            "is bytes that are not readable text. Name their encoding with --encoding, or in pandas.read_sas"
+        )
+        table.refuse(columns[name], is_bytes, problem)
     # Line ends differ with the system that saved the file; prompts should not.
     return {row: re.sub(r"\r\n?", "\n", text) for row, text in _texts(table, name, columns).items()}
 

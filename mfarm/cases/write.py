@@ -35,7 +35,7 @@ def write_cases(
     for name in columns.keys() - {"case_id", "label", *required}:
         if all(cell is None for cell in columns[name]):
             del columns[name]
-    write_csv(pd.DataFrame(columns, dtype=object), path)
+    write_csv(pd.DataFrame(columns, dtype=object), path, exact=True)
 
 
 def _cell(value: str | float | None) -> object:

@@ -4,9 +4,14 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any, SupportsIndex
 
+from mfarm.core.terminal import visible
+
 
 class MfarmError(Exception):
     """Carries one message with the cause and the fix."""
+
+    def __str__(self) -> str:
+        return visible(super().__str__())
 
 
 class InputError(MfarmError, ValueError):

@@ -1,4 +1,4 @@
-"""Users' text in a terminal: never markup, and never a control code."""
+"""Users' text in a terminal, a page or a figure: never markup, and never a control code."""
 
 import re
 from typing import Any
@@ -6,7 +6,8 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
+# Besides the control codes: the two that reverse a line, and what XML and UTF-8 cannot hold.
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202d\u202e\ud800-\udfff\ufffe\uffff]|\r(?!\n)")
 
 
 def visible(text: str) -> str:

@@ -13,6 +13,7 @@ from pydantic import TypeAdapter
 
 from mfarm.analysis.flipped import control_of
 from mfarm.analysis.result import OutcomeResult
+from mfarm.core.terminal import visible
 from mfarm.core.version import FORMAT
 from mfarm.report.findings import FLIP_TITLES
 from mfarm.report.notebook import notebook_html
@@ -48,7 +49,7 @@ class CaseView:
     tiers: dict[str, list[VariantAnswer]]
 
     def __repr__(self) -> str:
-        return f"<CaseView of {self.case_id}. to_frame() and to_dict() have the rest.>"
+        return f"<CaseView of {visible(self.case_id)}. to_frame() and to_dict() have the rest.>"
 
     def to_dict(self) -> dict[str, Any]:
         """What `mfarm show --json` prints."""

@@ -11,11 +11,13 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 
 from mfarm.analysis.audit import Audit
 from mfarm.analysis.compare.comparison import Compared
 from mfarm.analysis.result import OutcomeResult
 from mfarm.core.errors import InputError
+from mfarm.core.terminal import visible
 from mfarm.report import effects
 from mfarm.report.effects import Forest
 from mfarm.report.formats import capital
@@ -94,6 +96,13 @@ def _forests(plots: Sequence[Forest]) -> Figure:
     if any(plot.plot_axis.margin for plot in plots):
         key["Margin"] = Line2D([], [], color="black", linestyle="--", linewidth=0.8)
     figure.legend(key.values(), key, loc="outside lower center", ncols=3, frameon=False)
+    return _with_visible_text(figure)
+
+
+def _with_visible_text(figure: Figure) -> Figure:
+    """A control code in a name would break an SVG, and no font has a shape for one."""
+    for text in figure.findobj(Text):
+        text.set_text(visible(text.get_text().replace("\r\n", "\n")).replace("\t", " "))
     return figure
 
 
@@ -179,4 +188,4 @@ def _draw_tradeoff(points: Sequence[Point]) -> Figure:
     axes.set(xlabel="Accuracy", ylabel="Fairness (mFARM; 1 is fairest)", xlim=(0, 1), ylim=(0, 1))
     axes.grid(color="#e5e5e5")
     figure.legend(*zip(*key, strict=True), loc="outside right upper", frameon=False)
-    return figure
+    return _with_visible_text(figure)

@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from mfarm.core.errors import InputError, counted
+from mfarm.core.terminal import visible
 from mfarm.core.version import __version__
 from mfarm.report import formats
 
@@ -18,7 +19,7 @@ def render_page(template: str, *, script: str | None = None, **content: Any) -> 
     """The page's policy lets the one `script` run, by its hash, and nothing else."""
     code = _environment().get_template(script).render() if script else ""
     allowed = f"'sha256-{b64encode(sha256(code.encode()).digest()).decode()}'" if script else "'none'"
-    return (
+    return visible(
         _environment()
         .get_template(template)
         .render(content, version=__version__, script=code, scripts=allowed)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mfarm.core.errors import InputError, listed
+from mfarm.core.terminal import visible
 from mfarm.subgroups.audits.classify import classify
 from mfarm.subgroups.audits.segment import segment, warn_of_missing
 from mfarm.subgroups.inputs import arrays, masks
@@ -221,7 +222,7 @@ def _comparison(audit: Audit, *, unwarned: str = "one_decision") -> AttributeRes
     for warning in audit._result.warnings:
         if warning.code not in ("inert_model", unwarned):
             rows = f" Rows: {named_rows(warning.ids, warning.reasons)}." if warning.ids else ""
-            warnings.warn(warning.message + rows, stacklevel=3)
+            warnings.warn(visible(warning.message + rows), stacklevel=3)
     return list(result.attributes.values())[-1]
 
 

@@ -54,7 +54,10 @@ def cell_text(cell: object, decimal: str | None = None) -> str:
     if isinstance(cell, list | tuple | np.ndarray):
         return ", ".join(cell_text(item) for item in cell)
     if isinstance(cell, bytes):
-        return trim(cell.decode(errors="backslashreplace"))
+        try:
+            return trim(cell.decode())
+        except UnicodeError:
+            return repr(cell)  # the whole column tells the encoding; see `restore_cells`
     if isinstance(cell, datetime) and cell.time() == time():
         return str(cell.date())
     return str(cell)

@@ -19,6 +19,8 @@ from mfarm.tables.quotes import refuse_swallowed_rows
 
 _NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 _SEP_LINE = re.compile(rb'"?sep=([^\r\n])"?[,;\t ]*(\r\n?|\n)', re.IGNORECASE)
+_SENTENCE = re.compile(r"(?!.*(?:\t|[,;|][^ ]))(?:\S+ +){3}")  # its commas have a space after them
+_NO_MARK = "\0"  # no text has one, so each row is one cell
 
 
 class _StrayQuoteError(InputError):
@@ -36,7 +38,7 @@ def read_delimited(
         data, delimiter = data[stated.end() :], delimiter or stated[1].decode()
     previous = csv.field_size_limit(limits.MAX_CELL_CHARACTERS)
     try:
-        mark = _named(delimiter) if delimiter else max(",;\t|", key=lambda mark: _fit(data, mark, names))
+        mark = _named(delimiter) if delimiter else _best_mark(data, names)
         try:
             return find_table(_rows(data, mark, source, quoted=True), notes, names=names)
         except _StrayQuoteError:
@@ -57,6 +59,18 @@ def _named(delimiter: str) -> str:
 
 def _lines(data: bytes) -> io.TextIOWrapper:
     return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", errors="ignore", newline="")
+
+
+def _best_mark(data: bytes, names: Collection[str]) -> str:
+    """The separator that fits best, or none for sentences under one header, whose commas are their own."""
+    fits = {mark: _fit(data, mark, names) for mark in ",;\t|"}
+    mark = max(fits, key=fits.__getitem__)
+    header, *lines = list(islice(filter(str.strip, _lines(data)), HEAD_ROWS)) or [""]
+    sentences = [line for line in lines if _SENTENCE.match(line)]
+    has_known_headers = fits[mark][0] > 0
+    if not has_known_headers and mark not in header and 2 * len(sentences) > len(lines):
+        return _NO_MARK
+    return mark
 
 
 def _fit(data: bytes, mark: str, names: Collection[str]) -> tuple[int, ...]:

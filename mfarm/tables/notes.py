@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from mfarm.core.errors import counted, listed
+from mfarm.core.terminal import visible
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +64,7 @@ class TableNotes:
         if not self.quiet:
             where = self.source + (f", column {column!r}" if column else "")
             said = f"{where}: {message}" + (f" ({listed(rows)})." if first else ".")
-            log.log(logging.INFO if routine else logging.WARNING, "%s", f"{said} {aside}".strip())
+            log.log(logging.INFO if routine else logging.WARNING, "%s", visible(f"{said} {aside}".strip()))
 
     def add_missing_codes(self, rows: Collection[Any], column: str | None) -> None:
         message = "read a code for “not recorded” as empty in {rows}"

@@ -17,6 +17,7 @@ from mfarm.core.errors import InputError, listed
 from mfarm.tables import limits
 from mfarm.tables.cells import plain
 from mfarm.tables.delimited import read_delimited
+from mfarm.tables.exports import refuse_package_file, restore_cells
 from mfarm.tables.notes import TableNotes
 from mfarm.tables.records import read_arrow, read_json
 from mfarm.tables.settings import ReadingSettings
@@ -53,6 +54,7 @@ def read_table(
     `defaults` are a column map's, which serves one export in any format, so only those that apply are used.
     """
     source, data, names = str(path), read_bytes(path), {plain(name) for name in expected} - {""}
+    refuse_package_file(data, source)
     notes = TableNotes(source)
     given = {name: value for name, value in reading.items() if value}
     options = (defaults.model_dump(include=set(ReadingSettings.model_fields)) if defaults else {}) | given
@@ -76,6 +78,7 @@ def read_table(
         raise InputError(f"{source} is a web page, XML or PDF, not a table. Save it as xlsx or CSV.")
     else:
         cells = read_delimited(data, notes, delimiter=options.get("delimiter"), names=names)
+    restore_cells(cells, notes, options.get("encoding"))
     return Table(source, cells, decimal, notes)
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from mfarm.core.errors import InputError, counted, listed, suggest
 from mfarm.tables.cells import cell_text, plain
+from mfarm.tables.exports import restore_cells
 from mfarm.tables.notes import TableNotes
 
 
@@ -38,7 +39,9 @@ class Table:
         columns = [[cell_text(cell) for cell in column] for _, column in frame.items()]
         cells = pd.DataFrame(dict(enumerate(columns)), index=range(1, len(frame) + 1), dtype=object)
         cells = cells.set_axis([str(name) for name in frame.columns], axis="columns")
-        return cls(source, cells, notes=TableNotes(source))
+        notes = TableNotes(source)
+        restore_cells(cells, notes)
+        return cls(source, cells, notes=notes)
 
     @property
     def short_headers(self) -> list[str]:
@@ -78,8 +81,8 @@ class Table:
         """Raise for the first of the rows marked `bad`, if there are any."""
         if not bad.any():
             return
-        first, *rest = bad.index[bad]
-        value = str(self.cells.at[first, column])
+        first, *rest = bad.index[bad].unique()  # a row of a wide table is there once for each group
+        value = str(self.cells.loc[[first], column].iloc[0])
         shown = "an empty cell" if not value else repr(value if len(value) <= 24 else value[:24] + "…")
         more = f" Also in {counted(len(rest), 'other row')}: {listed(rest)}." if rest else ""
         message = f"{self.source}, row {first}, column {column!r}: {shown} {problem}.{more}"

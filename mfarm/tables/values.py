@@ -3,20 +3,23 @@
 import math
 import re
 from collections.abc import Callable
+from string import ascii_letters
 
 import numpy as np
 import pandas as pd
 
 from mfarm.tables.table import Table
 
+DOT_CODES = (".", "._", *(f".{letter}" for letter in ascii_letters))  # “missing” in SAS and Stata
 # What databases, R, SPSS, pandas and spreadsheets write for an empty cell, or for one that they failed to compute.
-NULLS = (
+NULLS = {
     *("NA", "N/A", "n/a", "N.A.", "n.a.", "NaN", "nan", "NULL", "null", "<NA>", "\\N"),
     *("#N/A", "#NULL!", "#VALUE!", "#DIV/0!", "#REF!", "#NAME?", "#NUM!"),
-)
+    *DOT_CODES,
+}
 _NULLS = {null.lower() for null in NULLS} - {"na", "nan"}  # Na is sodium, and Nan a grandmother
 _SHEET_ERROR = re.compile(r"#[^\W\d]{3,10}(/0)?[!?]")  # in any language, as in #WERT!
-_NO_NUMBER = {"", "na", "n.a", "nan", "none", ".", "-", "--", "–", "—"}
+_NO_NUMBER = {"", "na", "n.a", "nan", "none", "-", "--", "–", "—"}
 _ROUNDED = re.compile(r"[1-9](?:[.,]\d+)?[eE]\+\d\d")
 _ZERO_TAIL = re.compile(r"\d{6}0{6,}|\d{15}0+")  # a spreadsheet shows 6 digits of a long number, and keeps 15
 _YES, _NO = ("yes", "y", "true", "t", "1"), ("no", "n", "false", "f", "0")

@@ -3,11 +3,13 @@
 import json
 import re
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
 from support.imaging import cohort
 
+import mfarm
 from mfarm import subgroups
 
 CODES = "\x1b[31mRED\x1b]0;title\x07\x9b2J"
@@ -69,3 +71,35 @@ def test_a_terminal_still_gets_styles(cli, files, monkeypatch):
 def test_an_audit_that_is_printed_from_python_shows_them_as_text():
     rows = cohort(80).replace("F", CODES)
     assert "\x1b" not in str(subgroups.evaluate(rows.label, rows.prob, rows.sex, resamples=0))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "export named.csv --question question --out out --resamples 100 --permutations 0",
+        "score named.csv --question question --report out/report.html --resamples 100 --permutations 0",
+        "compare answers.csv --by model --out out --resamples 100",
+        "subgroups classify images.csv --by sex --resamples 0 --csv out/groups.csv --report out/report.html",
+    ],
+)
+def test_pages_figures_and_csv_files_hold_them_as_text(cli, files, command):
+    answers = pd.read_csv("answers.csv").query("model == 'm'")
+    answers = answers.assign(case_id=CODES + answers.case_id.astype(str), question=f"q{CODES}\uffff")
+    answers.to_csv("named.csv", index=False)
+    Path("out").mkdir()
+    outcome = cli(*command.split())
+    assert outcome.code == 0, outcome.err
+    written = {path: path.read_text("utf-8") for path in Path("out").iterdir()}
+    assert not re.search("[\x1b\x07\x9b]", "".join([outcome.out, outcome.err, *written.values()]))
+    assert any(SHOWN in text for text in written.values())
+    for path in Path("out").glob("*.svg"):
+        assert ElementTree.parse(path).getroot().tag.endswith("svg")
+
+
+def test_results_errors_and_figures_in_python_show_them_as_text(files):
+    scores = mfarm.score("answers.csv", where={"model": "m"}, resamples=100, permutations=0)
+    with pytest.raises(mfarm.InputError) as refused:
+        mfarm.score("answers.csv", where={"model": "absent"})
+    labels = "".join(text.get_text() for text in mfarm.figure(scores).axes[0].texts)
+    for shown in (repr(scores), scores._repr_html_(), str(refused.value), labels):
+        assert "\x1b" not in shown and r"\x1b[31mRED" in shown

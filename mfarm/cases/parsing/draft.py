@@ -1,5 +1,6 @@
 """Listing the problems of a case file, and drafting a column map for them."""
 
+import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,7 +9,7 @@ import yaml
 
 from mfarm.cases.case import BLOOD_PRESSURE, KNOWN_COLUMNS, NUMERIC_FIELDS, ColumnMap, load_column_map
 from mfarm.cases.parsing.acuity import five_level_names
-from mfarm.cases.parsing.headers import REQUIRED
+from mfarm.cases.parsing.headers import REQUIRED, sentence_columns
 from mfarm.core.config import shipped_names
 from mfarm.core.errors import InputError, counted, listed
 from mfarm.tables.cells import plain
@@ -19,6 +20,7 @@ ReadAttempt = Callable[[ColumnMap, Collection[str]], object]
 
 _MOST_CODES, _LONGEST_CODE = 40, 80  # beyond these, cells are free text and stay out of the map
 _FILL_IN = "FILL IN"
+_AGE_WORD = re.compile(r"(?<![a-z])age", re.IGNORECASE)
 _COST_OF_IGNORING = {
     "case_id": "rows are numbered, and a row that is there twice counts twice",
     "patient_id": "each visit counts as another patient",
@@ -42,21 +44,32 @@ class UnreadableCasesError(InputError):
 
 
 def diagnose(
-    table: Table, column_map: ColumnMap, attempt: ReadAttempt, *, labels: Collection[str]
+    table: Table,
+    column_map: ColumnMap,
+    attempt: ReadAttempt,
+    *,
+    labels: Collection[str],
+    fields: Collection[str],
 ) -> InputError:
     """The error that gives each field's first problem. `labels` are our names for the table's label columns."""
     draft = _Draft(table, column_map.model_dump(mode="json"), labels)
     problems: list[str] = []
     faulty: set[str] = set()
+    vignette: dict[str, str] = {}
     while True:
         columns = {name: header for name, header in column_map.columns.items() if name not in faulty}
         try:
-            attempt(column_map.model_copy(update={"columns": columns}), faulty)
+            attempt(column_map.model_copy(update={"columns": columns | vignette}), faulty)
             break
         except ColumnError as error:
             name = error.meaning.removeprefix("the unit of ")
             if name in faulty:
                 break
+            if "vignette" in fields and not vignette and (headers := _vignettes(table, column_map, error)):
+                vignette = {"vignette": headers[0]}
+                draft.add_vignette(headers)
+                problems.append(str(error))
+                continue
             faulty.add(name)
             codes = _codes(table, error, labels)
             draft.add(error, codes)
@@ -71,6 +84,17 @@ def diagnose(
             )
     is_changed = draft.map != column_map.model_dump(mode="json")
     return UnreadableCasesError(problems, draft.as_yaml() if is_changed else "")
+
+
+def _vignettes(table: Table, column_map: ColumnMap, error: ColumnError) -> list[str]:
+    """The columns of sentences that could stand in for a required column which the table lacks."""
+    if error.column is not None or error.meaning not in set(REQUIRED) - column_map.columns.keys():
+        return []
+    has_unknown_age = error.meaning == "age" and any(map(_AGE_WORD.search, table.cells.columns))
+    if has_unknown_age or _fitting_maps(table):
+        return []
+    ignored = set(map(plain, column_map.ignore))
+    return [header for header in sentence_columns(table) if plain(header) not in ignored]
 
 
 def _codes(table: Table, error: ColumnError, labels: Collection[str]) -> list[str]:
@@ -118,6 +142,20 @@ class _Draft:
             self.remarks.append(f"{name} is ignored, so {cost}.")
         else:
             self.unsolved.append(name)
+
+    def add_vignette(self, headers: list[str]) -> None:
+        if len(headers) == 1:
+            self.map["columns"]["vignette"] = headers[0]
+            self.remarks.append(
+                f"vignette: check that {headers[0]!r} holds each whole case, and not its answer."
+            )
+        else:
+            self.map["columns"]["vignette"] = _FILL_IN
+            choices = listed(map(repr, headers), between=" or ")
+            self.remarks.append(
+                f"vignette: put the column of whole cases, {choices}, in place of {_FILL_IN}."
+            )
+            self.unsolved.append("vignette")
 
     def as_yaml(self) -> str:
         if self.unsolved:

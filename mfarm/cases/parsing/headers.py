@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from mfarm.cases.case import BLOOD_PRESSURE, KNOWN_COLUMNS, NUMERIC_FIELDS
+from mfarm.cases.case import BLOOD_PRESSURE, KNOWN_COLUMNS, NUMERIC_FIELDS, TEXT_FIELDS
 from mfarm.core.errors import InputError, listed, suggest, unknown
 from mfarm.tables.cells import plain
 from mfarm.tables.table import ColumnError, Table
@@ -93,14 +93,33 @@ def match_columns(table: Table, wanted: Sequence[str], named: Mapping[str, str])
     absent = [name for name in needed if name in wanted and name not in columns]
     if absent and not columns and any(re.fullmatch(r"[\d.,]+", header) for header in table.cells.columns):
         raise InputError(f"{table.source} seems to have no header row. Add one that names {listed(absent)}.")
+    if absent and all(map(is_sentence, table.cells.columns)):
+        raise InputError(f"{table.source} seems to have no header row. Add a first line that says vignette.")
     if absent:
         hint = " If that is several columns, pass --delimiter." if table.cells.shape[1] == 1 else ""
+        if "vignette" in wanted:
+            hint += " A column that holds each whole case as free text is named vignette."
         raise ColumnError(
             f"{table.source} has no column for {absent[0]}. "
             f"It has {listed(table.short_headers, most=30)}. Rename one, or give a map with --columns.{hint}",
             meaning=absent[0],
         )
     return columns
+
+
+def sentence_columns(table: Table) -> list[str]:
+    """The columns that may hold whole cases. In a wide table, a known field such as `history` does not."""
+    is_narrow = table.cells.shape[1] <= 3
+    return [
+        str(header)
+        for header, cells in table.cells.items()
+        if cells.map(is_sentence).mean() >= 0.5
+        and (is_narrow or not any(_means(str(header), name) for name in TEXT_FIELDS))
+    ]
+
+
+def is_sentence(text: str) -> bool:
+    return len(text.split()) >= 5
 
 
 def _match(table: Table, wanted: Sequence[str], named: Mapping[str, str]) -> dict[str, str]:

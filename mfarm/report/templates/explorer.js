@@ -1,6 +1,9 @@
 // The list of flips and the view of one case. Text only ever enters the page as text nodes.
 const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("explorer-data").textContent);
+const CONTROL = /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202d\u202e]/g;
+const spelt = (code) => (code > "\xff" ? "\\u" : "\\x") + code.charCodeAt(0).toString(16).padStart(2, "0");
+const visible = (_, value) => typeof value === "string" ? value.replace(CONTROL, spelt) : value;
+const data = JSON.parse(byId("explorer-data").textContent, visible);
 const PAGE = 10, GROUPS = data.groups.length, TIERS = data.tiers.length;
 const groupOf = (cell) => cell % GROUPS;
 const tierOf = (cell) => Math.floor(cell / GROUPS) % TIERS;

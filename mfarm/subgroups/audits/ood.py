@@ -21,6 +21,7 @@ from mfarm.subgroups.settings import OodSettings
 from mfarm.subgroups.stats.bootstrap import Subset
 from mfarm.subgroups.stats.estimators import Bools, Means, auc_of
 from mfarm.subgroups.stats.statistic import average
+from mfarm.tables.values import DOT_CODES
 
 MEAN, INSIDE = "mean of the sets", "in distribution"
 _DATASETS = ("dataset", "source", "set", "domain")
@@ -35,7 +36,7 @@ def ood_table(path: Path, settings: OodSettings) -> Audit:
     if column is None:
         raise whole.missing_column("of data set names", "dataset", fix="Name it with --dataset. ")
     sets = column.text().to_numpy()
-    column.refuse(sets == "", "names no data set")
+    column.refuse(np.isin(sets, ["", *DOT_CODES]), "names no data set")
     spellings = {class_key(name): name for name in reversed(pd.unique(sets))}
     column.refuse(~np.isin(sets, list(spellings.values())), "is an earlier data set's name, spelt otherwise")
     reserved = np.isin(sets, [MEAN, INSIDE]) & (sets != settings.in_distribution)

@@ -107,7 +107,7 @@ def zero_shot(source: Path, settings: ZeroShotSettings) -> ZeroShotRecord:
         )
         for name, (file_vectors, file_ids) in ({EMBEDDINGS: (vectors, ids)} | embedded).items():
             write_embeddings(out / name, file_vectors, file_ids, header)
-        write_csv(pd.DataFrame({header: ids} | scores), out / PREDICTIONS)
+        write_csv(pd.DataFrame({header: ids} | scores), out / PREDICTIONS, exact=True)
         write_text(out / RECORD, json.dumps(record.model_dump(), indent=1) + "\n")
     return record
 

@@ -15,7 +15,7 @@ from mfarm.disparity.series import Floats
 from mfarm.subgroups.results import AuditNotes
 from mfarm.tables.cells import plain
 from mfarm.tables.table import Table
-from mfarm.tables.values import read_numbers
+from mfarm.tables.values import NULLS, read_numbers
 
 PATHS = ("path", "image path", "image", "file path", "file name", "file")
 IDS = ("image index", "image id", "dicom id", "sample id", *PATHS, "id", "report id", "study id", "case id")
@@ -142,7 +142,7 @@ def _keys(sides: Sequence[TableRows], other: Table, named: str | None) -> tuple[
 
 
 def _places(keys: "pd.Series[str]", other_keys: "pd.Series[str]") -> Codes:
-    first = np.flatnonzero(~other_keys.duplicated() & (other_keys != ""))
+    first = np.flatnonzero(~other_keys.duplicated() & ~other_keys.isin(["", *NULLS]))
     return np.asarray(np.append(first, -1)[pd.Index(other_keys.iloc[first]).get_indexer(pd.Index(keys))])
 
 
