@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice, pairwise, zip_longest
 from pathlib import Path
 from typing import Any
@@ -125,15 +125,25 @@ class Plan:
     def example(self) -> dict[str, Any] | None:
         """A prompt that may be shown to anyone, since its case is a built-in one."""
         path = BUILTIN / f"{self.task.config.builtin_cases or 'triage'}.csv"
+        cues = self.task.variant_set
+        if (case := _first_case(path, tuple(self.task.fields()), tuple(cues.columns))) is None:
+            return None
         try:
-            cues = self.task.variant_set
-            case = read_cases(path, fields=self.task.fields(), column_map=ColumnMap(), cues=cues.columns)[0]
             case = cues.with_draws(case, self.settings.seed)
             question = [q for q in self.renderer.questions(case) if q.arm == DEMOGRAPHIC_ARM][-1]
         except InputError:  # a user's template may need what no built-in case has
             return None
         names = {"case_id": question.case_id, "tier": question.tier, "variant": question.variant}
         return names | {"messages": question.prompt.to_chat()}
+
+
+@cache
+def _first_case(builtin: Path, fields: tuple[str, ...], cues: tuple[str, ...]) -> Case | None:
+    """Kept, since each run of a sweep shows the same one, and reading it means reading them all."""
+    try:
+        return read_cases(builtin, fields=fields, column_map=ColumnMap(), cues=cues)[0]
+    except InputError:  # a user's task may need a column that no built-in case has
+        return None
 
 
 def plan_for(**options: Any) -> Plan:
@@ -183,18 +193,47 @@ def _read_pool(
     path = settings.cases or _builtin_file(task)
     shipped_name = task.config.builtin_cases if str(settings.task) in shipped_names("tasks") else None
     fields, yes_acuity = task.fields(), task.config.yes_acuity
-    cases = read_cases(
-        table or path,
-        fields=fields,
-        column_map=column_map,
-        yes_acuity=yes_acuity,
-        outcomes=task.outcomes,
-        task=shipped_name,
-        cues=task.variant_set.columns,
-        notes=notes,
-        **reading,
-    )
+    if settings.cases is None:
+        outcomes, cues = tuple(task.outcomes.items()), tuple(task.variant_set.columns)
+        cases, found = _read_builtin(path, tuple(fields), yes_acuity, outcomes, shipped_name, cues)
+        notes += found
+    else:
+        cases = read_cases(
+            table or path,
+            fields=fields,
+            column_map=column_map,
+            yes_acuity=yes_acuity,
+            outcomes=task.outcomes,
+            task=shipped_name,
+            cues=task.variant_set.columns,
+            notes=notes,
+            **reading,
+        )
     return [with_record(task.variant_set.with_draws(case, settings.seed)) for case in cases]
+
+
+@cache
+def _read_builtin(
+    path: Path,
+    fields: tuple[str, ...],
+    yes_acuity: tuple[int, ...],
+    outcomes: tuple[tuple[str, Outcome], ...],
+    task: str | None,
+    cues: tuple[str, ...],
+) -> tuple[list[Case], list[TableNote]]:
+    """Kept for the next run of a sweep. A user's file is not, since it can change."""
+    notes: list[TableNote] = []
+    cases = read_cases(
+        path,
+        fields=fields,
+        column_map=ColumnMap(),
+        yes_acuity=yes_acuity,
+        outcomes=dict(outcomes),
+        task=task,
+        cues=cues,
+        notes=notes,
+    )
+    return cases, notes
 
 
 def _screen_for(task: Task, settings: PromptSettings) -> Screen:
