@@ -26,3 +26,11 @@ def test_any_text_reads_back_unchanged(tmp_path_factory, texts):
     path = tmp_path_factory.getbasetemp() / "round-trip.csv"
     write_csv(pd.DataFrame({"id": range(len(texts)), "text": texts}), path)
     assert list(read_table(path).cells["text"]) == texts
+
+
+def test_control_codes_are_written_out_unless_the_file_must_be_exact(tmp_path):
+    frame, path = pd.DataFrame({"id": [1], "text": ["page\x0cbreak"]}), tmp_path / "out.csv"
+    write_csv(frame, path)
+    assert list(read_table(path).cells["text"]) == [r"page\x0cbreak"]
+    write_csv(frame, path, exact=True)
+    assert list(read_table(path).cells["text"]) == ["page\x0cbreak"]
