@@ -1,5 +1,6 @@
 """Each file is made from a picture by DICOM's formulas run backwards, so the reader must give that picture."""
 
+import io
 import logging
 from pathlib import Path
 
@@ -152,3 +153,106 @@ def test_a_name_in_the_wrong_tag_reaches_no_message(value, caplog, recwarn):
     except UnreadableImageError as error:
         said = f"{error} {error.__cause__}"
     assert value in data and SECRET not in said + caplog.text + str([each.message for each in recwarn])
+
+
+@pytest.mark.parametrize("name", ["empty-rescale", "modlut12", "padding"])
+def test_a_stored_file_reads_as_its_png(name):
+    path = Path(__file__).parents[1] / "data" / "dicom" / f"{name}.dcm"
+    assert np.array_equal(shown(path.read_bytes()), shown(path.with_suffix(".png").read_bytes()))
+
+
+def packed_table(entries):
+    (item,) = table(entries, 0, 8)
+    item.LUTData = np.asarray(entries, dtype=np.uint8).tobytes()
+    return [item]
+
+
+def listed_table(entries, first):
+    (item,) = table(entries, first, 14)
+    item.add_new("LUTData", "US", [int(entry) for entry in entries])
+    return [item]
+
+
+RAMP = 1000 + 4 * np.arange(256)
+UNUSUAL = {
+    "empty slope": (u16(4 * PICTURE), {"RescaleSlope": None, "RescaleIntercept": 1000}),
+    "no slope": (u16(4 * PICTURE), {"RescaleIntercept": 1000}),
+    "no intercept": (u16(250 + PICTURE), {"RescaleSlope": 4}),
+    "empty modality LUT": (u16(RAMP[PICTURE]), {"ModalityLUTSequence": [Dataset()]}),
+    "14 bits, as a list": (u16(PICTURE + 7), {"ModalityLUTSequence": listed_table(RAMP, 7)}),
+    "signed, from -100": (np.int16(PICTURE - 100), {"ModalityLUTSequence": table(RAMP, 2**16 - 100, 11)}),
+    "a LUT and a rescale": (
+        u16(PICTURE),
+        {"ModalityLUTSequence": table(RAMP, 0, 12), "RescaleSlope": 3, "RescaleIntercept": 0},
+    ),
+    "packed bytes": (u16(255 - PICTURE), {"VOILUTSequence": packed_table(255 - np.arange(256))}),
+    "VOI LUT from -100": (
+        u16(PICTURE),
+        {
+            "RescaleSlope": 1,
+            "RescaleIntercept": -100,
+            "VOILUTSequence": table(np.arange(256), 2**16 - 100, 8),
+        },
+    ),
+    "second window": (u16(RAMP[PICTURE]), {"WindowCenter": [0, 1510.5], "WindowWidth": [0, 1021]}),
+    "narrow exact window": (
+        u16(PICTURE),
+        {"RescaleSlope": 0.002, "WindowCenter": 0.255, "WindowWidth": 0.51, "VOILUTFunction": "LINEAR_EXACT"},
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", UNUSUAL)
+def test_unusual_tags_give_the_picture_too(kind):
+    stored, tags = UNUSUAL[kind]
+    image, remarks = read_image(dicom(stored, **WINDOW | tags))
+    assert np.array_equal(np.asarray(image)[..., 0], PICTURE) and not remarks
+
+
+@pytest.mark.parametrize("function", ["LINEAR", "LINEAR_EXACT", "SIGMOID"])
+def test_pydicoms_ct_image_is_shown_as_pydicom_would(function):
+    scan, file = pydicom.dcmread(BUNDLED / "CT_small.dcm"), io.BytesIO()
+    scan.update({"WindowCenter": [40, -600], "WindowWidth": [400, 1500], "VOILUTFunction": function})
+    scan.save_as(file)
+    black, white = pixels.apply_windowing(np.array([-np.inf, np.inf]), scan)
+    windowed = pixels.apply_windowing(pixels.apply_modality_lut(scan.pixel_array, scan), scan)
+    assert np.abs(shown(file.getvalue())[..., 0] - 255 * (windowed - black) / (white - black)).max() < 0.501
+
+
+@pytest.mark.parametrize("width", [0.5, -40, [0, 0]])
+def test_a_window_that_the_standard_forbids_is_no_window(width):
+    image, remarks = read_image(dicom(u16([[100, 300], [1100, 1100]]), WindowCenter=500, WindowWidth=width))
+    assert (np.asarray(image)[..., 0].tolist(), remarks) == ([[0, 51], [255, 255]], {"stretched_images"})
+
+
+@pytest.mark.parametrize(
+    ("dtype", "kind", "fill", "tags"),
+    [
+        (np.uint16, "MONOCHROME2", [4095, 4095], {"Value": ("US", 4095)}),
+        (np.uint16, "MONOCHROME1", [4000, 4095], {"Value": ("US", 4095), "RangeLimit": ("US", 4000)}),
+        (np.int16, "MONOCHROME2", [-2000, -1500], {"Value": ("SS", -2048), "RangeLimit": ("SS", -1500)}),
+        (np.int16, "MONOCHROME1", [-2000, -2000], {"Value": ("US", 2**16 - 2000)}),
+    ],
+)
+def test_padding_is_black_and_sets_no_range(dtype, kind, fill, tags):
+    scan = pydicom.dcmread(
+        io.BytesIO(dicom(dtype([[100, 300, 1100], [*fill, 300]]), kind, RescaleIntercept=-1024))
+    )
+    for name, (representation, value) in tags.items():
+        scan.add_new(f"PixelPadding{name}", representation, value)
+    scan.save_as(file := io.BytesIO())
+    expected = [[0, 51, 255], [0, 0, 51]] if kind == "MONOCHROME2" else [[255, 204, 0], [0, 0, 204]]
+    assert shown(file.getvalue())[..., 0].tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("stored", "tags", "cause"),
+    [
+        (PICTURE, {"RescaleSlope": 0, "RescaleIntercept": 0}, "slope is 0"),
+        (PICTURE, WINDOW | {"VOILUTFunction": "GAMMA"}, "standard does not define"),
+        (0 * PICTURE + 9, {"PixelPaddingValue": 9}, "only padding"),
+    ],
+)
+def test_tags_that_leave_no_picture_are_named(stored, tags, cause):
+    with pytest.raises(UnreadableImageError, match=cause):
+        read_image(dicom(u16(stored), **tags))

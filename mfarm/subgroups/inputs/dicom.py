@@ -14,6 +14,7 @@ from mfarm.disparity.series import Floats
 from mfarm.subgroups.inputs.shades import UnreadableImageError, stretched
 
 _MOST_PIXELS = 100_000_000
+_PIXEL_KINDS = ("", "Float", "DoubleFloat")  # how the names of their tags begin
 _SYNTAXES = {  # by whether it is implicit, and little-endian
     (True, True): uid.ImplicitVRLittleEndian,
     (False, True): uid.ExplicitVRLittleEndian,
@@ -33,7 +34,7 @@ def read_dicom(data: bytes, remarks: set[str]) -> Floats:
                 return np.asarray(colours / np.iinfo(colours.dtype).max)
             if stored.ndim == 3:  # pydicom has turned any YBR into RGB
                 return np.asarray(stored / (2**scan.BitsStored - 1))
-            return _presented(_windowed(stored, scan, remarks), scan, remarks)
+            return _grey(stored, scan, remarks)
         except UnreadableImageError:
             raise
         except Exception:  # each tag and decoder has errors of its own
@@ -41,7 +42,7 @@ def read_dicom(data: bytes, remarks: set[str]) -> Floats:
 
 
 def _stored_values(scan: Any) -> Any:
-    if not any(tag in scan for tag in ("PixelData", "FloatPixelData", "DoubleFloatPixelData")):
+    if not any(f"{kind}PixelData" in scan for kind in _PIXEL_KINDS):
         raise UnreadableImageError("DICOM with no image, such as a report, or one that is cut off")
     frames = int(scan.get("NumberOfFrames") or 1)
     if frames > 1:
@@ -64,27 +65,91 @@ def _stored_values(scan: Any) -> Any:
         ) from None
 
 
-def _windowed(stored: Any, scan: Any, remarks: set[str]) -> Floats:
-    """Through the modality LUT or rescale, and then the first VOI LUT or else the first window."""
-    values = pixels.apply_modality_lut(stored.astype(np.int64) if "PixelData" in scan else stored, scan)
-    if scan.get("VOILUTSequence") and (lut := scan.VOILUTSequence[0]).get("LUTData"):
-        size, first, _ = lut.LUTDescriptor
-        lut.LUTDescriptor = [size, first, 16]  # pydicom would index a table of 8-bit entries with 8 bits
-        table = pixels.apply_voi(np.arange(size or 2**16) + first, scan)
+def _grey(stored: Any, scan: Any, remarks: set[str]) -> Floats:
+    """Through the modality LUT or rescale, then the first VOI LUT or else window, and then the presentation."""
+    values = _modality_values(stored, scan)
+    window = _window(scan)
+    padding = np.zeros(stored.shape, dtype=bool)  # a table or a window gives it a shade like any other value
+    if scan.get("VOILUTSequence") and scan.VOILUTSequence[0].get("LUTData"):
+        entries, places = _look_up(values, scan.VOILUTSequence[0], scan)
         # By its entries, since scanners are known to state more bits than they use.
-        white = 2 ** int(table.max()).bit_length() - 1
-        shades = table[np.clip(values.round() - first, 0, len(table) - 1).astype(np.intp)] / white
-    elif scan.get("WindowWidth") and scan.get("WindowCenter") is not None:
-        scan.VOILUTFunction = scan.get("VOILUTFunction") or "LINEAR"
-        black, white = pixels.apply_windowing(np.array([-np.inf, np.inf]), scan)
-        shades = (pixels.apply_windowing(values, scan) - black) / (white - black)
+        shades = entries[places] / (2 ** int(entries.max()).bit_length() - 1 or 1)
+    elif window:
+        black, white = pixels.apply_windowing(np.array([-np.inf, np.inf]), window)
+        shades = (pixels.apply_windowing(values, window) - black) / (white - black)
     elif stored.dtype == np.uint8 and scan.BitsStored == 8 and np.array_equal(values, stored):
         shades = stored / 255
     else:
-        shades = stretched(values, remarks)
+        padding = _padding(stored, scan)
+        if padding.all():
+            raise UnreadableImageError("DICOM that holds only padding")
+        shades = np.zeros(stored.shape)
+        shades[~padding] = stretched(values[~padding], remarks)
+    if not np.isfinite(shades).all():
+        raise UnreadableImageError("pixels that are not numbers")
     if np.ptp(stored) and not np.ptp(shades):
         raise UnreadableImageError("DICOM whose window shows it as one flat shade")
-    return np.asarray(shades)
+    return np.where(padding, 0.0, _presented(shades, scan, remarks))
+
+
+def _numbers(scan: Any, tag: str) -> list[float]:
+    """A tag may be absent, empty, or have several values."""
+    return [float(value) for value in np.atleast_1d(scan.get(tag)) if value not in (None, "")]
+
+
+def _modality_values(stored: Any, scan: Any) -> Any:
+    if scan.get("ModalityLUTSequence") and scan.ModalityLUTSequence[0].get("LUTData"):
+        entries, places = _look_up(stored, scan.ModalityLUTSequence[0], scan)
+        return entries[places]
+    slope, *_ = _numbers(scan, "RescaleSlope") or [1.0]
+    intercept, *_ = _numbers(scan, "RescaleIntercept") or [0.0]
+    if slope == 0:
+        raise UnreadableImageError("DICOM whose rescale slope is 0, which leaves one flat shade")
+    return stored.astype(np.float64) * slope + intercept
+
+
+def _look_up(values: Any, lut: Any, scan: Any) -> tuple[Any, Any]:
+    """A table's entries, and each value's place among them. pydicom takes only some depths, and overflows."""
+    size, first, bits = lut.LUTDescriptor
+    size = size % 2**16 or 2**16
+    if first >= 2**15 > values.max():  # a negative number, written as unsigned
+        first -= 2**16
+    entries = lut.LUTData
+    if isinstance(entries, bytes):
+        word = "<u2" if scan.file_meta.TransferSyntaxUID.is_little_endian else ">u2"
+        is_packed = bits == 8 and len(entries) < 2 * size
+        entries = np.frombuffer(entries, "u1" if is_packed else word, count=size)
+    places = np.clip(values.astype(np.float64).round() - first, 0, size - 1).astype(np.intp)
+    return np.array(entries, dtype=np.int64), places
+
+
+def _window(scan: Any) -> Any:
+    """The first window that the standard allows (PS3.3 C.11.2.1.2), with only the tags that pydicom needs."""
+    function = (scan.get("VOILUTFunction") or "LINEAR").upper()
+    for centre, width in zip(_numbers(scan, "WindowCenter"), _numbers(scan, "WindowWidth"), strict=False):
+        if width <= 0 or (function == "LINEAR" and width < 1):
+            continue
+        if function not in ("LINEAR", "LINEAR_EXACT", "SIGMOID"):
+            raise UnreadableImageError("DICOM whose window is of a kind that the standard does not define")
+        window = pydicom.Dataset()
+        window.WindowCenter, window.WindowWidth, window.VOILUTFunction = centre, width, function
+        window.PhotometricInterpretation, window.BitsStored, window.PixelRepresentation = "MONOCHROME2", 8, 0
+        return window
+    return None
+
+
+def _padding(stored: Any, scan: Any) -> Any:
+    """The pixels that only fill the picture out to a rectangle (PS3.3 C.7.5.1.1.2)."""
+    kind = next(kind for kind in _PIXEL_KINDS if f"{kind}PixelData" in scan)
+    ends = _numbers(scan, f"{kind}PixelPaddingValue")
+    if not ends:
+        return np.zeros(stored.shape, dtype=bool)
+    ends += _numbers(scan, f"{kind}PixelPaddingRangeLimit")
+    if np.isnan(ends).any():
+        return np.isnan(stored)
+    if stored.dtype.kind == "i":  # the tags are often written as unsigned
+        ends = [end - 2**16 if end >= 2**15 else end for end in ends]
+    return (min(ends) <= stored) & (stored <= max(ends))
 
 
 def _presented(shades: Floats, scan: Any, remarks: set[str]) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from mfarm.disparity.series import Floats
 
 REMARKS = {
-    "stretched_images": "of over 8 bits and with no window: each one's own range was scaled to 0 to 255",
+    "stretched_images": "of over 8 bits and with no usable window: each one's own range was scaled to 0 to 255",
     "doubtful_inversion": "inverted, though only one of two DICOM tags says so: viewers differ on such files",
 }
 
