@@ -3,12 +3,14 @@
 import json
 import logging
 from dataclasses import dataclass
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from mfarm.backends.local import adapter_tokenizer
 from mfarm.backends.local.hub import Checkpoint, causes, explained_errors
-from mfarm.core.errors import InputError, missing_extra
+from mfarm.core.errors import InputError, listed, missing_extra
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +34,38 @@ class Adapter:
             f"The adapter {self.name} does not fit {model}: {reason}. Give the model that it was trained on"
             f"{f' ({base})' if base else ''}, or save the adapter again with peft's save_pretrained."
         )
+
+    def vocabulary_size(self, model: Any) -> int:
+        """That of the embeddings that it was trained with. Refuses it if it has lost some that it needs."""
+        layers = model.get_input_embeddings(), model.get_output_embeddings()
+        size: int = layers[0].weight.shape[0]
+        paths = [f"base_model.model.{path}" for path, layer in model.named_modules() if layer in layers]
+        saved = [self._saved_rows(path) for path in paths]
+        wanted = next(filter(None, saved), size)
+        # Resizing leaves new rows random, unless the adapter replaces them.
+        is_tied = layers[0].weight is layers[1].weight and not self.config.get("modules_to_save")
+        is_whole = wanted == size or is_tied or saved == [wanted] * len(paths)
+        adapted = {self.shapes.get(f"{path}.lora_embedding_A", (wanted,))[-1] for path in paths}
+        adapted |= {self.shapes.get(f"{path}.lora_B.weight", (wanted,))[0] for path in paths}
+        if (
+            not is_whole
+            or adapted != {wanted}
+            or adapter_tokenizer.needs_tokens(self.folder, first_id=wanted)
+        ):
+            raise InputError(
+                f"The adapter {self.name} was trained with {self.new_tokens(size)}, and lacks the resized embeddings. "
+                "Save it again with save_embedding_layers=True, or give the resized model as the model."
+            )
+        return wanted
+
+    def _saved_rows(self, path: str) -> int | None:
+        keys = (f"{path}{inside}.weight" for inside in ("", ".base_layer", ".token_adapter.base_layer"))
+        return next((self.shapes[key][0] for key in keys if key in self.shapes), None)
+
+    def new_tokens(self, first_id: int) -> str:
+        """In words, those that a model with so many embeddings does not have."""
+        tokens = [repr(token["content"]) for token in adapter_tokenizer.added_tokens(self.folder, first_id)]
+        return f"added tokens ({listed(tokens, most=5)})" if tokens else "a vocabulary of another size"
 
 
 def pinned_adapter(name: str) -> str:
@@ -68,10 +102,43 @@ def tuning_record(name: str) -> Path | None:
     if Path(name).is_absolute():
         path = Path(name, RECORD)
         return path if path.is_file() else None
+    return _fetch_if_there(name, RECORD)
+
+
+def tokenizer_folder(name: str) -> Path | None:
+    """The adapter's folder, if a tokenizer or a chat template was saved in it."""
+    folder = Path(name)
+    if not (folder.is_dir() or folder.is_absolute()):
+        folder = _download_tokenizer(pinned_adapter(name))
+    return folder if any((folder / file).is_file() for file in adapter_tokenizer.FILES) else None
+
+
+@cache
+def _download_tokenizer(pinned: str) -> Path:
+    from huggingface_hub import try_to_load_from_cache
+
+    repository, _, commit = pinned.partition("@")
+    unknown = []
+    for file in adapter_tokenizer.FILES:
+        # The cache also remembers the files that a commit does not have.
+        if try_to_load_from_cache(repository, file, revision=commit) is None:
+            _fetch_if_there(pinned, file)
+        if try_to_load_from_cache(repository, file, revision=commit) is None:
+            unknown.append(file)
+    if {"chat_template.jinja", "tokenizer_config.json"} <= set(unknown):
+        log.warning(
+            "The hub did not say whether the adapter %s has its own chat template, so the model's is used. If it has "
+            "one, connect to the hub, or give a folder with all its files.",
+            repository,
+        )
+    return _fetch(pinned, CONFIG).parent
+
+
+def _fetch_if_there(name: str, file: str) -> Path | None:
     from huggingface_hub.errors import EntryNotFoundError
 
     try:
-        return _fetch(name, RECORD)
+        return _fetch(name, file)
     except InputError as error:
         if any(isinstance(cause, EntryNotFoundError) for cause in causes(error)):
             return None
@@ -80,7 +147,7 @@ def tuning_record(name: str) -> Path | None:
 
 def _download(name: str) -> Path:
     pinned = pinned_adapter(name)
-    _fetch(pinned, CONFIG)
+    _download_tokenizer(pinned)
     return _fetch(pinned, WEIGHTS).parent
 
 

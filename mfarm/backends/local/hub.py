@@ -12,6 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from mfarm.backends.local import adapter_tokenizer
 from mfarm.backends.local.chat import ChatEncoder
 from mfarm.core.errors import InputError, MfarmError
 
@@ -61,7 +62,13 @@ class OpenedModel:
             return self.auto_class.from_config(copy.deepcopy(self.config), trust_remote_code=False)
 
 
-def open_model(source: Checkpoint, *, quantize: bool = False, max_tokens: int | None = None) -> OpenedModel:
+def open_model(
+    source: Checkpoint,
+    *,
+    quantize: bool = False,
+    max_tokens: int | None = None,
+    tokenizer_folder: Path | None = None,
+) -> OpenedModel:
     """Everything about a model but its weights. Code that comes with a model is never run."""
     from transformers import AutoConfig
 
@@ -71,7 +78,10 @@ def open_model(source: Checkpoint, *, quantize: bool = False, max_tokens: int | 
         _require_causal(source, config)
         context = getattr(config.get_text_config(), "max_position_embeddings", None)
         limit = context if isinstance(context, int) and context > 0 else None
-        encoder = ChatEncoder(_tokenizer(source, revision), context=limit, max_tokens=max_tokens)
+        tokenizer = _tokenizer(source, revision)
+        if tokenizer_folder:
+            tokenizer = _adapters_tokenizer(tokenizer_folder, tokenizer)
+        encoder = ChatEncoder(tokenizer, context=limit, max_tokens=max_tokens)
         opened = OpenedModel(config, encoder, revision)
     if quantize and opened.quantized:
         raise InputError(
@@ -142,6 +152,20 @@ def _tokenizer(source: Checkpoint, revision: str | None) -> Any:
         tokenizer = PreTrainedTokenizerFast.from_pretrained(source.model, **options)
     if len(tokenizer) <= len(tokenizer.added_tokens_decoder):
         raise InputError(_no_tokenizer(source))
+    return tokenizer
+
+
+def _adapters_tokenizer(folder: Path, base: Any) -> Any:
+    """What the adapter was not saved with is the base model's."""
+    source, tokenizer = Checkpoint(str(folder)), base
+    with explained_errors(source):
+        if adapter_tokenizer.has_vocabulary(folder):
+            tokenizer = _tokenizer(source, None)
+            tokenizer.chat_template = tokenizer.chat_template or base.chat_template
+        adapter_tokenizer.apply_settings(tokenizer, folder)
+    log.info(
+        "The adapter was saved with a tokenizer or a chat template, which is used in place of the model's."
+    )
     return tokenizer
 
 

@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, JsonValue, PositiveInt
 
 from mfarm.backends.guard import Destination, Guard
 from mfarm.backends.local import hub
-from mfarm.backends.local.adapters import pinned_adapter, tuning_record
+from mfarm.backends.local.adapters import pinned_adapter, tokenizer_folder, tuning_record
 from mfarm.backends.local.driver import warn_of_unusable_gpu
 from mfarm.backends.protocol import Abilities, Backend, ModelSettings
 from mfarm.core.errors import InputError, missing_extra, unknown
@@ -91,7 +91,10 @@ class LocalSettings(ModelSettings):
     def open(self) -> hub.OpenedModel:
         """Everything about the model but its weights."""
         max_tokens = self.max_tokens if self.samples else None
-        return hub.open_model(self.checkpoint, quantize=bool(self.quantization), max_tokens=max_tokens)
+        folder = tokenizer_folder(self.adapter) if self.adapter else None
+        return hub.open_model(
+            self.checkpoint, quantize=bool(self.quantization), max_tokens=max_tokens, tokenizer_folder=folder
+        )
 
     def engine(self) -> str:
         """vLLM where it is installed and has a GPU, unless a setting needs transformers."""
@@ -142,6 +145,9 @@ class LocalSettings(ModelSettings):
         files = {"model": hub.folder_digest(self.model) or self.model}
         if self.adapter:
             files["adapter"] = hub.folder_digest(self.adapter) or pinned_adapter(self.adapter)
+            # Earlier releases asked such an adapter with the model's template, so their answers are another's.
+            if tokenizer_folder(self.adapter):
+                files["adapter_tokenizer"] = "used"
         return {**still_open, "engine_options": options, **chosen, **files}
 
     def pins(self, identity: Mapping[str, Any]) -> dict[str, str]:

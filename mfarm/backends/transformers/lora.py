@@ -12,10 +12,14 @@ from mfarm.backends.transformers.weights import is_out_of_memory
 from mfarm.core.errors import listed
 
 _PEFT: Any = peft
+_WRAPPERS = (".modules_to_save", ".original_module", ".token_adapter")
 
 
 def apply_adapter(model: Any, adapter: Adapter, *, name: str) -> Any:
     """Returns a plain transformers model, with the adapter merged in or inside its layers."""
+    size = adapter.vocabulary_size(model)
+    if size != model.get_input_embeddings().weight.shape[0]:
+        model.resize_token_embeddings(size, mean_resizing=False)  # the adapter then replaces every row
     embeddings = _embeddings(model)
     wrapped = _wrap(model, adapter, name=name)
     # Merging would round the update away in fewer bits, and write it to both of two tied embeddings.
@@ -42,9 +46,12 @@ def _wrap(model: Any, adapter: Adapter, *, name: str) -> Any:
             raise
         reason = "its weights have other shapes" if "size mismatch" in str(error) else first_line(error)
         raise adapter.misfit(name, reason) from error
+    # With resized embeddings, peft saves a second copy of what these wrappers hold, and never loads it.
+    wrappers = tuple(f"{path}." for path, _ in wrapped.named_modules() if path.endswith(_WRAPPERS))
+    unexpected = [key for key in report.unexpected_keys if not key.startswith(wrappers)]
     # peft carries on without these, and the answers would be partly or wholly the base model's.
-    if report.unexpected_keys:
-        raise adapter.misfit(name, f"there is no place for {listed(report.unexpected_keys, most=1)}")
+    if unexpected:
+        raise adapter.misfit(name, f"there is no place for {listed(unexpected, most=1)}")
     if report.missing_keys:
         raise adapter.misfit(name, f"it lacks {listed(report.missing_keys, most=1)}")
     return wrapped

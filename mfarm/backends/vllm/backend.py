@@ -129,10 +129,12 @@ class VllmBackend:
         from vllm import SamplingParams
 
         spec, asked = self._spec, self._encoded(prompts)
+        end = self._model.encoder.end_token  # an adapter's may be another than the one that vLLM knows
         sampling = partial(
             SamplingParams,
             max_tokens=spec.max_tokens,
             temperature=spec.sampling_temperature,
+            stop_token_ids=[] if end is None else [end],
             detokenize=False,
         )
         requests = [(self._request(ids, prompt), sampling(seed=reply_seed(prompt))) for prompt, ids in asked]

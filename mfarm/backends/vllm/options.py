@@ -126,6 +126,9 @@ def lora_arguments(adapter: Adapter) -> dict[str, Any]:
 
 def check_fit(adapter: Adapter, outline: Any, *, model: str) -> None:
     """vLLM skips a tensor for which it has no layer, and pads one that is too small."""
+    size = outline.get_input_embeddings().weight.shape[0]
+    if adapter.vocabulary_size(outline) != size:
+        raise unsupported(adapter, f"it was trained with {adapter.new_tokens(size)}")
     layers = dict(outline.named_modules())
     for key in adapter.shapes:
         match = _FACTOR.fullmatch(key)
