@@ -16,7 +16,7 @@ from mfarm.core.errors import InputError, listed
 from mfarm.core.names import short_hash
 from mfarm.core.options import option
 
-Text = str | dict[str, Any]  # a dict counts as its JSON
+Text = str | dict[str, Any]  # a dict counts as its JSON, unless it is a chat message
 ModelFunction = Callable[[list[dict[str, str]]], Text | Awaitable[Text]]
 
 _NAME = re.compile(r"(?:(?P<file>.+\.py)|[^\W\d][\w.]*):(?P<attribute>[^\W\d][\w.]*)")

@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable, Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, suppress
 from contextvars import copy_context
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
@@ -17,9 +18,11 @@ from tenacity import Retrying, retry_if_result, stop_after_attempt
 from mfarm.backends.event_loop import event_loop
 from mfarm.backends.function import FunctionSettings
 from mfarm.backends.function_import import describe_error, imported
+from mfarm.backends.message import is_message, read_choice
+from mfarm.backends.openai.responses import to_completion
 from mfarm.backends.protocol import Groups, Loaded, Reader, Reply
 from mfarm.core.errors import UnfinishedRunError
-from mfarm.core.names import OK, Status
+from mfarm.core.names import TRANSIENT, Status
 from mfarm.core.prompt import Prompt
 from mfarm.core.source import source_hash
 
@@ -56,7 +59,7 @@ class FunctionBackend:
         for replies in self._batches(chain.from_iterable(groups)):
             yield replies
             for reply in replies:
-                if reply.status == OK:
+                if reply.status not in TRANSIENT:
                     failures = 0
                     self._failures_allowed = _FAILURES_LATER
                 else:
@@ -84,7 +87,7 @@ class FunctionBackend:
 
     def _reply(self, prompt: Prompt) -> Reply:
         retry = Retrying(
-            retry=retry_if_result(lambda reply: reply.status != OK and not self._closed),
+            retry=retry_if_result(lambda reply: reply.status in TRANSIENT and not self._closed),
             stop=stop_after_attempt(_ATTEMPTS),
             retry_error_callback=lambda state: state.outcome and state.outcome.result(),
         )
@@ -97,12 +100,12 @@ class FunctionBackend:
             return self._failure(prompt, "timeout", f"took over {self._timeout:g} seconds, the --timeout")
         except (Exception, SystemExit, asyncio.CancelledError) as error:
             return self._failure(prompt, "function_error", f"raised {describe_error(error)}")
-        text = _as_text(result)
-        if text is None:
+        reply = _as_reply(prompt, result)
+        if reply is None:
             kind = "None" if result is None else f"a value of type {type(result).__name__}"
-            problem = f"returned {kind}, and must return text or a dict that JSON can hold"
+            problem = f"returned {kind}, and must return text, a chat message or a dict that JSON can hold"
             return self._failure(prompt, "bad_reply", problem)
-        return Reply(prompt, text=text, answered_by=self._name, fingerprint=self._fingerprint)
+        return replace(reply, answered_by=self._name, fingerprint=self._fingerprint)
 
     def _failure(self, prompt: Prompt, status: Status, problem: str) -> Reply:
         return Reply(prompt, status, problem=f"{self._name} {problem}.")
@@ -131,11 +134,26 @@ class FunctionBackend:
         return future.result()
 
 
-def _as_text(result: object) -> str | None:
+def _as_reply(prompt: Prompt, result: object) -> Reply | None:
     if isinstance(result, dict):
-        with suppress(TypeError, ValueError, AttributeError):
-            return json.dumps(result, ensure_ascii=False, default=lambda numpy_value: numpy_value.tolist())
-    return result if isinstance(result, str) else None
+        with suppress(TypeError, ValueError, AttributeError, LookupError):
+            choice = _as_choice(result)
+            if choice:
+                return read_choice(prompt, choice)
+            result = json.dumps(result, ensure_ascii=False, default=lambda numpy_value: numpy_value.tolist())
+    return Reply(prompt, text=result) if isinstance(result, str) else None
+
+
+def _as_choice(result: dict[str, Any]) -> dict[str, Any] | None:
+    """A service's message or whole response, in which a thought or a tool call must not pass for the answer."""
+    if result.get("object") == "response":
+        result = to_completion(result)
+    match result:
+        case {"choices": [{"message": dict()} as choice, *_]}:
+            return dict(choice)
+        case {"message": dict() as message, "done_reason": finish}:  # Ollama's own API
+            return {"message": message, "finish_reason": finish}
+    return {"message": result} if is_message(result) else None
 
 
 def _on_thread(function: Callable[[Any], Any], argument: object) -> Future[Any]:

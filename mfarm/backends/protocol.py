@@ -51,8 +51,9 @@ class Reply:
     )
     text: str | None = None
     tool_calls: tuple[ToolCall, ...] = ()
+    reasoning_in: str = ""  # where it had reasoning apart from its text, in words; not stored
     cut_off: bool = False  # the text ran into its limit
-    problem: str = ""  # why it failed, in a sentence; never stored or logged, since it may quote a case
+    problem: str = ""  # why it failed, in a sentence; never stored, since a function's may quote a case
     answered_by: str | None = None  # the model that a service says it used
     fingerprint: str | None = None
     input_tokens: int | None = None  # as billed; None where the service does not say

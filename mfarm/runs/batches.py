@@ -24,6 +24,7 @@ _TRIAL = 100  # requests in the first batch, which shows whether the replies can
 _MOST_QUEUED = 200_000  # requests, since their text stays in memory
 _FEWEST_QUEUED = 10
 _TRIES = 3
+_CAUSES_SHOWN = 3
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.05, 60.0  # seconds between polls
 
 Readings = list[list[Answer]]
@@ -41,6 +42,7 @@ class Batches:
         self._tries = Counter[Prompt]()
         self._most_queued = _MOST_QUEUED
         self._stop: str | None = None
+        self._cause = ""  # the commonest, in the last batch in which requests failed
 
     def collect_earlier(self, planned: Iterable[Prompt]) -> Readings:
         """Wait for what an earlier command left, store it and delete it. Returns its first readings."""
@@ -91,20 +93,20 @@ class Batches:
             raise self._meter.exhausted()
         failed = sum(tries >= _TRIES for tries in self._tries.values())
         if failed:
-            raise UnfinishedRunError(f"{counted(failed, 'request')} got no answer in {_TRIES} batches.")
+            summary = f"{counted(failed, 'request')} got no answer in {_TRIES} batches."
+            raise UnfinishedRunError(f"{summary} {self._cause}".strip())
         watch.finish()
 
     def _failure(self, statuses: list[str], watch: Watch) -> str | None:
         """Why no more should be sent, after a batch whose replies had these statuses."""
         if len(statuses) < _TRIAL:
             return None
+        advice = f"{self._cause} Try it without --batch.".strip()
         if not watch.seen and not self._store.answered():
-            return (
-                f"Every request of the first batch failed ({listed(set(statuses))}). Try it without --batch."
-            )
+            return f"Every request of the first batch failed ({listed(set(statuses))}). {advice}"
         failed = [status for status in statuses if status in ("rejected", "no_logprobs")]
         if len(failed) > len(statuses) / 2:
-            return f"Most requests of a batch failed ({listed(set(failed))}). Try it without --batch."
+            return f"Most requests of a batch failed ({listed(set(failed))}). {advice}"
         return None
 
     def _queued(self) -> int:
@@ -148,6 +150,7 @@ class Batches:
         self._store.add_answers(readings, self._meter.usage, collected=batch)
         self.running.remove(batch)
         self._delete(batch)
+        self._report_failures(ending.replies)
         self._stop = self._stop or ending.stop
         if ending.queue_full:
             self._queue_less(len(batch.prompts))
@@ -155,6 +158,15 @@ class Batches:
             self._tries.update(rest)
         self._waiting.extendleft(prompt for prompt in reversed(rest) if self._tries[prompt] < _TRIES)
         return readings
+
+    def _report_failures(self, replies: Collection[Reply]) -> None:
+        causes = Counter(reply.problem for reply in replies if reply.problem)
+        if not causes:
+            return
+        commonest = [cause for cause, _ in causes.most_common(_CAUSES_SHOWN)]
+        self._cause = commonest[0]
+        failed = f"{causes.total():,} of {counted(len(replies), 'request')}"
+        log.warning("In a batch, %s failed. %s", failed, " ".join(commonest))
 
     def _queue_less(self, refused: int) -> None:
         """Wait for our own batches to make room; or, if there are none, send half as much."""

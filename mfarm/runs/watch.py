@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from statistics import median
 
+from mfarm.backends.message import misplaced_answer
+from mfarm.backends.protocol import Reply
 from mfarm.core.errors import InputError, excerpt, listed
 from mfarm.core.names import ASKED_AGAIN, OK
 from mfarm.outcomes.outcome import LOW_ANSWER_MASS, Answer, Outcome
@@ -36,10 +38,12 @@ class Watch:
         self._outcomes, self._minimum = outcomes, min_answer_mass
         self._unread: dict[int, list[Answer]] = {at: [] for at, known in enumerate(readable) if not known}
         self._exact: list[Answer] = []
+        self._failed: Reply | None = None
         self.seen = 0  # replies that will not be asked for again
 
     def see(self, readings: Sequence[Sequence[Answer]]) -> None:
         self.seen += sum(answers[0].status not in ASKED_AGAIN for answers in readings)
+        self._failed = next((a.reply for a, *_ in readings if a.status in _UNCOUNTED), self._failed)
         for at in list(self._unread):
             self._unread[at] += [answers[at] for answers in readings if answers[at].status not in _UNCOUNTED]
             if any(answer.status == OK for answer in self._unread[at]):
@@ -59,6 +63,11 @@ class Watch:
         unread = [at for at, answers in self._unread.items() if answers]
         if unread:
             raise self._unreadable(unread[0])
+        if self._failed and self._unread:
+            cause = (
+                self._failed.problem or "Check the cases against the service's limits, such as its context."
+            )
+            raise InputError(f"Every request failed ({self._failed.status}). {cause}")
         if 0 < len(self._exact) < _UNREAD:
             self._check_opening()
 
@@ -68,14 +77,8 @@ class Watch:
         [(commonest, _)] = statuses.most_common(1)
         reply = next(answer.reply for answer in answers if answer.status == commonest)
         text = reply.opening[0] if reply.opening else reply.text
-        shown = "" if text is None else f" One reply {'starts' if reply.opening else 'is'}: {excerpt(text)}."
-        place = (
-            f"in a JSON field or a line named {outcome.field!r}" if outcome.field else "at the start or end"
-        )
-        advice = _ADVICE.get(commonest) or (
-            f"The answer was looked for {place}. Set `field` under the task's outcome to the name that the replies "
-            "use, or ask for that form with --system or --template."
-        )
+        shown = f" One reply {'starts' if reply.opening else 'is'}: {excerpt(text)}." if text else ""
+        advice = f"{_advice(commonest, reply, outcome)} {reply.problem}".strip()
         counts = listed(f"{count} {status}" for status, count in statuses.most_common())
         what = f"the outcome {name!r}" if len(self._outcomes) > 1 else "an answer"
         return InputError(f"Stopped: none of {len(answers)} replies gave {what} ({counts}).{shown} {advice}")
@@ -107,3 +110,19 @@ class Watch:
             log.warning(
                 "So far, %s together have a probability of %.2g: the answers may mislead.", labels, typical
             )
+
+
+def _advice(status: str, reply: Reply, outcome: Outcome) -> str:
+    if reply.reasoning_in and reply.text is None:  # it was asked for probabilities
+        return f"The model reasons first, in {reply.reasoning_in}. {_READ_TEXT}."
+    if status != "truncated" and misplaced_answer(reply):
+        return misplaced_answer(reply)
+    if status in _ADVICE:
+        return _ADVICE[status]
+    if reply.text is not None and not reply.text.strip():
+        return "The replies are empty. Check the server's chat template and stop words, or what the function returns."
+    place = f"in a JSON field or a line named {outcome.field!r}" if outcome.field else "at the start or end"
+    return (
+        f"The answer was looked for {place}. Set `field` under the task's outcome to the name that the replies "
+        "use, or ask for that form with --system or --template."
+    )

@@ -22,8 +22,10 @@ from mfarm.api.run import PreparedRun
 from mfarm.backends.guard import Guard
 from mfarm.backends.openai import batch, batch_client
 from mfarm.backends.openai.batch_client import BatchClient
+from mfarm.backends.openai.batch_errors import service_words
 from mfarm.backends.openai.settings import ServiceSettings
 from mfarm.core.errors import InputError, UnfinishedRunError
+from mfarm.core.prompt import Prompt
 from mfarm.runs import batches
 from mfarm.runs.store import Store
 
@@ -238,7 +240,9 @@ def test_the_finished_part_is_kept_and_the_rest_asked_again(run, api, status):
 
 def test_a_failed_batch_names_its_cause_and_quotes_no_prompt(run, api):
     api.ending = lambda _: ("failed", 0)
-    with pytest.raises(UnfinishedRunError, match=r"'batch_0' failed \(invalid_url\)") as stopped:
+    with pytest.raises(
+        UnfinishedRunError, match=r"'batch_0' failed. The service said: 'invalid_url: …'"
+    ) as stopped:
         run()
     assert ("messages" in str(stopped.value), len(api.batches), api.files) == (False, 1, {})
 
@@ -408,3 +412,64 @@ def test_a_service_that_breaks_after_the_first_batch_is_asked_again(run, api, fa
     api.fault = None
     run()
     assert rows("SELECT status, count(*) FROM answers GROUP BY 1") == [("ok", REQUESTS)]
+
+
+@pytest.mark.parametrize("trial", [8, 100], ids=["large", "small"])
+@pytest.mark.parametrize(
+    ("cause", "said"),
+    [
+        (
+            {"code": "unsupported_model", "message": "The model does not support batch requests."},
+            "unsupported_model: The model does not support batch requests.",
+        ),
+        ({"code": None, "message": {"error": {"code": "E42", "message": "Wrong SKU."}}}, "E42: Wrong SKU."),
+        ({"code": "internal_error", "message": "Out of capacity."}, "internal_error: Out of capacity."),
+        ({"code": "content_filter", "message": "Blocked by policy."}, "content_filter: Blocked by policy."),
+        ("Deployment is paused.", "no code: Deployment is paused."),
+    ],
+)
+def test_the_cause_of_lines_that_all_fail_is_given(run, api, monkeypatch, trial, cause, said):
+    monkeypatch.setattr(batches, "_TRIAL", trial)
+    api.line_error = lambda _: cause
+    with pytest.raises((InputError, UnfinishedRunError)) as stopped:
+        run()
+    assert said in str(stopped.value) and "`field`" not in str(stopped.value)
+
+
+def test_the_cause_of_some_failed_lines_is_given_without_the_case_or_the_key(run, api, caplog, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-very-secret")
+    api.fault = lambda _, text: "400" if "Asian male" in text else None
+    cases = pd.DataFrame({"patient_id": [1, 2], "age": 50, "chief_complaint": ["zebra bite", "zebra kick"]})
+    run(cases=cases)
+    assert "requests failed. The service said: 'invalid_request: Cannot handle" in caplog.text
+    stored = b"".join(path.read_bytes() for path in Path("r").iterdir())
+    assert not any(word in caplog.text or word.encode() in stored for word in ("zebra", "very-secret"))
+    assert b"Cannot handle" not in stored
+
+
+def test_a_batch_that_is_refused_or_fails_gives_the_services_message(run, api):
+    api.before = lambda step: error(400, "wrong_sku", "Choose a batch SKU.") if step == "create" else None
+    with pytest.raises(UnfinishedRunError, match="wrong_sku: Choose a batch SKU"):
+        run()
+    errors = {"data": [{"code": "model_not_found", "message": "The model is not supported.", "line": 1}]}
+    failed = {"id": "batch_0", "status": "failed", "errors": errors}
+    api.before = lambda step: web.json_response(failed) if step == "poll" else None
+    with pytest.raises(UnfinishedRunError, match="model_not_found: The model is not supported"):
+        run()
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        ("Bad name 'ZEBROWSKI'.", "Bad name '…'."),
+        ("Cut at 'Mr Zebrow", "Cut at '…"),
+        (r"Near 'M\u00fcller,\n47'", "Near '…'"),
+        ("Near 胸痛があります", "Near …"),
+        ('Bad body {"content": "Mr', "Bad body …"),
+        ("Bad\x1b[2J", r"Bad\x1b[2J"),
+    ],
+)
+def test_no_word_of_a_prompt_is_repeated(message, shown):
+    prompt = Prompt.of("Triage.", "Mr Zebrowski-Müller,\n47, is in pain. 胸痛")
+    said = service_words({"error": {"code": "bad", "message": message}}, [prompt])
+    assert said[1:-1] == f"bad: {shown}"

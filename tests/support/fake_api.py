@@ -325,6 +325,8 @@ def as_response(completion):
     if message.get("refusal"):
         part = {"type": "refusal", "refusal": message["refusal"]}
     output = [{"type": "message", "role": "assistant", "content": [part]}]
+    if thought := message.get("reasoning"):
+        output.insert(0, {"type": "reasoning", "content": [{"type": "reasoning_text", "text": thought}]})
     for call in message.get("tool_calls", ()):
         output.append({"type": "function_call", "id": "fc_1", "call_id": call["id"], **call["function"]})
     reason = {"length": "max_output_tokens", "content_filter": "content_filter"}.get(choice["finish_reason"])

@@ -20,6 +20,7 @@ class FakeBatches(FakeApi):
         super().__init__(**options)
         self.before = self.on = lambda step: None
         self.ending = lambda number: ("completed", 1)
+        self.line_error = lambda text: None  # the `error` of a line that gets no response
         self.most_queued = 10**9  # requests, in place of tokens
         self.azure = False
         self.files, self.batches, self.calls = {}, {}, []
@@ -125,6 +126,9 @@ class FakeBatches(FakeApi):
             result = {"custom_id": line["custom_id"], "response": None, "error": None}
             if at >= share * len(lines):
                 bad.append(result | {"error": {"code": f"batch_{status}", "message": "It never ran."}})
+                continue
+            if cause := self.line_error(json.dumps(line["body"])):
+                bad.append(result | {"error": cause})
                 continue
             response = await self._respond(request, line["body"], len(self.ran))
             self._charge(response, 0.5)

@@ -12,10 +12,11 @@ from typing import Any
 from mfarm.backends.batching import Batch, Ending
 from mfarm.backends.openai.attempt import Attempt, read_attempt
 from mfarm.backends.openai.batch_client import LARGEST_DOWNLOAD, BatchClient, CallError
+from mfarm.backends.openai.batch_errors import service_words
 from mfarm.backends.openai.connection import Response
 from mfarm.backends.openai.request import Request
 from mfarm.backends.openai.settings import BATCH_PRICE_SHARE
-from mfarm.core.errors import InputError, counted, listed
+from mfarm.core.errors import InputError, counted
 from mfarm.core.prompt import Prompt
 
 log = logging.getLogger(__name__)
@@ -87,7 +88,8 @@ class OpenAIBatches:
             if error.transient:  # it may exist all the same, so `poll` looks for it
                 note()
             else:
-                self._refusals[batch.name] = _refusal(error.said, str(error))
+                said = service_words(error.body, batch.prompts)
+                self._refusals[batch.name] = _refusal(error.said, f"{error} It said: {said}.")
         else:
             sent = counted(len(batch.prompts), "request")
             log.info("Sent %s as %r. The service may take 24 hours.", sent, batch.notes["id"])
@@ -108,11 +110,11 @@ class OpenAIBatches:
         notes["results"] = [state[name] for name in ("output_file_id", "error_file_id") if state.get(name)]
         ending = self._read(batch, state)
         if state["status"] == "failed":
-            said = json.dumps(state.get("errors"))
-            # Its messages may quote a prompt.
-            codes = listed(dict.fromkeys(re.findall(r'"code": "([\w.-]{1,60})"', said))) or "no cause given"
-            stop = f"The batch {notes['id']!r} failed ({codes}). The service's page for it says more."
-            return replace(_refusal(said, stop), replies=ending.replies, lost=ending.lost)
+            errors = state.get("errors")
+            stop = (
+                f"The batch {notes['id']!r} failed. The service said: {service_words(errors, batch.prompts)}."
+            )
+            return replace(_refusal(json.dumps(errors), stop), replies=ending.replies, lost=ending.lost)
         if state["status"] != "completed":
             done = f"{len(ending.replies):,} of {counted(len(batch.prompts), 'request')}"
             log.warning("The batch %r ended as %s, with replies to %s.", notes["id"], state["status"], done)
@@ -145,11 +147,11 @@ class OpenAIBatches:
             gone |= text is None
             for custom_id, response in self._responses(text or "", file):
                 if custom_id in prompts:
-                    attempts.append(read_attempt(prompts.pop(custom_id), response, request))
+                    attempts.append(_read_line(prompts.pop(custom_id), response, request))
         # Services differ on whether a refused request counts as completed, so only a missing file is held to that.
         arrived = sum(attempt.body is not None for attempt in attempts) if gone else len(attempts)
         lost = max(0, ((state.get("request_counts") or {}).get("completed") or 0) - arrived)
-        stops = [str(attempt.stop.error(self._spec)) for attempt in attempts if attempt.stop]
+        stops = [f"{each.stop.error(self._spec)} {each.reply.problem}" for each in attempts if each.stop]
         if lost:
             missing = f"{counted(lost, 'billed request')} of the batch {state['id']!r}"
             if not gone:
@@ -164,12 +166,23 @@ class OpenAIBatches:
         try:
             for line in map(json.loads, filter(str.strip, text.split("\n"))):
                 response, error = line.get("response") or {}, line.get("error") or {}
+                if isinstance(error, str):
+                    error = {"message": error}
                 if error.get("code") not in _NOT_RUN:
                     passing = re.search("server|internal|timeout|rate_limit", str(error.get("code")))
                     code = int(response.get("status_code") or (500 if passing else 400))
                     yield str(line["custom_id"]), Response(code, {}, response.get("body") or {"error": error})
         except (ValueError, AttributeError, KeyError, TypeError):
             raise self._client.error(f"returned a damaged file, {file!r}. Nothing was deleted") from None
+
+
+def _read_line(prompt: Prompt, response: Response, request: Request) -> Attempt:
+    """The files are deleted once they are read, so a failure's cause could not be looked up later."""
+    attempt = read_attempt(prompt, response, request)
+    if attempt.body is not None:
+        return attempt
+    problem = f"The service said: {service_words(response.body, [prompt])}."
+    return replace(attempt, reply=replace(attempt.reply, problem=problem))
 
 
 def _numbered(batch: Batch) -> dict[str, Prompt]:

@@ -35,6 +35,7 @@ class CallError(UnfinishedRunError):
     code: int | None = None
     transient = False
     said = ""  # its own words, which may quote a prompt
+    body: Any = None  # the error that holds them
 
 
 class BatchClient:
@@ -137,7 +138,8 @@ class BatchClient:
             if isinstance(response, Response) and response.code < 300 and not response.oversized:
                 return Attempt(Reply(_NO_PROMPT), response.code, body=response.body)
             attempt = read_attempt(_NO_PROMPT, response, self._request)
-            return replace(attempt, retry_after=min(attempt.retry_after or 0.0, time_scale))
+            body = response.body if isinstance(response, Response) else None
+            return replace(attempt, body=body, retry_after=min(attempt.retry_after or 0.0, time_scale))
 
         retry = retrying(tries, time_scale, lambda attempt: attempt.retryable and attempt.code != 501)
         attempt: Attempt = self._portal.call(lambda: retry(send))
@@ -157,7 +159,7 @@ class BatchClient:
         elif attempt.cause:
             message += f". It {attempt.cause}"
         error = self.error(message)
-        error.code, error.said = attempt.code, attempt.complaint
+        error.code, error.said, error.body = attempt.code, attempt.complaint, attempt.body
         error.transient = attempt.status in TRANSIENT and not attempt.stop
         return error
 

@@ -1,13 +1,14 @@
 """Reading a chat completion: the answer, who gave it, and the tokens that it is billed for."""
 
-import json
 from dataclasses import replace
 from typing import Any
 
+from mfarm.backends.message import read_choice
 from mfarm.backends.openai.logprobs import read_labels
 from mfarm.backends.openai.request import Request
 from mfarm.backends.protocol import Reply
-from mfarm.core.prompt import Prompt, ToolCall
+from mfarm.core.names import OK
+from mfarm.core.prompt import Prompt
 
 
 def read_completion(prompt: Prompt, body: dict[str, Any], request: Request) -> Reply:
@@ -39,47 +40,24 @@ def read_completion(prompt: Prompt, body: dict[str, Any], request: Request) -> R
     )
 
 
-def has_reasoned(choice: dict[str, Any]) -> bool:
-    return any(choice["message"].get(name) for name in ("reasoning", "reasoning_content"))
-
-
 def reasoning_tokens(body: dict[str, Any]) -> int:
     details = _section(_section(body, "usage"), "completion_tokens_details")
     return _count(details.get("reasoning_tokens")) or 0
 
 
 def _read_choice(prompt: Prompt, choice: dict[str, Any], request: Request) -> Reply:
-    finish = choice.get("finish_reason") or ""
-    if finish.startswith("content_filter"):  # Gemini adds a reason, as in "content_filter: SAFETY"
-        return Reply(prompt, "filtered")
-    if finish in ("error", "abort"):
-        return Reply(prompt, "server_error")
-    message = choice["message"]
-    if message.get("refusal") or finish == "refusal":
-        return Reply(prompt, "refused")
-    text = _text(message.get("content"))
-    if request.spec.samples:
-        calls = tuple(_tool_call(call) for call in message.get("tool_calls") or ())
-        return Reply(prompt, text=text, tool_calls=calls, cut_off=finish == "length")
+    written = read_choice(prompt, choice)
+    if written.status != OK or request.spec.samples:
+        return written
     steps = request.steps(choice)
-    if not text and finish == "length" and (has_reasoned(choice) or not steps):
-        return Reply(prompt, "truncated")
+    if not written.text and written.cut_off and (written.reasoning_in or not steps):
+        return replace(written, status="truncated", text=None)
+    # Some servers list the tokens of a thought or a call as they would those of the text.
+    if written.reasoning_in or (written.tool_calls and not written.text):
+        return replace(written, status="no_answer", text=None)
     if not steps or (all(step.is_bare for step in steps) and not request.rounds_to_sure):
         return Reply(prompt, "no_logprobs")
     return read_labels(prompt, steps, request.labels)
-
-
-def _tool_call(call: dict[str, Any]) -> ToolCall:
-    arguments = call["function"].get("arguments") or ""
-    if not isinstance(arguments, str):  # some servers parse it
-        arguments = json.dumps(arguments)
-    return ToolCall(call.get("id") or "", call["function"]["name"], arguments)
-
-
-def _text(content: Any) -> str:
-    if isinstance(content, list):
-        return "".join(part["text"] for part in content if part.get("type") == "text")
-    return content or ""
 
 
 def _name(value: Any, prompt: Prompt) -> str | None:

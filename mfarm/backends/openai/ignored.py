@@ -4,7 +4,8 @@ import json
 import logging
 from typing import Any
 
-from mfarm.backends.openai.completion import has_reasoned, reasoning_tokens
+from mfarm.backends.message import misplaced_answer, reasoning_place
+from mfarm.backends.openai.completion import reasoning_tokens
 from mfarm.backends.openai.settings import ServiceSettings
 from mfarm.backends.protocol import Reply
 from mfarm.core.errors import InputError, listed
@@ -20,6 +21,8 @@ def check_response_format(spec: ServiceSettings, reply: Reply) -> None:
     try:
         written = json.loads(reply.text or "")
     except (ValueError, RecursionError):
+        if misplaced := misplaced_answer(reply):
+            raise InputError(f"The text of the reply to a test prompt is not JSON. {misplaced}") from None
         raise _format_ignored(spec, "is not JSON") from None
     schema = wanted.get("json_schema", {}).get("schema") or {}
     keys = written if isinstance(written, dict) else {}
@@ -31,7 +34,9 @@ def check_response_format(spec: ServiceSettings, reply: Reply) -> None:
 def check_reasoning_effort(spec: ServiceSettings, body: dict[str, Any]) -> None:
     """Only a warning, since a model may hide its reasoning, or need none for an easy prompt."""
     effort = spec.request_fields.get("reasoning_effort")
-    if effort in (None, "none", "minimal") or reasoning_tokens(body) or has_reasoned(body["choices"][0]):
+    if effort in (None, "none", "minimal"):
+        return
+    if reasoning_tokens(body) or reasoning_place(body["choices"][0]["message"]):
         return
     log.warning(
         "The reply to a test prompt shows no reasoning, so the service may ignore reasoning_effort: %s.",

@@ -4,8 +4,8 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
+from mfarm.backends.message import misplaced_answer
 from mfarm.backends.openai.attempt import OVERSIZED, Attempt, Stop
-from mfarm.backends.openai.completion import has_reasoned
 from mfarm.backends.openai.ignored import check_reasoning_effort, check_response_format
 from mfarm.backends.openai.request import Request
 from mfarm.backends.openai.sender import ATTEMPTS, Sender
@@ -158,12 +158,14 @@ class Probe:
             flaw = "refuses even a harmless test prompt"
             return f"{flaw}. Check the service's filter" if self._spec.samples else flaw
         if self._spec.samples:
-            cut = f"used up {self._spec.max_tokens:,} tokens on a test prompt without an answer. Raise max_tokens"
+            cut = f"used up {self._spec.max_tokens:,} tokens on a test prompt without an answer. Raise --max-tokens"
             # A made-up prompt may draw a long answer where a case would not, so any text at all will do.
             no_text = attempt.reply.cut_off and not (attempt.reply.text or "").strip()
             return cut if attempt.status == "truncated" or no_text else None
-        if attempt.status == "truncated" or has_reasoned(attempt.body["choices"][0]):
+        if attempt.status == "truncated" or attempt.reply.reasoning_in:
             return _REASONS
+        if attempt.reply.tool_calls:
+            raise InputError(misplaced_answer(attempt.reply))
         steps = self._request.steps(attempt.body["choices"][0])
         if not steps:
             return _NO_LOGPROBS
