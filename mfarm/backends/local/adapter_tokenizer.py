@@ -21,8 +21,8 @@ def has_vocabulary(folder: Path) -> bool:
 def apply_settings(tokenizer: Any, folder: Path) -> None:
     """Gives a tokenizer the folder's template, and the tokens that a template refers to by name."""
     tokenizer.chat_template = _template(folder) or tokenizer.chat_template
-    for name, token in _end_tokens(folder).items():
-        setattr(tokenizer, name, token)
+    for name, text in _end_tokens(folder).items():
+        setattr(tokenizer, name, text)
     vocabulary = tokenizer.get_vocab()
     for token in added_tokens(folder, 0):
         if token["content"] not in vocabulary and _is_needed(token, folder):
