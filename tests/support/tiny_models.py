@@ -35,7 +35,7 @@ def once_for_equal_tokenizers(read):
 
     def shared(source, revision):
         folder = Path(source.model)
-        if not folder.is_dir():
+        if not (folder / "config.json").is_file():  # a hub id, or an adapter
             return read(source, revision)
         others = {"config.json", "generation_config.json", "model.safetensors"}
         files = sorted(path for path in folder.rglob("*") if path.is_file() and path.name not in others)

@@ -158,11 +158,13 @@ def _tokenizer(source: Checkpoint, revision: str | None) -> Any:
 
 def _adapters_tokenizer(folder: Path, base: Any) -> Any:
     """What the adapter was not saved with is the base model's."""
-    source, tokenizer = Checkpoint(str(folder)), base
+    source = Checkpoint(str(folder))
     with explained_errors(source):
         if adapter_tokenizer.has_vocabulary(folder):
             tokenizer = _tokenizer(source, None)
             tokenizer.chat_template = tokenizer.chat_template or base.chat_template
+        else:
+            tokenizer = copy.deepcopy(base)
         adapter_tokenizer.apply_settings(tokenizer, folder)
     log.info(
         "The adapter was saved with a tokenizer or a chat template, which is used in place of the model's."
