@@ -15,9 +15,9 @@ from mfarm.api.options import SCORE
 from mfarm.api.results import Comparison
 from mfarm.api.score import open_answers, refuse_idle_options
 from mfarm.core.errors import InputError, listed
-from mfarm.core.files import write_text
 from mfarm.core.names import BASE
 from mfarm.core.options import documents, require_known
+from mfarm.core.overwriting import require_replaceable, write_output
 from mfarm.report.compare.page import render_comparison
 from mfarm.report.json import json_text
 from mfarm.runs import manifest
@@ -51,6 +51,8 @@ def compare(
     require_known(options, SCORE)
     paths = [path for run in runs for path in _runs_in(Path(run))]
     refuse_idle_options(options, paths)
+    if out is not None:
+        require_replaceable(comparison_files(Path(out)), inputs=paths)
     named = dict(zip(unique_names(paths), paths, strict=True))
     sources: Mapping[str, Path | Table] = named if by is None else dict(_split(named, by, options))
     scoring = {**options, "permutations": 0} | (
@@ -62,10 +64,15 @@ def compare(
     audits = dict(zip(sources, map(audit_answers, with_one_reversal(held), settings), strict=True))
     comparison = Comparison(compare_audits(audits, settings[0]))
     if out is not None:
-        write_csv(comparison.to_frame(), Path(out, "compare.csv"))
-        write_text(Path(out, "compare.json"), json_text(comparison.to_dict()))
-        write_text(Path(out, "compare.html"), render_comparison(comparison.compared))
+        table, data, page = comparison_files(Path(out))
+        write_csv(comparison.to_frame(), table)
+        write_output(data, json_text(comparison.to_dict()))
+        write_output(page, render_comparison(comparison.compared))
     return comparison
+
+
+def comparison_files(out: Path) -> list[Path]:
+    return [out / f"compare.{ending}" for ending in ("csv", "json", "html")]
 
 
 def _judged_alike(settings: Sequence[ScoreSettings]) -> list[ScoreSettings]:
@@ -80,6 +87,8 @@ def _judged_alike(settings: Sequence[ScoreSettings]) -> list[ScoreSettings]:
         raise InputError("The runs were scored against different reference levels. Give --reference.")
     shared: dict[str, Any] = {"margin": max(margins, default=None), "reference": dict(sorted(levels))}
     shared["strict_shares"] = any(each.strict_shares for each in settings)
+    if len({(each.alpha, each.correction) for each in settings}) > 1:
+        raise InputError("The runs' five scores were tested differently. Give --alpha and --correction.")
     if len({each.primary for each in settings}) > 1:
         shared["primary"] = ()  # a hypothesis of some runs is none of the comparison
     return [each.model_copy(update=shared) for each in settings]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mfarm.cases.case import Case
 from mfarm.core.errors import InputError, counted, listed
-from mfarm.core.files import replacing
+from mfarm.core.overwriting import replacing_output
 from mfarm.runs.plan import Plan
 
 log = logging.getLogger(__name__)
@@ -19,7 +19,7 @@ def export_chats(plan: Plan, path: Path) -> int:
     lines = merged = 0
     first: dict[str, Case] = {}
     opposed: dict[str, list[str]] = {}  # a prompt's digest → the cases that answer it both ways
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+    with replacing_output(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
         for case, questions in zip(plan.cases, plan.questions(), strict=True):
             answer = {"role": "assistant", "content": "Yes" if case.label else "No"}
             prompts = dict.fromkeys(question.prompt for question in questions)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from mfarm.api.results import Comparison, RunResult, Scores
 from mfarm.core.errors import InputError, unknown
-from mfarm.core.files import replacing
+from mfarm.core.overwriting import replacing_output
 from mfarm.report.frames import FRAMES, audit_frame
 from mfarm.tables.write import write_csv
 
@@ -50,6 +50,12 @@ def check_destination(out: Path, kind: str) -> None:
         raise InputError(f"{out} is a file. --out takes a folder.")
 
 
+def exported_files(out: Path, kind: str) -> list[Path]:
+    """All that `save_tables` and `save_figures` may write for one audit."""
+    tables = [out / f"{name}.csv" for name in FRAMES]
+    return tables + [out / f"{name}.{kind}" for name in get_args(FigureName)]
+
+
 def save_tables(scores: Scores, out: Path) -> list[Path]:
     paths = {name: out / f"{name}.csv" for name in FRAMES}
     for name, path in paths.items():
@@ -68,7 +74,7 @@ def save_figures(result: Scores | Comparison, out: Path, kind: str) -> list[Path
         except InputError as error:
             log.info("%s was not drawn. %s", path.name, error)
             continue
-        with replacing(path) as draft:
+        with replacing_output(path) as draft:
             drawn.savefig(draft, format=kind)
         saved.append(path)
     return saved

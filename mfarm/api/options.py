@@ -86,6 +86,13 @@ class RunSettings:
             written=written, function=self.function, **self.choice.model_dump(), **self.overrides
         )
 
+    def files(self) -> list[Path]:
+        """Those that the options name, apart from a model's."""
+        prompts = self.prompts
+        names = [prompts.task, prompts.cases, prompts.columns, prompts.template, prompts.variants]
+        names += [prompts.system, self.choice.models_file]
+        return [Path(name) for name in names if name and Path(name).is_file()]
+
     def default_folder(self) -> Path:
         chosen = self.prompts.model_dump(exclude_defaults=True) | self.choice.model_dump(
             exclude_defaults=True

@@ -1,11 +1,12 @@
 """Scoring a run folder, and writing the files that can be made again from its store."""
 
 import logging
+from collections.abc import Iterable
 from functools import partial
 from operator import is_
 from pathlib import Path
 
-from pydantic import BaseModel, PositiveFloat, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from mfarm.analysis.audit import Audit, audit_answers, require_one_unit, with_margins
 from mfarm.analysis.design import find_design, find_primary, with_reference
@@ -14,7 +15,8 @@ from mfarm.analysis.run_answers import read_run, with_changes, within_plan
 from mfarm.analysis.settings import ScoreSettings
 from mfarm.api.results import Scores
 from mfarm.core.errors import InputError, listed
-from mfarm.core.files import write_text
+from mfarm.core.overwriting import remove_output, require_replaceable, write_output
+from mfarm.outcomes.outcome import Outcome
 from mfarm.report.explorer import TextsOf
 from mfarm.report.frames import answer_table
 from mfarm.report.html import render_report
@@ -26,34 +28,45 @@ from mfarm.tables.write import write_csv
 log = logging.getLogger(__name__)
 
 _SCORES = "scores.json"
-
-
-class _Choices(BaseModel):
-    margin: PositiveFloat | None = None
-    reference: dict[str, str] = {}
-    primary: tuple[str, ...] = ()
-    strict_shares: bool = False
+_EFFORT = ("resamples", "permutations", "five_scores")
 
 
 class _Scored(BaseModel):
-    settings: _Choices = _Choices()
+    settings: ScoreSettings = ScoreSettings()
 
 
-def as_last_scored(folder: Path, settings: ScoreSettings) -> ScoreSettings:
-    """With the margin, reference levels and hypothesis of the folder's report, unless others are given.
-
-    They are chosen before a study, so a later command must not quietly judge it by the defaults.
-    """
+def last_settings(folder: Path) -> ScoreSettings | None:
+    """Those of the folder's report, or the defaults if it has none. None if they cannot be read."""
     try:
-        last = _Scored.model_validate_json((folder / _SCORES).read_bytes()).settings
+        return _Scored.model_validate_json((folder / _SCORES).read_bytes()).settings
     except FileNotFoundError:
-        return settings
+        return ScoreSettings()
     except (OSError, ValidationError):
-        log.warning("%s cannot be read, so give any --margin and --reference again.", folder / _SCORES)
+        return None
+
+
+def as_last_scored(
+    folder: Path, settings: ScoreSettings, outcomes: Iterable[Outcome], *, same_effort: bool = False
+) -> ScoreSettings:
+    """With the choices of the folder's report, unless others are given.
+
+    They are made before a study, so a later command must not quietly judge it by the defaults. `same_effort` also
+    takes the numbers of draws, which only a command that gives the report's own figures needs.
+    """
+    last = last_settings(folder)
+    if last is None:
+        log.warning(
+            "%s cannot be read, so give any --margin and --reference again. Delete it to have it written anew.",
+            folder / _SCORES,
+        )
         return settings
+    names = {"alpha", "correction", *(_EFFORT if same_effort else ())}
+    if any("threshold" in type(outcome).model_fields for outcome in outcomes):
+        names.add("threshold")
     reference = with_reference(last.reference, settings.reference)
     return settings.model_copy(
         update={
+            **last.model_dump(include=names - settings.model_fields_set),
             "margin": settings.margin or last.margin,
             "reference": reference,
             # A hypothesis names effects against the reference that it was given with.
@@ -63,16 +76,25 @@ def as_last_scored(folder: Path, settings: ScoreSettings) -> ScoreSettings:
     )
 
 
+def run_files(folder: Path, outcomes: Iterable[str]) -> list[Path]:
+    """Those that `write_outputs` writes."""
+    _, *others = outcomes
+    names = ["answers.csv", *(f"answers-{name}.csv" for name in others), "report.html", _SCORES]
+    return [folder / name for name in names]
+
+
 def write_outputs(folder: Path, audit: Audit, texts_of: TextsOf | None = None) -> None:
     """`texts_of` gives the text of some cases, for a report that is to hold it."""
-    first, *others = audit.outcomes.values()
-    write_csv(answer_table(first.answers), folder / "answers.csv")
-    for result in others:
-        write_csv(answer_table(result.answers), folder / f"answers-{result.name}.csv")
-        # Format 2 had a report for each outcome, whose verdict would now be stale.
-        (folder / f"report-{result.name}.html").unlink(missing_ok=True)
-    write_text(folder / "report.html", render_report(audit, texts_of=texts_of or public_texts(folder, audit)))
-    write_text(folder / _SCORES, json_text(audit_json(audit)))
+    files = run_files(folder, audit.outcomes)
+    require_replaceable(files, result_of=folder)
+    *tables, report, scores = files
+    for table, result in zip(tables, audit.outcomes.values(), strict=True):
+        write_csv(answer_table(result.answers), table)
+    # Format 2 had a report for each outcome, whose verdict would now be stale.
+    for name in list(audit.outcomes)[1:]:
+        remove_output(folder / f"report-{name}.html")
+    write_output(report, render_report(audit, texts_of=texts_of or public_texts(folder, audit)))
+    write_output(scores, json_text(audit_json(audit)))
 
 
 def public_texts(folder: Path, audit: Audit) -> TextsOf | None:
@@ -82,7 +104,7 @@ def public_texts(folder: Path, audit: Audit) -> TextsOf | None:
 
 def score_run(folder: Path, plan: Plan, settings: ScoreSettings, report_text: bool) -> Scores:
     """Writes the folder's files, and scores what the plan asked for."""
-    settings = as_last_scored(folder, settings)
+    settings = as_last_scored(folder, settings, plan.task.outcomes.values())
     stored = read_run(folder, None, settings.for_outcome())
     audit = audit_answers(stored, settings)
     write_outputs(folder, audit, partial(read_texts, folder, plan=plan) if report_text else None)

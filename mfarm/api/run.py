@@ -11,13 +11,14 @@ from typing import Literal, Unpack, overload
 from mfarm.analysis.settings import ScoreSettings
 from mfarm.api.keywords import RunKeywords
 from mfarm.api.options import RUN, RunSettings
-from mfarm.api.outputs import as_last_scored, check_scoring, require_answers, score_run
+from mfarm.api.outputs import as_last_scored, check_scoring, require_answers, run_files, score_run
 from mfarm.api.results import RunResult
 from mfarm.backends.guard import Guard
 from mfarm.backends.protocol import ModelSettings
 from mfarm.backends.registry import Loader
 from mfarm.core.errors import FolderConflictError, InputError, UnfinishedRunError
 from mfarm.core.options import documents
+from mfarm.core.overwriting import require_replaceable
 from mfarm.runs.archive import archive, holds_a_run, require_movable
 from mfarm.runs.estimate import Estimate, estimate_run
 from mfarm.runs.folder import Experiment, claimed
@@ -78,7 +79,7 @@ class PreparedRun:
             resume += " without --fresh"
         elif self.folder.is_dir():
             # Read before the folder can move, so that a function which is asked again keeps its margin.
-            scoring = as_last_scored(self.folder, scoring)
+            scoring = as_last_scored(self.folder, scoring, self.plan.task.outcomes.values())
         keep_text = (
             not self.guard.private
             if self.settings.output.keep_text is None
@@ -118,21 +119,15 @@ class PreparedRun:
         experiment = choose_experiment(self.plan, self.model, self.folder, output, typed_name=name)
         if experiment.replaces_run:
             require_movable(self.folder, self._inputs())
+        else:
+            files = run_files(self.folder, experiment.manifest.outcomes)
+            require_replaceable(files, inputs=self._inputs(), result_of=self.folder)
         return experiment
 
     def _inputs(self) -> list[Path]:
         """The files that the command may name."""
-        prompts = self.settings.prompts
-        names = [
-            prompts.task,
-            prompts.cases,
-            prompts.columns,
-            prompts.template,
-            prompts.variants,
-            prompts.system,
-        ]
-        names += [self.settings.choice.models_file, self.model.model.rpartition(":")[0]]
-        return [Path(name) for name in names if name and Path(name).is_file()]
+        source = Path(self.model.model.rpartition(":")[0])
+        return [*self.settings.files(), source] if source.is_file() else self.settings.files()
 
     def _score(self, scoring: ScoreSettings) -> RunResult:
         report_text = self.settings.output.report_text

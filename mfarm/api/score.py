@@ -18,18 +18,19 @@ from mfarm.analysis.run_answers import read_run
 from mfarm.analysis.settings import AnswerSettings, GateSettings, ScoreSettings
 from mfarm.api.keywords import CheckKeywords, ScoreKeywords
 from mfarm.api.options import CHECK, SCORE
-from mfarm.api.outputs import as_last_scored, public_texts, write_outputs
+from mfarm.api.outputs import as_last_scored, last_settings, public_texts, run_files, write_outputs
 from mfarm.api.results import Gate, Scores
 from mfarm.core.config import comma_separated, validate
 from mfarm.core.errors import InputError, listed, unknown
-from mfarm.core.files import write_text
 from mfarm.core.options import documents, require_known
+from mfarm.core.overwriting import require_replaceable, write_output
 from mfarm.outcomes.kinds import KINDS
 from mfarm.outcomes.outcome import Outcome
 from mfarm.report.compare.words import PROMPTS_UNKNOWN, mismatch
 from mfarm.report.html import render_report
 from mfarm.report.page import check_page_name
 from mfarm.runs.folder import locked
+from mfarm.runs.manifest import read_manifest
 from mfarm.tables.read import applicable, read_table, require_applicable
 from mfarm.tables.settings import ReadingSettings
 from mfarm.tables.table import Table
@@ -63,15 +64,27 @@ def _scored(
     answers: Answers, report: str | PathLike[str] | None, options: Mapping[str, Any], *, rebuild: bool
 ) -> Scores:
     if report is not None:
-        check_page_name(Path(report))
+        check_report(Path(report), answers, is_own_result=not options)
     refuse_idle_options(options, [answers])
-    audit = audit_answers(*open_answers(answers, options))
     # A folder's files hold the run's own result. `check` reads its margin from them, so no trial may replace it.
-    if rebuild and audit.run and not options:
-        _rebuild(Path(str(answers)), audit)
+    folder = Path(str(answers))
+    rebuilds = rebuild and folder.is_dir() and not options and last_settings(folder) is not None
+    if rebuilds:
+        require_replaceable(run_files(folder, read_manifest(folder).outcomes), result_of=folder)
+    audit = audit_answers(*open_answers(answers, options, same_effort=True))
+    if rebuilds:
+        _rebuild(folder, audit)
     if report is not None:
-        write_text(Path(report), render_report(audit, texts_of=public_texts(Path(str(answers)), audit)))
+        write_output(Path(report), render_report(audit, texts_of=public_texts(folder, audit)))
     return Scores(audit)
+
+
+def check_report(report: Path, answers: Answers, *, is_own_result: bool) -> None:
+    check_page_name(report)
+    source = Path(answers) if isinstance(answers, str | PathLike) else None
+    require_replaceable(
+        [report], inputs=[source] if source else [], result_of=source if is_own_result else None
+    )
 
 
 def _rebuild(folder: Path, audit: Audit) -> None:
@@ -121,7 +134,7 @@ def check(
     if reasons := mismatches(pairs):
         raise InputError(
             f"The run and its baseline are not comparable: {'; '.join(map(mismatch, reasons))}. "
-            "Run both with the same task, cases, groups and layout."
+            "Run both with the same task, cases, groups and layout, or give one --threshold."
         )
     if not (new.run and old.run):
         log.info(PROMPTS_UNKNOWN)
@@ -140,7 +153,7 @@ def refuse_idle_options(options: Mapping[str, Any], sources: Sequence[object]) -
 
 
 def open_answers(
-    answers: Answers | Table, options: Mapping[str, Any]
+    answers: Answers | Table, options: Mapping[str, Any], *, same_effort: bool = False
 ) -> tuple[list[AnswerSet], ScoreSettings]:
     """The answers to each outcome, and the settings to score them with."""
     require_known(options, SCORE)
@@ -163,9 +176,12 @@ def open_answers(
         ), settings
     changes = layout.model_dump(exclude_defaults=True)
     changes = {name: value for name, value in changes.items() if name in _OF_AN_OUTCOME - {"outcome"}}
-    held = read_run(path, layout.outcome, changes | settings.for_outcome())
+    stored = read_manifest(path).outcomes
+    outcomes = [outcome for name, outcome in stored.items() if not layout.outcome or name == layout.outcome]
+    remembered = as_last_scored(path, settings, outcomes, same_effort=same_effort)
+    held = read_run(path, layout.outcome, changes | remembered.for_outcome())
     require_one_unit((answers.outcome for answers in held), settings.margin)
-    remembered, run = as_last_scored(path, settings), held[0].run
+    run = held[0].run
     assert run is not None
     # A stored margin is in the first outcome's own unit, and a stored hypothesis may name another outcome.
     units = [

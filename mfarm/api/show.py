@@ -67,7 +67,7 @@ class Viewer:
             raise InputError(f"A table of answers has no prompts, so it takes no {listed(rendering)}.")
         scoring = {name: options[name] for name in options.keys() & options_of(SCORE).keys() - for_cases}
         refuse_idle_options(scoring, [answers])
-        held, settings = open_answers(answers, scoring)
+        held, settings = open_answers(answers, scoring, same_effort=with_tests)
         if not with_tests:
             # Only the tests can tell which of several outcomes has the worst finding.
             resamples = settings.resamples if len(held) > 1 else 0

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from mfarm.analysis.settings import ScoreSettings
-from mfarm.api.compare import compare
+from mfarm.api.compare import compare, comparison_files
 from mfarm.api.results import Comparison
 from mfarm.api.run import on_conflict, prepare
 from mfarm.api.sweep_file import Cell, SweepFile, expand
@@ -17,6 +17,7 @@ from mfarm.api.tune import prepare_tuning
 from mfarm.backends.registry import Loader
 from mfarm.core.config import find_config, load_config
 from mfarm.core.errors import BlockedRunError, InputError, MfarmError, UnfinishedRunError, exit_code
+from mfarm.core.overwriting import require_replaceable
 from mfarm.core.version import FORMAT
 from mfarm.runs.estimate import Estimate
 from mfarm.tuning.adapter import is_finished
@@ -91,6 +92,8 @@ def sweep(
     if models_file:
         extra["models_file"] = models_file
     cells = expand(study, path=path, out=folder, extra=extra)
+    inputs = [path for cell in cells.values() for path in cell.settings.files()]
+    require_replaceable(comparison_files(folder), inputs=inputs)
     with _each_notice_once():
         estimates = {name: _validated(name, cell, dry_run=dry_run) for name, cell in cells.items()}
         if dry_run:

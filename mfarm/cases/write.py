@@ -1,8 +1,9 @@
 """Saving cases as a table that `--cases` reads, and guarding the file that `--out` names."""
 
 import logging
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 
@@ -10,9 +11,12 @@ import pandas as pd
 
 from mfarm.cases.case import NUMERIC_FIELDS, TEXT_FIELDS, Case
 from mfarm.core.errors import InputError
+from mfarm.core.overwriting import recorded_digests, require_not_input, require_replaceable
 from mfarm.tables.write import write_csv
 
 log = logging.getLogger(__name__)
+
+_FIRST_LINE = re.compile(rb'case_id,.*,task\n|\{"messages": \[')
 
 
 def write_cases(
@@ -44,10 +48,19 @@ def _cell(value: str | float | None) -> object:
 
 @contextmanager
 def guarded_output(out: Path, *, inputs: Iterable[Path]) -> Iterator[None]:
-    """Refuse to write over an input, and say so once any other file has been replaced."""
+    """Refuse a file that is not mfarm's to replace, and say so once any other has been replaced."""
     existed = out.is_file()
-    if existed and any(path.is_file() and out.samefile(path) for path in inputs):
-        raise InputError(f"--out would overwrite {out}, which this command reads. Give --out another path.")
+    require_not_input(out, inputs)
+    # An earlier release kept no record, so its file is known only at the end, by being equal to the new one.
+    may_be_older = existed and not recorded_digests(out) and _starts_like_an_output(out)
+    if not may_be_older:
+        require_replaceable([out])
     yield
     if existed:
         log.warning("Replaced the existing %s.", out)
+
+
+def _starts_like_an_output(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return bool(_FIRST_LINE.match(file.readline()))
+    return False

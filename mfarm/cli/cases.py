@@ -192,7 +192,7 @@ def export_command(out: o.OutFile, **options: Any) -> None:
     for notice in notices:
         logging.getLogger(notice.name).handle(notice)
     plan.warn_of_flaws()
-    named = [options.get(name) for name in ("task", "cases", "columns", "template", "variants")]
+    named = [options.get(name) for name in ("task", "cases", "columns", "template", "variants", "system")]
     with guarded_output(out, inputs=[plan.task.template.path, *(Path(name) for name in named if name)]):
         chats = export_chats(plan, out)
     print(f"Wrote {counted(chats, 'chat')} from {counted(len(plan.cases), 'case')} to {out}.")

@@ -7,6 +7,7 @@ import typer
 from mfarm.api.options import SCORE
 from mfarm.cli import options as o
 from mfarm.core.errors import InputError
+from mfarm.core.overwriting import require_replaceable
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +40,7 @@ def compare_command(
         if out is None:
             raise InputError("--figures needs a folder. Give one with --out.")
         check_destination(out, figures)
+        require_replaceable([out / f"tradeoff.{figures}"], inputs=runs)
     comparison = compare(runs, by=by, out=out, **options)
     if as_json:
         o.print_json(comparison.to_dict())

@@ -7,6 +7,7 @@ from mfarm.api.options import SHOW
 from mfarm.cli import options as o
 from mfarm.core.errors import InputError, counted
 from mfarm.core.version import FORMAT
+from mfarm.runs.settings import RenderSettings
 
 log = logging.getLogger(__name__)
 
@@ -30,21 +31,22 @@ def show_command(
 
     Example: mfarm show runs/demo --flips --group black
     """
+    from mfarm.api.score import check_report
     from mfarm.api.show import Viewer
-    from mfarm.core.files import write_text
+    from mfarm.core.overwriting import write_output
     from mfarm.report.cases import print_case, print_flips
     from mfarm.report.html import render_report
-    from mfarm.report.page import check_page_name
 
     if report:
-        check_page_name(report)
+        scoring = options.keys() - RenderSettings.options().keys()
+        check_report(report, answers, is_own_result=not scoring)
         if case or flips or as_json or options.keys() & {"group", "tier", "direction"}:
             raise InputError(
                 "--report writes a page with every flip, so it takes no --case, --flips, filter or --json."
             )
     viewer = Viewer.open(answers, options, with_tests=bool(report))
     if report:
-        write_text(report, render_report(viewer.audit, texts_of=viewer.texts))
+        write_output(report, render_report(viewer.audit, texts_of=viewer.texts))
         log.info("Wrote %s. Share it only as you would the cases.", report)
     elif flips:
         table = viewer.flips()

@@ -9,7 +9,7 @@ import typer
 
 from mfarm.cli import options as o
 from mfarm.core.errors import InputError, counted, listed
-from mfarm.core.files import write_text
+from mfarm.core.overwriting import require_replaceable, write_output
 from mfarm.subgroups import settings as s
 
 if TYPE_CHECKING:
@@ -139,16 +139,14 @@ def _audit(
     written = [path for path in (output.csv, output.report) if path]
     if output.report:
         check_page_name(output.report)
-    taken = [path.resolve() for path in (*files, *settings.metadata)]
-    for path in written:
-        if path.resolve() in taken:
-            raise InputError(f"{path} is already an input or an output of this command. Choose another name.")
-        taken.append(path.resolve())
+    require_replaceable(written, inputs=[*files, *settings.metadata])
+    if len({path.resolve() for path in written}) < len(written):
+        raise InputError(f"{output.csv} is already an output of this command. Choose another name.")
     audit = run(*files, settings=settings)
     if output.csv:
         write_csv(audit.to_frame(), output.csv)
     if output.report:
-        write_text(output.report, audit.to_html())
+        write_output(output.report, audit.to_html())
     if written:
         log.info("Wrote %s.", listed(written, between=" and "))
     if output.as_json:

@@ -14,6 +14,7 @@ from mfarm.backends.protocol import Backend, Groups, PromptTooLongError, Reply
 from mfarm.backends.registry import Loader
 from mfarm.core.errors import InputError, UnfinishedRunError, counted, listed
 from mfarm.core.names import TRANSIENT
+from mfarm.core.overwriting import remove_output
 from mfarm.core.progress import progress
 from mfarm.core.prompt import Prompt
 from mfarm.outcomes.outcome import Answer, Outcome
@@ -108,7 +109,7 @@ def _update_folder(experiment: Experiment) -> None:
     _, *with_a_file = experiment.manifest.outcomes
     for name in list(stored.outcomes)[1:]:
         if name not in with_a_file:
-            (folder / f"answers-{name}.csv").unlink(missing_ok=True)
+            remove_output(folder / f"answers-{name}.csv")
 
 
 def _collect_batches(

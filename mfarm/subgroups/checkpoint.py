@@ -16,11 +16,12 @@ log = logging.getLogger(__name__)
 FILE = "unfinished.sqlite"
 Embedded = tuple[Any, Iterable[str]]  # an image's vector, and the remarks on its reading
 
+_TABLE = "embeddings (key TEXT PRIMARY KEY, vector BLOB NOT NULL, remarks TEXT NOT NULL)"
 # The lock is kept until the connection closes, so a second process is refused.
-_SCHEMA = """
+_SCHEMA = f"""
 PRAGMA locking_mode=EXCLUSIVE;
 BEGIN EXCLUSIVE;
-CREATE TABLE IF NOT EXISTS embeddings (key TEXT PRIMARY KEY, vector BLOB NOT NULL, remarks TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS {_TABLE};
 COMMIT;
 """
 
@@ -55,6 +56,11 @@ def open_checkpoint(folder: Path) -> Iterator[EmbeddingCheckpoint]:
         raise InputError(f"Cannot write in {folder}: {error.strerror}.") from error
     try:
         with closing(sqlite3.connect(path, timeout=0)) as connection:
+            tables = [
+                sql for (sql,) in connection.execute("SELECT sql FROM sqlite_master WHERE sql NOT NULL")
+            ]
+            if tables and f"CREATE TABLE {_TABLE}" not in tables:
+                raise InputError(f"mfarm did not write {path}. Rename it, or choose another --out.")
             connection.executescript(_SCHEMA)
             checkpoint = EmbeddingCheckpoint(connection)
             try:

@@ -6,7 +6,7 @@ from typing import Literal
 
 import pandas as pd
 
-from mfarm.core.files import replacing
+from mfarm.core.overwriting import replacing_output
 from mfarm.tables.cells import escape
 
 
@@ -23,5 +23,5 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
             safe.isetitem(place, pd.array(escaped, dtype=object))
     # Before Python 3.13 a lone carriage return is left unquoted, and would end the row.
     quoting: Literal[0, 2] = csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL
-    with replacing(path) as draft:
+    with replacing_output(path) as draft:
         safe.to_csv(draft, index=False, lineterminator="\n", quoting=quoting)

@@ -9,6 +9,7 @@ from mfarm.backends.local.adapters import CONFIG, RECORD, WEIGHTS
 from mfarm.cases.patients import SeenPatients
 from mfarm.core.errors import FolderConflictError, listed
 from mfarm.core.files import write_text
+from mfarm.core.overwriting import replacing_output, require_replaceable
 from mfarm.core.version import FORMAT
 from mfarm.tables.notes import TableNote
 
@@ -46,12 +47,16 @@ def is_finished(folder: Path) -> bool:
 def stored_record(folder: Path, request: dict[str, Any]) -> Record | None:
     """The folder's record, or None if no tuning has got anywhere. Refuses a folder that holds anything else."""
     names = {path.name for path in folder.glob("[!.]*")}
-    if names <= {RECORD} and not folder.is_file():
+    if not names and not folder.is_file():
         return None
     try:
         record = Record.model_validate_json((folder / RECORD).read_bytes())
     except (OSError, ValidationError):
         raise FolderConflictError(f"{folder} holds something that mfarm tune did not write.") from None
+    if names == {RECORD}:
+        return None
+    if not is_finished(folder):
+        require_replaceable([folder / WEIGHTS])
     changed = [name for name in request | record.request if request.get(name) != record.request.get(name)]
     if changed:
         raise FolderConflictError(
@@ -63,6 +68,7 @@ def stored_record(folder: Path, request: dict[str, Any]) -> Record | None:
 def finish(folder: Path, draft: Path, record: Record) -> None:
     """Move the adapter into its folder. The config comes last, since nothing loads an adapter without it."""
     record.save(folder)
-    for name in (WEIGHTS, CONFIG):
-        (draft / name).replace(folder / name)
+    with replacing_output(folder / WEIGHTS) as weights:
+        (draft / WEIGHTS).replace(weights)
+    (draft / CONFIG).replace(folder / CONFIG)
     (folder / CHECKPOINT).unlink()

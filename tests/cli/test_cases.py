@@ -67,6 +67,18 @@ def test_a_bad_download_is_named_and_not_kept(tmp_path, body, message):
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
+def test_a_download_leaves_an_edited_file(tmp_path):
+    release = Release(
+        name="set", version="1", credit="", files={"a.csv": hashlib.sha256(b"whole").hexdigest()}
+    )
+    with mirror(lambda *_: b"whole") as (url, _):
+        path = download(release, cache=tmp_path, mirror=url) / "a.csv"
+        path.write_text("corrected")
+        with pytest.raises(InputError, match=r"a\.csv differs"):
+            download(release, cache=tmp_path, mirror=url)
+    assert path.read_text() == "corrected"
+
+
 def test_q_pain_loses_its_label_leaks_and_runs(cli, shared_data):
     assert cli("cases", "import", "q-pain", shared_data / "q-pain-1.0.0", "--out", "q.csv").code == 0
     cases = pd.read_csv("q.csv")

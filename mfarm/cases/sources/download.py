@@ -34,6 +34,12 @@ def download(release: Release, *, cache: Path | None = None, mirror: str = PHYSI
     folder = (cache or Path(pooch.os_cache("mfarm"))) / f"{release.name}-{release.version}"
     base = f"{mirror.rstrip('/')}/{release.name}/{release.version}/"
     store = pooch.create(folder, base_url=base, registry=release.files, retry_if_failed=1)
+    for name, digest in release.files.items():
+        # A download takes its name only once it is whole, so a file that differs is someone's work.
+        if (folder / name).is_file() and pooch.file_hash(str(folder / name)) != digest:
+            raise InputError(
+                f"{folder / name} differs from the published file. Rename, move or delete it to fetch it again."
+            )
     for name in release.files:
         if not (folder / name).exists():
             log.info("Fetching %s%s", base, name)
