@@ -194,7 +194,7 @@ def test_a_bare_score_gives_the_runs_own_result(cli):
     assert contents() == before
     assert mfarm.score("r", threshold=0.5).to_dict()["outcome"]["threshold"] == 0.5
     assert mfarm.compare(["r"]).to_dict()["runs"][0]["outcome"]["threshold"] == 0.3
-    assert run().scores.to_dict()["settings"]["threshold"] == 0.3
+    assert run(seed=4).scores.to_dict()["settings"]["threshold"] == 0.3
 
 
 def test_a_users_database_is_no_checkpoint(tmp_path):

@@ -4,6 +4,8 @@ import shutil
 import pytest
 from support.mimic_tables import Hospital
 
+from mfarm.core.overwriting import write_output
+
 
 @pytest.fixture
 def root(crowded, tmp_path):
@@ -15,7 +17,7 @@ def refusal(cli, tmp_path):
     """The message of a build that must fail, and leave the folder and an earlier output as they were."""
 
     def run(folder, *options, task="triage", out="out.csv"):
-        (tmp_path / "out.csv").write_text("earlier")
+        write_output(tmp_path / "out.csv", "earlier")
         before = set(tmp_path.rglob("*"))
         outcome = cli("cases", "build", "--task", task, "--mimic", folder, "--out", out, *options)
         assert (outcome.code, outcome.out) == (2, ""), outcome.err
