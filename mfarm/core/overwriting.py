@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 
-from mfarm.core.errors import InputError
+from mfarm.core.errors import InputError, listed
 from mfarm.core.files import replacing
 
 RECORD = ".mfarm-written"
@@ -36,14 +36,16 @@ def require_replaceable(
 
     `result_of` is the run folder whose own result they are. Nothing else may take the place of a run's files.
     """
-    inputs = list(inputs)
+    inputs, foreign = list(inputs), []
     for path in outputs:
         require_not_input(path, inputs)
         is_own_result = result_of is not None and result_of.resolve() == _place(path).parent
         if _is_of_a_run(_place(path)) and not is_own_result:
             raise InputError(f"{path} is for the run's own result. Choose another name for the output.")
         if not is_replaceable(path):
-            raise _refusal(path)
+            foreign.append(path)
+    if foreign:
+        raise _refusal(*foreign)
 
 
 def require_not_input(output: Path, inputs: Iterable[Path]) -> None:
@@ -125,11 +127,14 @@ def _has_mark(path: Path) -> bool:
     return is_page and bool(re.search(_FOOTER % rb"0\.1\.0", path.read_bytes()))
 
 
-def _refusal(path: Path) -> InputError:
+def _refusal(path: Path, *others: Path) -> InputError:
     if _place(path).is_dir():
         return InputError(f"Cannot write {path}, which is a folder. Choose another place for the output.")
     why = "has changed since mfarm wrote it" if recorded_digests(path) else "mfarm has no record of writing"
-    return InputError(f"This command would overwrite {path}, which {why}. Rename, move or delete it first.")
+    also = f" Do the same with {listed([other.name for other in others], most=20)}." if others else ""
+    return InputError(
+        f"This command would overwrite {path}, which {why}. Rename, move or delete it first.{also}"
+    )
 
 
 def _place(path: Path) -> Path:

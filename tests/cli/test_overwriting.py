@@ -87,7 +87,8 @@ def test_a_file_with_the_same_header_or_a_copied_page_is_the_users(cli):
     run()
     Path("d").mkdir()
     shutil.copy("r/answers.csv", "d")
-    assert_refused(cli, ["export", "r", "--out", "d"], "answers.csv")
+    put("d/forest.svg")
+    assert_refused(cli, ["export", "r", "--out", "d"], "answers.csv", "forest.svg")
     shutil.copy("r/report.html", "d/notes.html")
     assert_refused(cli, [*SCORE, "d/notes.html"], "notes.html")
 
