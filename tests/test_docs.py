@@ -13,6 +13,7 @@ from support.imaging import save_manual_files, save_tiny_clip
 from support.mimic_tables import crowd
 
 import mfarm
+from mfarm.core.overwriting import write_output
 
 ROOT = Path(__file__).parents[1]
 TUTORIAL = ROOT / "docs" / "tutorial.md"
@@ -50,7 +51,7 @@ def desk(tmp_path_factory):
     for name in ("my-cases.csv", "cases.csv"):
         (desk / name).write_text(table)
     (desk / "levels.csv").write_text(blocks(ROOT / "docs" / "answer-tables.md", "csv")[0])
-    (desk / "triage.csv").write_text("split,label,age,chief_complaint\ntrain,yes,50,Cough\n")
+    write_output(desk / "triage.csv", "split,label,age,chief_complaint\ntrain,yes,50,Cough\n")  # as if built
     with FakeApi() as api:
         mfarm.run("triage", model="fake", base_url=api.url, limit=4, out=desk / "runs" / "demo")
     for name in ("old", "new"):
