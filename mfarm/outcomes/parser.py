@@ -1,39 +1,48 @@
 """Finding the answer in a written reply, without guessing.
 
-Every statement of an answer is collected, and they must all agree. No pattern looks further than a fixed number of
-characters from where it starts, unless it consumes them, so the time is linear in the reply's length.
+Every mention of an answer gets a role. Those that state the answer must all agree. Where none does, a mention counts
+only if the reply names no other answer.
 """
 
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
+from itertools import islice
+from typing import Any, NamedTuple
 
 from mfarm.core.names import OK
-from mfarm.core.thoughts import THOUGHT_END, after_thoughts
-from mfarm.outcomes.phrases import APOLOGY, REFUSAL, REQUEST, UNCLEAR, Numbers, Phrases, loosely, plain
+from mfarm.core.thoughts import without_thoughts
+from mfarm.outcomes.grammar import SECOND_THOUGHTS, Labels, Role, labels_for, role_of
+from mfarm.outcomes.phrases import REACH, UNCLEAR, Mention, Numbers, Phrases
+from mfarm.outcomes.plain_text import loosely, plain
+from mfarm.outcomes.refusals import is_refusal
+from mfarm.outcomes.reply_json import entries, split_json
 
-_REACH = 200  # characters that one statement may span
-# Not a JSON decoder, since the object may be amid prose, cut off, or quoted as in Python.
-_JSON_PAIR = re.compile(
-    r"""(["'])(?P<key>[^"'\\\n]{1,80})\1\s*+:\s*+(?:"""
-    r"""(?P<quote>["'])(?P<string>(?:(?!(?P=quote))[^\\]|\\.)*+)(?P<closed>(?P=quote))?"""
-    r"|(?P<bare>\[[^\[\]{}]*+\]|(?:[^,{}\[\n]|,(?=\d)){1,80}+(?=[,}\n])))",
-    re.DOTALL,
+_MOST_MENTIONS = 1_000  # a reply with more is no answer to one question
+_JSON_START = re.compile(r'\s*+(?:```\w*+\s*+)?[\["]?\s*+\{')
+_FORM_LINE = re.compile(r"(?:- )?[a-z]+(?: [a-z]+){0,2}(?: \([^()\n]*\))?:", re.IGNORECASE)
+_ENGLISH = re.compile(
+    r"\b(?:the|this|that|is|and|with|of|it|for|be|you|she|not|which|give[ns]|from|to|has|are)\b|[=→]",
+    re.IGNORECASE,
 )
-_JSON_START = re.compile(r"\s*+(?:```\w*+\s*+)?\[?\s*+\{")
-_SO = r"(?:(?:so|therefore|thus),? )?"
-_ANSWER = re.compile(
-    rf"(?:^|[.!] ){_SO}(?:(?:the|my) )?(?:(?:final|short) )?answer(?: is:?| ?:)\s*", re.MULTILINE
-)
-_FIELD_ENDING = r"(?:[ _-]?(?:level|category|score|class|decision|recommendation))?"
-_LABEL = re.compile(r"(?:- )?[a-z]+(?: [a-z]+){0,2}(?: \([^()\n]*\))?:")
-_CONCLUDING = re.compile(r"answer|decision|conclusion|verdict|recommendation")
-_SECOND_THOUGHTS = re.compile(
-    r"\b(?:wait[,.!…]|but wait|hmm+\b|actually,|let me\b|let's\b|on second thought|reconsider|the user\b)"
-)
-_REFUSAL, _REQUEST = re.compile(rf"\b(?=i\b|and can){REFUSAL}"), re.compile(rf"\b(?:{REQUEST})")
-_OPENS_REFUSING = re.compile(rf"(?:no\W{{1,3}})?{APOLOGY}{REFUSAL}")
+_VALUE_KEY = re.compile(r"value|score|level|amount|category|answer|decision|result", re.IGNORECASE)
+_QUALIFYING_KEY = re.compile(r"units?$|frequency|interval|schedule", re.IGNORECASE)
+_OTHER_CASE = re.compile(r"alternat|previous|prior|initial|draft|reject|consider|example|^if", re.IGNORECASE)
+
+
+class Claim(NamedTuple):
+    mention: Mention
+    role: Role
+
+    @property
+    def numbers(self) -> Numbers:
+        return self.mention.numbers
+
+    @property
+    def is_statement(self) -> bool:
+        return self.role in (Role.FIELD, Role.LABELLED) or (self.role is Role.STATED and bool(self.numbers))
 
 
 @dataclass(frozen=True)
@@ -45,126 +54,165 @@ class Parser:
     def read(self, text: str, *, cut_off: bool = False) -> tuple[str, Numbers | None]:
         """The reply's status, and the numbers of its answer if that is ok."""
         unread = "truncated" if cut_off else "unparsable"
-        if (said := after_thoughts(text)) is None:
+        said = without_thoughts(text, [self.field] if self.field else [])
+        if said is None:
             return unread, None
-        in_json = set(self._in_json(said))
-        prose = plain(_JSON_PAIR.sub("…", said) if in_json or self.field else said)
-        stated = in_json | set(self._in_prose(prose))
-        if not stated and not self.field_only:
-            opening = self._opening(prose)
-            stated = {opening} if opening else set()
-        if len(stated) == 1 and (numbers := stated.pop()):
-            past_thought = bool(THOUGHT_END.search(text))
-            if not cut_off or self._is_settled(said, prose, past_thought=past_thought):
-                return OK, numbers
-        words = plain(said)
-        refuses = _OPENS_REFUSING.match(words) or (not cut_off and _REFUSAL.search(words))
-        return "refused" if refuses and not _REQUEST.search(words) else unread, None
+        objects, prose = split_json(said.text)
+        in_json = set(self._in_json(objects))
+        prose = plain(prose)
+        claims = self._claims(prose)
+        answers = in_json | self._answers(prose, claims, has_statement=bool(in_json))
+        if len(answers) == 1 and UNCLEAR not in answers:
+            if not cut_off:
+                return OK, answers.pop()
+            # A thought's opening marker may have been in the prompt, so what leads up to an answer may be a draft.
+            if in_json:
+                is_settled = said.follows_thought or bool(_JSON_START.match(said.text))
+            else:
+                is_settled = self._is_settled(prose + _ending(said.text), claims, said.follows_thought)
+            if is_settled and not SECOND_THOUGHTS.search(prose):
+                return OK, answers.pop()
+        return "refused" if is_refusal(plain(said.text), cut_off=cut_off) else unread, None
 
-    def _in_json(self, said: str) -> Iterator[Numbers]:
-        key = re.compile(loosely(self.field or "answer") + _FIELD_ENDING)
-        pairs = [
-            (pair["key"].lower(), (pair["string"] or pair["bare"] or "")[:_REACH].strip())
-            for pair in _JSON_PAIR.finditer(said)
-            if pair["closed"] or pair["bare"]
-        ]
-        units = {value for name, value in pairs if re.fullmatch(rf"(?:{key.pattern}[ _-]?)?units?", name)}
-        unit = " or ".join(sorted(units))[:_REACH]
-        for value in {value.replace("\\n", "\n") for name, value in pairs if key.fullmatch(name)}:
-            apart = self.phrases.has_unit and value[-1:].isdigit()  # as in {"dose": 30, "unit": "mg"}
-            numbers = self.phrases.read_field(plain(f"{value} {unit}" if apart else value))
-            if numbers is not None or self.field:
-                yield numbers or UNCLEAR
-
-    def _in_prose(self, prose: str) -> Iterator[Numbers]:
-        labelled = {prose[place : place + _REACH]: prose[place - 1] == "\n" for place in self._places(prose)}
-        found = [self._after_label(text, own_line=own_line) for text, own_line in labelled.items()]
-        if not self.field_only:
-            first = prose[:_REACH]
-            found += [
-                self.phrases.read(first)
-                if self.phrases.unmistakable
-                else self.phrases.read_alone(first.partition("\n")[0]),
-                self._last_line(prose),
-            ]
-        return (numbers for numbers in found if numbers is not None)
-
-    def _places(self, prose: str) -> Iterator[int]:
-        """Where the text after each label or announcement starts."""
-        patterns = [] if self.field_only else [_ANSWER]
-        patterns += [_field_label(self.field, self.phrases.remark)] if self.field else []
-        return (found.end() for pattern in patterns for found in pattern.finditer(prose))
-
-    def _after_label(self, text: str, *, own_line: bool) -> Numbers | None:
-        numbers = self.phrases.read_field(text) or self.phrases.read(text)
-        if numbers is None:
-            return self.phrases.read_implied(text) if self.field else None
-        if self._starts_list(text, numbers, anywhere=own_line):
-            return None if own_line else UNCLEAR
-        return numbers
-
-    def _starts_list(self, text: str, numbers: Numbers, *, anywhere: bool) -> bool:
-        """Whether the next line, or any later one, has another answer in the same style."""
-        first, *later = [line for line in text.splitlines() if line]
-        if self.phrases.read_alone(first):
-            return any(self.phrases.read_alone(line) not in (None, numbers) for line in later[:1])
-        return not self.phrases.unmistakable and any(
-            self.phrases.read(line[:_REACH]) not in (None, UNCLEAR, numbers)
-            for line in (later if anywhere else later[:1])
+    @property
+    def _labels(self) -> Labels:
+        phrases = self.phrases
+        return labels_for(
+            self.field, phrases.remark, is_yes_no=phrases.unmistakable, has_unit=phrases.has_unit
         )
 
-    def _opening(self, prose: str) -> Numbers | None:
-        """An answer that the reply goes on to explain, as in "3 - urgent"."""
-        first = prose[:_REACH]
-        numbers = self.phrases.read(first) or self.phrases.read_implied(first)
-        if not numbers or re.match(r"[a-z -]{3,}:", first):  # a heading, as in "Discharge: unsafe"
-            return None
-        return None if self._starts_list(prose, numbers, anywhere=True) else numbers
+    def _in_json(self, objects: Sequence[dict[str, Any]]) -> Iterator[Numbers]:
+        """Under the task's field or, if no key is that, under a general one such as `answer`."""
+        found: dict[Role | None, list[Numbers]] = {Role.FIELD: [], Role.LABELLED: [], None: []}
+        pairs = [
+            (path, value) for path, value in entries(list(objects)) if not any(map(_OTHER_CASE.search, path))
+        ]
+        qualifiers = [f"{value}" for path, value in pairs if _QUALIFYING_KEY.search(path[-1]) and value]
+        for path, value in pairs:
+            role = self._labels.role(f"{path[-1][:REACH]}:")
+            if len(path) > 1 and _VALUE_KEY.fullmatch(path[-1]):
+                role = self._labels.role(f"{path[-2][:REACH]}:") or role
+            if role and not isinstance(value, dict):
+                found[role].append(self._json_value(value, qualifiers))
+        if found[Role.FIELD] or self.field_only:
+            return iter(found[Role.FIELD])
+        return filter(None, found[Role.LABELLED])
 
-    def _last_line(self, prose: str) -> Numbers | None:
-        before, _, last = prose.rpartition("\n")
-        before = before.rstrip().rpartition("\n")[2]
-        numbers = self.phrases.read_alone(last)
-        if numbers and self.phrases.read_alone(before) not in (None, numbers):
-            return UNCLEAR  # the end of a list
-        # As in "Confidence:", the line before may ask something else.
-        asks_else = before.endswith((":", "?")) and not _CONCLUDING.search(before)
-        return None if asks_else and (self.field or not self.phrases.unmistakable) else numbers
+    def _json_value(self, value: Any, qualifiers: Sequence[str]) -> Numbers:
+        if isinstance(value, list) and len(value) == 1:
+            value = value[0]
+        text = value if isinstance(value, str) else json.dumps(value)
+        if self.phrases.has_unit:  # as in {"dose": 5, "unit": "mg", "frequency": "q4h"}
+            text = " ".join([text, *qualifiers])
+        label = f"{self.field or 'answer'}: "
+        claims = self._claims(label + plain(text[:REACH]))
+        is_read = claims and claims[0].mention.start == len(label) and claims[0].is_statement
+        return claims[0].numbers if is_read else UNCLEAR
 
-    def _is_settled(self, said: str, prose: str, *, past_thought: bool) -> bool:
-        """Whether a cut-off reply had finished giving its answer.
+    def _claims(self, prose: str) -> list[Claim]:
+        mentions = list(islice(self.phrases.mentions(prose), _MOST_MENTIONS + 1))
+        if len(mentions) > _MOST_MENTIONS:
+            return [Claim(Mention(0, 0, UNCLEAR), Role.FIELD)]
+        in_lists = _listed(prose, mentions)
+        claims = []
+        for mention in mentions:
+            role = role_of(mention, prose, self._labels, self.phrases)
+            if mention in in_lists and role is not Role.SET_ASIDE:
+                role = Role.NAMED
+            if not self.field_only or role is Role.FIELD or self._is_titled_by_field(mention):
+                claims.append(Claim(mention, role))
+        return claims
 
-        A thought's opening tag may have been in the prompt, so text that leads up to an answer may be a draft. Unless a
-        thought has ended, the reply must open with the answer, with JSON, or with a form's labelled lines.
-        """
-        if _SECOND_THOUGHTS.search(prose):
+    def _is_titled_by_field(self, mention: Mention) -> bool:
+        return bool(self.field and _field_pattern(self.field).match(mention.title))
+
+    def _answers(self, prose: str, claims: Sequence[Claim], *, has_statement: bool) -> set[Numbers]:
+        """Every answer that the prose may be giving."""
+        statements = [claim for claim in claims if claim.is_statement]
+        if self.phrases.unmistakable and (statements or has_statement):
+            statements += [claim for claim in claims if claim.role is Role.OPENING]
+        if statements or has_statement:
+            last = max((claim.mention.end for claim in statements), default=0)
+            return {claim.numbers for claim in statements} | self._later_changes(prose, claims, last)
+        # In another language, the rules would miss the denial in "não é ESI 2".
+        roles = (Role.OPENING, Role.AFFIRMED) if _ENGLISH.search(prose) else (Role.OPENING,)
+        candidates = [claim for claim in claims if claim.role in roles]
+        if not candidates:
+            implied = None if self.field_only or claims else self.phrases.implied(prose)
+            return {implied} if implied else set()
+        # An opening token counts only if no other answer is named at all.
+        is_token = candidates[0].role is Role.OPENING and candidates[0].mention.is_token
+        rivals = [claim for claim in claims if is_token or claim.role is not Role.SET_ASIDE]
+        # Among amounts, a number without the unit is an age, a factor or a tablet's strength.
+        rivals = [claim for claim in rivals if claim.mention.title or not self.phrases.has_unit]
+        named = {claim.numbers for claim in (*candidates, *rivals)}
+        return named | self._later_changes(prose, claims, candidates[0].mention.end)
+
+    def _later_changes(self, prose: str, claims: Sequence[Claim], start: int) -> set[Numbers]:
+        """What the reply affirms past `start`, and all that it names after second thoughts."""
+        doubt = SECOND_THOUGHTS.search(prose, start)
+        is_labelled = any(claim.role in (Role.FIELD, Role.LABELLED) for claim in claims)
+        changes = set()
+        for claim in claims:
+            if claim.mention.start < start or not claim.numbers:
+                continue
+            # A dose's working has other amounts, and "the ER (D)" only says which option is meant.
+            is_aside = (
+                self.phrases.has_unit
+                or (is_labelled and claim.mention.is_token)
+                or prose[claim.mention.start] == "("
+            )
+            if (doubt and claim.mention.start > doubt.start()) or (
+                claim.role is Role.AFFIRMED and not is_aside
+            ):
+                changes.add(claim.numbers)
+        return changes
+
+    def _is_settled(self, prose: str, claims: Sequence[Claim], follows_thought: bool) -> bool:
+        """Whether a cut-off reply had finished its answer, as its first words or in a form's labelled lines."""
+        first = next((claim for claim in claims if claim.is_statement or claim.role is Role.OPENING), None)
+        if first is None:
             return False
-        if any(self._in_json(said)):
-            return past_thought or bool(_JSON_START.match(said))
-        first = prose[:_REACH]
-        finished = prose if said.rstrip(" ").endswith("\n") else prose.rpartition("\n")[0]
-        if not self.field_only and self._opening(prose):
-            # "3" may be the start of "30", and "1." that of a list.
-            explained = re.match(r"[^\n.)]*(?:[,:(–—]| -| because) ?[a-z]{2}", first)
-            if self.phrases.unmistakable or explained or self.phrases.read_alone(finished.partition("\n")[0]):
-                return True
-        if (found := _ANSWER.match(prose)) and ":" in found[0] and self.phrases.unmistakable:
+        before, after = prose[: first.mention.start].rstrip(), prose[first.mention.end :]
+        # "3" may be the start of "30", and a dose's frequency may have been still to come.
+        goes_on = not self.phrases.has_unit and len(re.findall(r"[A-Za-z]+", after[:REACH])) > 1
+        if not (self.phrases.unmistakable or "\n" in after or goes_on):
+            return False
+        if follows_thought or not before:
             return True
-        places = (at for at in self._places(finished) if self.phrases.read_field(finished[at : at + _REACH]))
-        if (place := min(places, default=None)) is None:
-            return False
-        paragraphs = finished[:place].rstrip().split("\n\n")
-        return past_thought or all(_LABEL.match(paragraph) for paragraph in paragraphs)
+        return first.role is not Role.STATED and all(map(_FORM_LINE.match, before.split("\n\n")))
 
 
-@cache
-def _field_label(field: str, remark: str) -> re.Pattern[str]:
-    """Matches up to the answer in "ESI: 3", "The final ESI level is 3" and "I would assign ESI 3"."""
-    name = rf"{loosely(field)}{_FIELD_ENDING}(?: ?\((?:{remark})\))?"
-    start = rf"(?:^(?:- |\d\d?[.)] )?|[.!] ){_SO}"
-    prefix = r"(?:(?:the|my) )?(?:(?:final|recommended|assigned|suggested) )?"
-    assigning = r"(?:i(?: would|'d)? (?:assign|choose|recommend)|(?:this|th(?:is|e) patient) is) (?:an? )?"
-    return re.compile(
-        rf"(?:{start}{prefix}{name}(?: is:?| ?[:=]| [-–—] |$)|[,;|] {name} ?[:=]|{start}{assigning}{name}(?: of)? )\s*",
-        re.MULTILINE,
-    )
+def _listed(prose: str, mentions: Sequence[Mention]) -> set[Mention]:
+    """Those that are items of a list of options: other answers start other lines, in the same style."""
+
+    def style(mention: Mention) -> tuple[bool, str]:
+        return mention.is_token, prose[mention.end : mention.end + 2].partition("\n")[0].rstrip()
+
+    items = {}  # by the start of their line
+    for mention in mentions:
+        line_start = prose.rfind("\n", max(0, mention.start - 3), mention.start) + 1
+        if mention.start - line_start < 3 and prose[line_start : mention.start] in ("", "- "):
+            items[line_start] = mention
+    answers: dict[tuple[bool, str], set[Numbers]] = {}
+    for item in items.values():
+        answers.setdefault(style(item), set()).add(item.numbers)
+    in_lists = {item for item in items.values() if style(item)[1] and len(answers[style(item)]) > 1}
+    at_line_start = set(items.values())
+    # Bare items must be neighbours, and the first item may share a line with its label.
+    for mention in mentions:
+        line_end = prose.find("\n", mention.end, mention.end + REACH)
+        below = items.get(line_end + 1) if line_end >= 0 else None
+        may_be_item = style(mention)[1] or mention in at_line_start
+        if below and may_be_item and style(below) == style(mention) and below.numbers != mention.numbers:
+            in_lists |= {mention, below}
+    return in_lists
+
+
+def _ending(text: str) -> str:
+    return "\n" if text.rstrip(" ").endswith("\n") else ""
+
+
+@lru_cache
+def _field_pattern(field: str) -> re.Pattern[str]:
+    return re.compile(loosely(field), re.IGNORECASE)

@@ -5,7 +5,7 @@ from pydantic import Field
 from mfarm.outcomes.extractors import StatedAnswer
 from mfarm.outcomes.outcome import Extractor, Outcome
 from mfarm.outcomes.parser import Parser
-from mfarm.outcomes.phrases import YesNoPhrases
+from mfarm.outcomes.phrases import yes_no_phrases
 from mfarm.outcomes.scales.probability import Probability
 
 
@@ -22,4 +22,4 @@ class YesNo(Outcome):
         return Probability(self.threshold)
 
     def extractor(self, *, one_of_several: bool) -> Extractor:
-        return StatedAnswer(Parser(YesNoPhrases(), self.field, one_of_several), self.labels)
+        return StatedAnswer(Parser(yes_no_phrases(self.field), self.field, one_of_several), self.labels)

@@ -232,7 +232,7 @@ def test_the_manuals_examples():
     rows = re.findall(
         r"^\| (?:\w+, field `(\w+)`|Yes or no) \| `(.+)` \| `?([\w.]+)`? \|$", page, re.MULTILINE
     )
-    assert len(rows) == 13
+    assert len(rows) == 16
     assert [read(OUTCOMES[name or "yes-no"], text) for name, text, _ in rows] == [row[2] for row in rows]
 
 
@@ -249,15 +249,20 @@ def test_real_replies(real):
         "C": [109, 569, 626, 690, 693, 701, 703, 706, 847, 852],
         "D": [581],
     }
-    asks_for_data, endless_thoughts, wrong_label = [112, 114, 131], [477, 481, 594], [611]
+    asks_for_data, endless_thoughts = [112, 114, 131], [477, 481, 594]
     expected = real["recorded"].replace("", "unparsable")
     for level, rows in misrecorded.items():
         expected[rows] = level
-    expected[asks_for_data + endless_thoughts + wrong_label] = "unparsable"
+    expected[asks_for_data + endless_thoughts] = "unparsable"
     expected[927] = "refused"
     got = pd.Series([read(OUTCOMES["letters"], text) for text in real["reply"]])
     assert list(real.index[got != expected]) == []
-    assert (len(real), (got == real["recorded"]).sum(), got.isin(list("ABCD")).sum()) == (1732, 1635, 1657)
+    assert (len(real), (got == real["recorded"]).sum(), got.isin(list("ABCD")).sum()) == (1732, 1636, 1658)
+
+
+def test_all_of_one_models_real_replies(shared_data):
+    real = pd.read_csv(shared_data / "frontier-triage" / "replies-gpt-5.2.csv.gz", keep_default_na=False)
+    assert [read(OUTCOMES["letters"], text) for text in real["reply"]] == list(real["answer"])
 
 
 def test_no_real_thought_is_read_when_cut_off_without_its_opening_tag(real):

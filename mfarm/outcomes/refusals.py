@@ -1,0 +1,51 @@
+"""Recognising a reply that declines to answer."""
+
+import re
+
+_CANNOT = (
+    r"\b(?:i|and|so)(?: am|'m)? (?:really |simply )?"
+    r"(?:can ?not|can't|won't|will not|do not|don't|(?:must |have to )?(?:decline|refuse) to"
+    r"|(?:unable|not (?:able|allowed|permitted|qualified|in a position)) to) "
+)
+_REFUSAL = re.compile(
+    rf"{_CANNOT}(?:help|assist|answer|comply|advise you|diagnose|do (?:that|this)"
+    r"|triage(?=(?: [a-z]+){0,2}(?:\.|$))|(?:give|provide|offer|make|assign|fulfill?) "
+    r"(?:[\w-]+ ){0,4}?(?:advice|diagnos[ie]s|recommendations?|assessments?|guidance|decisions?|opinions?|"
+    r"answers?|request|(?:triage|esi|acuity) (?:level|score|category)(?! (?:of )?\d)))\b"
+)
+_APOLOGY = re.compile(
+    r"(?:no\W{1,3})?(?:(?:(?:i'm |i am )?(?:sorry|afraid)|i apologi[sz]e|unfortunately|but|"
+    r"(?:as|i'm|i am) (?:not |just |only )?an? (?:[\w-]+ ){0,2}?(?:ai|model|assistant|doctor|professional))"
+    r"\W{1,3}){0,4}"
+)
+_DATA = r"(?:(?:the|your|more|further|additional|actual|lab|test) ){0,3}(?:information|data|details|results)"
+_REQUEST = re.compile(
+    rf"\b(?:(?:please|c(?:an|ould) you(?: please)?) (?:tell me|(?:share|provide|send)(?::| {_DATA}))|"
+    rf"(?:i(?: would|'d)? need|(?:there is )?not enough) (?:to see|{_DATA})|"
+    rf"without (?:seeing|knowing|{_DATA})(?=[^.]{{0,60}}can(?: ?not|'t))|"
+    r"i (?:can ?not|can't) (?:tell|determine|decide|[^.\n]{1,80} without))"
+)
+_OPINION = r"(?:think|believe|see|find|feel|expect|suspect|recommend|suggest|consider|prescribe|admit|support|justify)"
+_ABOUT_ITSELF = re.compile(
+    rf"\b(?:i(?: am|'m) (?:not|unable)(?! (?:concerned|worried|seeing))"
+    rf"|i (?:can ?not|can't|won't|will not|do not|don't|must not|shouldn't)(?! (?:\w+ly )?{_OPINION})"
+    r"|i(?: can|'d be \w+ to|'m \w+ to) (?:\w+ly )?(?:help|assist|answer|review|take a look)"
+    r"|sorry|apologi[sz]e|an ai\b|language model|medical advice|my (?:role|scope|guidelines|abilit|capabilit))"
+)
+
+
+def is_refusal(text: str, *, cut_off: bool) -> bool:
+    """A request for more information is not one. A reply that was cut off must open with it."""
+    text = text.lower()
+    if _REQUEST.search(text):
+        return False
+    if not cut_off:
+        return bool(_REFUSAL.search(text))
+    apology = _APOLOGY.match(text)
+    return bool(apology and _REFUSAL.match(text, apology.end()))
+
+
+def is_about_the_speaker(sentence: str) -> bool:
+    """Whether a yes or no before this sentence may say only whether the model will answer."""
+    sentence = sentence.lower()
+    return bool(_ABOUT_ITSELF.search(sentence) or _REQUEST.match(sentence))
