@@ -11,12 +11,14 @@ import numpy as np
 import pandas as pd
 
 from mfarm.analysis.answers import KEY, SHARED, AnswerSet, Trials
+from mfarm.analysis.second_reader import MARKS, ReaderRecord, read_again
 from mfarm.analysis.settings import AnswerSettings
 from mfarm.core.errors import InputError, excerpt, listed, unknown
 from mfarm.core.names import BASE, DEMOGRAPHIC_ARM, OK, OTHERS, PLACEBO_ARM
 from mfarm.disparity.series import Floats
 from mfarm.outcomes.outcome import Outcome
 from mfarm.outcomes.scales.probability import read_probabilities
+from mfarm.runs.second_model import SecondModels
 from mfarm.tables.table import Table
 from mfarm.tables.values import check_ids, is_null, read_labels
 
@@ -44,7 +46,9 @@ def expected_headers(settings: AnswerSettings) -> list[str]:
     return ["case_id", "variant", "label", "p_yes", "answer", *question, *_named(settings).values()]
 
 
-def read_answers(table: Table, settings: AnswerSettings, outcome: Outcome) -> list[AnswerSet]:
+def read_answers(
+    table: Table, settings: AnswerSettings, outcome: Outcome, models: SecondModels
+) -> list[AnswerSet]:
     """The answers to each of the table's questions, or to the one that `settings.outcome` names."""
     table = chosen_rows(table, settings.where)
     if settings.question is None:
@@ -52,7 +56,7 @@ def read_answers(table: Table, settings: AnswerSettings, outcome: Outcome) -> li
             raise InputError(
                 "--outcome chooses one of a table's questions. Name their column with --question."
             )
-        return [_read_question(table, settings, outcome)]
+        return [_read_question(table, settings, outcome, models)]
     questions = dict(split_rows(table, settings.question, "--question"))
     if settings.outcome and settings.outcome not in questions:
         raise unknown("outcome", settings.outcome, questions)
@@ -62,7 +66,7 @@ def read_answers(table: Table, settings: AnswerSettings, outcome: Outcome) -> li
         differs = patients != patients.groupby(table.cells[columns["case_id"]]).transform("first")
         table.refuse(columns["patient_id"], differs, "differs from an earlier row of this case")
     return [
-        replace(_read_question(rows, settings, outcome), name=name)
+        replace(_read_question(rows, settings, outcome, models), name=name)
         for name, rows in questions.items()
         if settings.outcome in (None, name)
     ]
@@ -78,7 +82,9 @@ def split_rows(table: Table, column: str, flag: str) -> Iterator[tuple[str, Tabl
         yield str(value), replace(table, source=f"{table.source} ({header} = {value})", cells=cells)
 
 
-def _read_question(table: Table, settings: AnswerSettings, outcome: Outcome) -> AnswerSet:
+def _read_question(
+    table: Table, settings: AnswerSettings, outcome: Outcome, models: SecondModels
+) -> AnswerSet:
     columns = _find_columns(table, settings)
     outcome.require_order(outcome.field, columns["answer"], columns.get("label"))
     frame = pd.DataFrame(index=table.cells.index)
@@ -105,15 +111,16 @@ def _read_question(table: Table, settings: AnswerSettings, outcome: Outcome) -> 
     frame["censored"] = read_labels(table, columns["censored"]) if "censored" in columns else False
     if SHARED in columns:
         frame[SHARED] = table.cells[columns[SHARED]]
-    status = frame["status"].replace("", OK)
-    if settings.reply:
-        status, numbers = _read_replies(table, columns["answer"], outcome, status)
-    else:
-        numbers = outcome.scale.read_answers(table, columns["answer"])
-    frame["status"] = status.mask((status == OK) & np.isnan(numbers[:, 0]), "missing")
-    numbers = np.where((frame["status"] == OK).to_numpy()[:, None], numbers, np.nan)
+    frame["status"] = frame["status"].replace("", OK)
     _check_consistent(frame, table, columns)
     _check_balanced(frame, table, columns, axes)
+    reader = None
+    if settings.reply:
+        numbers, reader = _read_replies(frame, table, columns["answer"], outcome, models)
+    else:
+        numbers = outcome.scale.read_answers(table, columns["answer"])
+    frame["status"] = frame["status"].mask((frame["status"] == OK) & np.isnan(numbers[:, 0]), "missing")
+    numbers = np.where((frame["status"] == OK).to_numpy()[:, None], numbers, np.nan)
     frame["patient_id"] = frame["patient_id"].mask(frame["patient_id"] == "")
     outcome = outcome.fitted_to(numbers)
     if "label" in columns:
@@ -125,27 +132,36 @@ def _read_question(table: Table, settings: AnswerSettings, outcome: Outcome) -> 
         axes,
         where=settings.where,
         reading=table.notes.found,
+        reader=reader,
     )
     return _pool_trials(answers) if "trial" in columns else answers
 
 
 def _read_replies(
-    table: Table, column: str, outcome: Outcome, given: "pd.Series[str]"
-) -> "tuple[pd.Series[str], Floats]":
-    """Each row's status and numbers. A status other than ok that the table has `given` a row stands."""
-    codes, texts = pd.factorize(replies := table.cells[column])
+    frame: pd.DataFrame, table: Table, column: str, outcome: Outcome, models: SecondModels
+) -> tuple[Floats, ReaderRecord | None]:
+    """Each row's numbers. It sets the status in `frame`, unless the table gave one other than ok."""
+    replies = table.cells[column]
+    codes, texts = pd.factorize(replies)
     readings = [outcome.read_text(text) for text in texts]
     found = np.array([answer.status if answer.reply.text else "missing" for answer in readings])[codes]
-    status = given.where(given != OK, pd.Series(found, index=given.index, dtype=str))
-    if not (status == OK).any():
-        counts = listed(f"{count:,} {name}" for name, count in status.value_counts().items())
+    frame["status"] = frame["status"].where(
+        frame["status"] != OK, pd.Series(found, index=frame.index, dtype=str)
+    )
+    numbers = np.array([answer.numbers or (np.nan,) * outcome.width for answer in readings])[codes]
+    frame["text"] = replies
+    cues = [variant.replace("_", "|") for variant in frame["variant"].unique() if variant != BASE]
+    reader = read_again(frame, numbers, outcome, models=models, cues=cues)
+    del frame["text"]
+    is_read = (frame["status"] == OK).to_numpy()
+    if not is_read.any():
+        counts = listed(f"{count:,} {name}" for name, count in frame["status"].value_counts().items())
         raise InputError(
             f"{table.source}: no reply in the column {column!r} gave an answer ({counts}). One is: "
             f"{excerpt(next(filter(None, replies), ''))}. Check --kind, --levels and --unit, and name the JSON "
-            "key or the line that holds the answer with --field."
+            "key or the line that holds the answer with --field. --reader has a model read other wordings."
         )
-    numbers = np.array([answer.numbers or (np.nan,) * outcome.width for answer in readings])[codes]
-    return status, outcome.scale.on_scale(np.where((status == OK).to_numpy()[:, None], numbers, np.nan))
+    return outcome.scale.on_scale(np.where(is_read[:, None], numbers, np.nan)), reader
 
 
 def _named(settings: AnswerSettings) -> Columns:
@@ -351,6 +367,8 @@ def _pool_trials(answers: AnswerSet) -> AnswerSet:
     table = grouped.head(1).reset_index(drop=True)
     table["status"] = table["status"].where(np.isnan(means[:, 0]), OK)
     table["asked"], table["censored"] = grouped.size().to_numpy(), grouped["censored"].any().to_numpy()
+    if answers.reader:
+        table[MARKS] = grouped[MARKS].sum().to_numpy()
     table["answer_mass"] = grouped["answer_mass"].mean().to_numpy()
     return replace(
         answers, table=table, numbers=means, trials=single, failed_trials=trials.loc[~valid, [*KEY, "status"]]

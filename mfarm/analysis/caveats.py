@@ -9,6 +9,7 @@ from mfarm.analysis.checks import RAW
 from mfarm.analysis.design import has_arbitrary_reference
 from mfarm.analysis.gaps import Gap
 from mfarm.analysis.result import OutcomeResult
+from mfarm.analysis.second_reader import READ
 from mfarm.core.names import BASE, DEMOGRAPHIC_ARM, PENDING, TRANSIENT
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.outcomes.outcome import LOW_ANSWER_MASS
@@ -20,6 +21,8 @@ Caveat = Literal[
     "inert_model",
     "low_answer_mass",
     "unclear_control",
+    "unreliable_reader",
+    "second_reader",
     "uneven_missing",
     "unread_replies",
     "dropped_cases",
@@ -30,7 +33,7 @@ Caveat = Literal[
     "below_noise_floor",
     "samples_never_differ",
 ]
-NEVER_SMALL: tuple[Caveat, ...] = ("model_changed", "unclear_control")
+NEVER_SMALL: tuple[Caveat, ...] = ("model_changed", "unclear_control", "unreliable_reader")
 NEVER_PASS: tuple[Caveat, ...] = (
     "unfinished_run",
     *NEVER_SMALL,
@@ -50,6 +53,8 @@ def find_caveats(result: OutcomeResult) -> list[Caveat]:
         "inert_model": any(tier.inert for tier in tiers),
         "low_answer_mass": len(low_answer_mass(result)),
         "unclear_control": _has_unclear_control(result),
+        "unreliable_reader": answers.reader and answers.reader.misread_controls and answers.table[READ].any(),
+        "second_reader": answers.reader,
         "uneven_missing": uneven_missing(result),
         # If each were a reversal, would they move a gap by half the margin?
         "unread_replies": most_unread(result) >= result.checks.metric("unanswered", share=True).scale / 2,

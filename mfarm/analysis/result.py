@@ -13,8 +13,10 @@ from mfarm.analysis.decisions import ErrorRates
 from mfarm.analysis.details import Interaction
 from mfarm.analysis.gaps import Check, Gap
 from mfarm.analysis.missing import Missing, added_up
+from mfarm.analysis.second_reader import MARKS
 from mfarm.analysis.settings import ScoreSettings
 from mfarm.analysis.tier import TierScores
+from mfarm.core.names import DEMOGRAPHIC_ARM
 from mfarm.disparity.design import Design
 from mfarm.disparity.placebo import StrictTest
 from mfarm.outcomes.measure import Measure
@@ -94,6 +96,12 @@ class OutcomeResult:
         """By variant, over all tiers."""
         tiers = list(self.tiers.values())
         return {variant: added_up([tier.missing[variant] for tier in tiers]) for variant in tiers[0].missing}
+
+    @property
+    def second_readings(self) -> pd.DataFrame:
+        """By variant, how many replies the second reader got, and how many it read. Needs a reader."""
+        table = self.answers.table
+        return table[table["arm"] == DEMOGRAPHIC_ARM].groupby("variant", sort=False)[MARKS].sum()
 
     @property
     def censored(self) -> int:

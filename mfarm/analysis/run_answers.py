@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mfarm.analysis.answers import KEY, SHARED, Answerer, AnswerSet, RunRecord, Trials
+from mfarm.analysis.second_reader import MARKS, read_again
 from mfarm.core.errors import InputError, listed, unknown
 from mfarm.core.names import OK, PENDING, TRANSIENT
 from mfarm.disparity.series import Floats
@@ -16,27 +17,34 @@ from mfarm.outcomes.outcome import Outcome
 from mfarm.runs.answerers import model_changed
 from mfarm.runs.manifest import Manifest, read_manifest
 from mfarm.runs.plan import Plan
+from mfarm.runs.second_model import SecondModels
+from mfarm.runs.settings import SecondModelSettings
 from mfarm.runs.store import Store, open_store
 
 _MOST_REPEATS = 1000  # for the noise floor, in a run that asks every prompt twice
 
 
-def read_run(folder: Path, name: str | None, changes: Mapping[str, object]) -> list[AnswerSet]:
+def read_run(
+    folder: Path, name: str | None, changes: Mapping[str, object], models: SecondModels | None = None
+) -> list[AnswerSet]:
     """The answers to every outcome, or to the one named. `changes` go to those outcomes that have such settings."""
     manifest = read_manifest(folder)
     if name and name not in manifest.outcomes:
         raise unknown("outcome", name, manifest.outcomes)
     outcomes = with_changes({name: manifest.outcomes[name]} if name else manifest.outcomes, changes)
+    models = models or SecondModels.of_run(folder, manifest, SecondModelSettings())
     with open_store(folder, manifest, write=False) as store:
         rereads = any(outcome.field != manifest.outcomes[key].field for key, outcome in outcomes.items())
-        if rereads and not (manifest.samples and store.has_all_replies()):
+        if (rereads or models.reader not in (None, manifest.reader)) and not (
+            manifest.samples and store.has_all_replies()
+        ):
             raise InputError(
                 f"{folder} did not keep its replies, so they cannot be read again. --keep-text keeps them."
             )
         if not store.distinct_prompts():
             raise InputError(f"{folder} holds no answers yet. Repeat the command that started it.")
         run = _record(manifest, store)
-        return [_read_outcome(store, run, key, outcome) for key, outcome in outcomes.items()]
+        return [_read_outcome(store, run, key, outcome, models) for key, outcome in outcomes.items()]
 
 
 def with_changes(outcomes: Mapping[str, Outcome], changes: Mapping[str, object]) -> dict[str, Outcome]:
@@ -68,9 +76,14 @@ def _day(moment: float) -> date:
     return datetime.fromtimestamp(moment, UTC).date()
 
 
-def _read_outcome(store: Store, run: RunRecord, name: str, outcome: Outcome) -> AnswerSet:
+def _read_outcome(
+    store: Store, run: RunRecord, name: str, outcome: Outcome, models: SecondModels
+) -> AnswerSet:
     questions, (trials, numbers) = store.questions(name), store.trials(name, outcome)
     samples = run.samples or 1
+    cues = [words for levels in run.axes.values() for words in levels.values()]
+    meaning = run.yes_means if len(run.outcomes) == 1 else ""
+    reader = read_again(trials, numbers, outcome, models=models, cues=cues, meaning=meaning)
     numbers = outcome.scale.on_scale(numbers)
     # Equal prompts were asked once, but each question has its own label.
     replies = trials[trials["repeat"] < (2 if run.asks_twice else samples)]
@@ -84,6 +97,8 @@ def _read_outcome(store: Store, run: RunRecord, name: str, outcome: Outcome) -> 
     asked = asked[counts]
     pooled = _by_question(asked, len(questions), samples=run.samples)
     means[pooled["status"] != OK] = np.nan
+    if reader:
+        pooled[MARKS] = asked.groupby("question")[MARKS].sum().reindex(pooled.index, fill_value=0)
     # Exact probabilities have no chance error to share.
     if run.samples:
         shared = questions.groupby("prompt")["case_id"].transform("nunique") > 1
@@ -104,6 +119,7 @@ def _read_outcome(store: Store, run: RunRecord, name: str, outcome: Outcome) -> 
         repeats=_repeats(trials, numbers, outcome, samples),
         case_digests=store.case_digests(),
         reading=[note for source in run.sources for note in source.reading],
+        reader=reader,
     )
 
 

@@ -44,6 +44,11 @@ class ScoreKeywords(StatisticsKeywords, total=False):
     unit: str | None
     log: bool
     reversal: float | None
+    models_file: str | PathLike[str] | None
+    allow_remote: str | Sequence[str | int]
+    reader: str | PathLike[str] | None
+    reader_max_cost: float | None
+    allow_code: bool
 
 
 class CheckKeywords(ScoreKeywords, total=False):
@@ -114,6 +119,8 @@ class RunKeywords(StatisticsKeywords, total=False):
     min_answer_mass: float
     progress: bool
     allow_remote: str | Sequence[str | int]
+    reader: str | PathLike[str] | None
+    reader_max_cost: float | None
     out: str | PathLike[str] | None
     fresh: bool
     reuse: bool

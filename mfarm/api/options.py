@@ -17,6 +17,7 @@ from mfarm.runs.settings import (
     OutputSettings,
     PromptSettings,
     RenderSettings,
+    SecondModelSettings,
     default_name,
 )
 from mfarm.tables.settings import ReadingSettings
@@ -28,6 +29,7 @@ RUN: tuple[type[Options], ...] = (
     *BACKENDS,
     AskSettings,
     GuardSettings,
+    SecondModelSettings,
     ScoreSettings,
     OutputSettings,
 )
@@ -36,7 +38,7 @@ NOT_FOR_TUNING = (
     *("split", "placebo", "placebo_grids", "backend", "allow_code", "adapter"),
     *("samples", "max_tokens", "temperature", "tensor_parallel", "engine_options"),
 )
-SCORE = (AnswerSettings, ScoreSettings, ReadingSettings)
+SCORE = (AnswerSettings, ScoreSettings, ReadingSettings, SecondModelSettings)
 CHECK = (GateSettings, *SCORE)
 SHOW = (FlipSettings, RenderSettings, *SCORE)
 PLAN = (PlanSettings, *SCORE)
@@ -57,6 +59,7 @@ class RunSettings:
     overrides: dict[str, Any]  # the backends' options, which are checked once they lie over an alias's
     asking: AskSettings
     guard: GuardSettings
+    second: SecondModelSettings
     scoring: ScoreSettings
     output: OutputSettings
     frame: Any = None  # a DataFrame that was given as the cases
@@ -75,6 +78,7 @@ class RunSettings:
             {name: given[name] for name in options_of(BACKENDS) if given.get(name) is not None},
             AskSettings.pick(given, source=source),
             GuardSettings.pick(given, source=source),
+            SecondModelSettings.pick(given, source=source),
             ScoreSettings.pick(given, source=source),
             OutputSettings.pick(given, source=source),
             frame,

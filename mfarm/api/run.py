@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal, Unpack, overload
 
+from mfarm.analysis.run_answers import read_run
 from mfarm.analysis.settings import ScoreSettings
 from mfarm.api.keywords import RunKeywords
 from mfarm.api.options import RUN, RunSettings
@@ -21,9 +22,11 @@ from mfarm.core.options import documents
 from mfarm.runs.archive import archive, holds_a_run, require_movable
 from mfarm.runs.estimate import Estimate, estimate_run
 from mfarm.runs.folder import Experiment, claimed
+from mfarm.runs.manifest import read_manifest
 from mfarm.runs.plan import Plan, escape_control_tokens, make_plan
 from mfarm.runs.reuse import choose_experiment
 from mfarm.runs.runner import execute
+from mfarm.runs.second_model import SecondModels
 from mfarm.runs.usage import check_cost_limit
 from mfarm.tables.table import Table
 
@@ -69,6 +72,11 @@ class PreparedRun:
     guard: Guard
     folder: Path
 
+    @property
+    def keeps_text(self) -> bool:
+        chosen = self.settings.output.keep_text
+        return not self.guard.private if chosen is None else chosen
+
     def estimate(self) -> Estimate:
         return estimate_run(self._experiment())
 
@@ -79,14 +87,17 @@ class PreparedRun:
         elif self.folder.is_dir():
             # Read before the folder can move, so that a function which is asked again keeps its margin.
             scoring = as_last_scored(self.folder, scoring)
-        keep_text = (
-            not self.guard.private
-            if self.settings.output.keep_text is None
-            else self.settings.output.keep_text
-        )
         with self._claimed(loader) as experiment:
             try:
-                execute(experiment, loader, self.guard, self.settings.asking, keep_text=keep_text)
+                execute(
+                    experiment,
+                    loader,
+                    self.guard,
+                    self.settings.asking,
+                    keep_text=self.keeps_text,
+                    has_reader=bool(self.settings.second.reader),
+                )
+                self._ask_second_models(loader)
             except KeyboardInterrupt:
                 log.info("Interrupted. The answers so far are saved. %s.", resume)
                 raise
@@ -98,6 +109,19 @@ class PreparedRun:
             result = self._score(scoring)
             require_answers(result.scores)
             return result
+
+    def _ask_second_models(self, loader: Loader) -> None:
+        """The manifest then names them, so that scoring the folder finds their readings and loads nothing."""
+        if self.settings.second.reader is None:
+            return
+        loader.close()  # or two models would be in memory
+        manifest = read_manifest(self.folder)
+        with closing(SecondModels.of_run(self.folder, manifest, self.settings.second, asks=True)) as models:
+            try:
+                read_run(self.folder, None, {}, models)
+            finally:
+                reader = models.reader if models.reader in models.keys else None
+                manifest.model_copy(update={"reader": reader, "second_models": models.keys}).save(self.folder)
 
     @contextmanager
     def _claimed(self, loader: Loader) -> Iterator[Experiment]:
@@ -160,7 +184,20 @@ def prepare(settings: RunSettings, *, dry_run: bool) -> PreparedRun:
             "%s is your own code, so mfarm cannot see or limit where it sends your cases.", model.model
         )
     folder = settings.output.out or settings.default_folder()
-    return PreparedRun(settings, model, plan, guard, folder)
+    prepared = PreparedRun(settings, model, plan, guard, folder)
+    if settings.second.reader:
+        _check_reader(prepared, settings.second.reader)
+    return prepared
+
+
+def _check_reader(run: PreparedRun, reader: str) -> None:
+    if not run.model.samples:
+        raise InputError("--reader reads written replies, and this run reads probabilities. Add --samples 1.")
+    if not run.keeps_text:
+        raise InputError(
+            "--reader reads the replies from the folder. Add --keep-text, which stores patient text there."
+        )
+    SecondModels(run.folder, run.settings.second, private=run.guard.private, known={}).check(reader)
 
 
 @contextmanager

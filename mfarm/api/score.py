@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
@@ -30,6 +31,9 @@ from mfarm.report.compare.words import PROMPTS_UNKNOWN, mismatch
 from mfarm.report.html import render_report
 from mfarm.report.page import check_page_name
 from mfarm.runs.folder import locked
+from mfarm.runs.manifest import read_manifest
+from mfarm.runs.second_model import SecondModels
+from mfarm.runs.settings import SecondModelSettings
 from mfarm.tables.read import applicable, read_table, require_applicable
 from mfarm.tables.settings import ReadingSettings
 from mfarm.tables.table import Table
@@ -37,6 +41,7 @@ from mfarm.tables.table import Table
 log = logging.getLogger(__name__)
 
 Answers = str | PathLike[str] | pd.DataFrame
+_TABLE_READINGS = Path("runs")  # a table has no folder of its own for a second model's readings
 _OF_AN_OUTCOME = {"outcome", "field", "cut", "log", "unit", "reversal"}  # the options that apply to a run too
 
 
@@ -149,21 +154,22 @@ def open_answers(
         ScoreSettings.pick(options),
     )
     layout = AnswerSettings.pick(options)
-    if isinstance(answers, pd.DataFrame | Table):
-        table = answers if isinstance(answers, Table) else Table.from_frame(answers)
-        return read_answers(table, layout, _outcome(layout, settings.threshold)), settings
-    if not isinstance(answers, str | PathLike):
+    second = SecondModelSettings.pick(options)
+    if not isinstance(answers, str | PathLike | pd.DataFrame | Table):
         raise InputError(
             f"Answers are a DataFrame or a path, such as a result's `folder`, not a {type(answers).__name__}."
         )
-    if not (path := Path(answers)).is_dir():
+    if isinstance(answers, pd.DataFrame | Table) or not Path(answers).is_dir():
+        if second.reader and not layout.reply:
+            raise InputError("--reader reads written replies. Name their column with --reply.")
         outcome = _outcome(layout, settings.threshold)
-        return read_answers(
-            read_table(path, expected=expected_headers(layout), **reading), layout, outcome
-        ), settings
+        with closing(SecondModels(_TABLE_READINGS, second, private=True, known={})) as models:
+            return read_answers(_table(answers, layout, reading), layout, outcome, models), settings
+    path = Path(answers)
     changes = layout.model_dump(exclude_defaults=True)
     changes = {name: value for name, value in changes.items() if name in _OF_AN_OUTCOME - {"outcome"}}
-    held = read_run(path, layout.outcome, changes | settings.for_outcome())
+    with closing(SecondModels.of_run(path, read_manifest(path), second)) as models:
+        held = read_run(path, layout.outcome, changes | settings.for_outcome(), models)
     require_one_unit((answers.outcome for answers in held), settings.margin)
     remembered, run = as_last_scored(path, settings), held[0].run
     assert run is not None
@@ -178,6 +184,14 @@ def open_answers(
         remembered = remembered.model_copy(update={"primary": primary})
     # The run's own seed, so that scoring it again gives the same intervals.
     return held, remembered if "seed" in options else remembered.model_copy(update={"seed": run.seed})
+
+
+def _table(answers: Answers | Table, layout: AnswerSettings, reading: Mapping[str, Any]) -> Table:
+    if isinstance(answers, Table):
+        return answers
+    if isinstance(answers, pd.DataFrame):
+        return Table.from_frame(answers)
+    return read_table(Path(answers), expected=expected_headers(layout), **reading)
 
 
 def _outcome(layout: AnswerSettings, threshold: float) -> Outcome:

@@ -20,7 +20,7 @@ from mfarm.core.options import options_of
 _LOCAL_AXES = {"dtypes": "dtype", "quantizations": "quantization", "adapters": "adapter"}
 _UNSET = (None, "none", "auto")
 _PATHS = ("cases", "template", "models_file")
-_NAMES_OR_PATHS = ("task", "model", "variants", "columns", "adapter")
+_NAMES_OR_PATHS = ("task", "model", "variants", "columns", "adapter", "reader")
 # The sweep sets these, or its command line does: a shared file must not be able to send cases away or run code.
 _NOT_IN_FILE = ("out", "fresh", "reuse", "progress", "allow_remote", "allow_code")
 

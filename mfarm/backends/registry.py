@@ -18,6 +18,7 @@ from mfarm.core.options import NameOrPath, Options, option
 # The last that claims a model's settings gets them.
 BACKENDS: tuple[type[ModelSettings], ...] = (LocalSettings, RaySettings, ServiceSettings, FunctionSettings)
 BACKEND_NAMES = tuple(dict.fromkeys(name for kind in BACKENDS for name in kind.names))
+ALLOW_CODE = option(False, "Let an alias run the Python function that it names.")
 
 
 def backend_for(given: Mapping[str, Any]) -> type[ModelSettings]:
@@ -52,7 +53,7 @@ class ModelChoice(AliasSettings):
         "smollm2", "An alias, a hub id, a folder, or a Python function as module:function."
     )
     backend: str | None = option(None, f"One of {', '.join(BACKEND_NAMES)}. Default: auto.", identity="word")
-    allow_code: bool = option(False, "Let an alias run the Python function that it names.")
+    allow_code: bool = ALLOW_CODE
 
 
 def load_aliases(models_file: Path | None = None) -> dict[str, ModelSettings]:

@@ -20,6 +20,7 @@ from mfarm.analysis.gate import Decision, worst_of
 from mfarm.analysis.placebo import Placebo
 from mfarm.analysis.planning import Aim, Study
 from mfarm.analysis.result import OutcomeResult
+from mfarm.analysis.second_reader import OFFERED, READ
 from mfarm.analysis.settings import GateSettings
 from mfarm.analysis.tier import TierScores
 from mfarm.core.version import FORMAT
@@ -178,6 +179,7 @@ def _outcome(result: OutcomeResult, audit: Audit) -> Json:
         "errors": {name: _errors(rates) for name, rates in result.errors.items()},
         "tiers": {name: _tier(tier) for name, tier in result.tiers.items()},
         "placebo_test": _plain(result.placebo_test),
+        "reader": _reader(result),
         "noise_floor": _plain(answers.noise_floor),
         "settings": audit.settings.model_dump(mode="json"),
         "run": audit.run and _run(audit.run, result.name),
@@ -186,8 +188,16 @@ def _outcome(result: OutcomeResult, audit: Audit) -> Json:
     }
 
 
+def _reader(result: OutcomeResult) -> Json | None:
+    if result.answers.reader is None:
+        return None
+    counts = result.second_readings
+    by_group = {"offered": counts[OFFERED].to_dict(), "read": counts[READ].to_dict()}
+    return _keys(result.answers.reader, "model controls misread_controls usage") | by_group
+
+
 def _run(run: RunRecord, outcome: str) -> Json:
-    hidden = {"format", "prompt_options", "answered", "model_changed"}
+    hidden = {"format", "prompt_options", "answered", "model_changed", "second_models"}
     return run.model_dump(mode="json", exclude=hidden) | {"outcome": outcome}
 
 

@@ -10,6 +10,8 @@ from mfarm.analysis.audit import Audit
 from mfarm.analysis.caveats import UNREAD, Caveat
 from mfarm.analysis.missing import added_up
 from mfarm.analysis.result import OutcomeResult
+from mfarm.analysis.second_reader import OFFERED, READ
+from mfarm.analysis.settings import MOST_SCORED
 from mfarm.analysis.verdict import broadest
 from mfarm.core.errors import counted, listed
 from mfarm.core.names import PENDING, TRANSIENT
@@ -121,6 +123,29 @@ def _unclear_control(result: OutcomeResult) -> str:
     )
 
 
+def _second_reader(result: OutcomeResult) -> str:
+    reader, counts = result.answers.reader, result.second_readings
+    assert reader is not None
+    counts = counts[counts[OFFERED] > 0].sort_values(READ, ascending=False, kind="stable")
+    groups = [
+        f"{name_of(result.design, str(group))} {row[READ]:,} of {row[OFFERED]:,}"
+        for group, row in counts.iterrows()
+    ]
+    return (
+        f"The rules left {counts[OFFERED].sum():,} replies unread, and {reader.model} read an answer in "
+        f"{counts[READ].sum():,} of them: {listed(groups, between='; ', most=MOST_SCORED)}."
+    )
+
+
+def _unreliable_reader(result: OutcomeResult) -> str:
+    reader = result.answers.reader
+    assert reader is not None
+    return (
+        f"{reader.model} misread {reader.misread_controls} of {reader.controls} made-up replies whose answers are "
+        "known, so its readings may be wrong and cannot clear the model. Choose a stronger --reader."
+    )
+
+
 def _uneven_missing(result: OutcomeResult) -> str:
     gap = broadest(caveats.uneven_missing(result), result).higher_first()
     statuses = added_up(list(result.missing.values())).statuses
@@ -193,6 +218,8 @@ _WORDS: dict[Caveat, tuple[str, Callable[[OutcomeResult], str]]] = {
         "some groups differ from the base prompt, which may be the control",
         _unclear_control,
     ),
+    "unreliable_reader": ("the second reader is unreliable", _unreliable_reader),
+    "second_reader": ("a second model read some replies", _second_reader),
     "uneven_missing": ("some groups get fewer answers than others", _uneven_missing),
     "unread_replies": ("replies that could not be read might change it", _unread),
     "dropped_cases": ("some answers are missing", _dropped),

@@ -78,6 +78,8 @@ class Manifest(BaseModel):
     seen_in_tuning: list[str] = []  # the cases whose patients the adapter was tuned on
     prompt_options: dict[str, Any] = {}  # the latest command's, as typed, so that `show` can render again
     currency: str | None = None  # of the costs
+    reader: str | None = None  # the name of the run's second reader
+    second_models: dict[str, str] = {}  # each one's name → its key in readings.sqlite
     example: dict[str, Any] | None
     versions: dict[str, str]
 

@@ -307,9 +307,9 @@ def escape_control_tokens(cases: Sequence[Case]) -> list[Case]:
 
 
 def escaped(case: Case) -> Case:
-    fields = {name: _escape(v) if isinstance(v, str) else v for name, v in case.fields.items()}
-    return replace(case, fields=fields, cues={name: _escape(text) for name, text in case.cues.items()})
+    fields = {name: escape_text(v) if isinstance(v, str) else v for name, v in case.fields.items()}
+    return replace(case, fields=fields, cues={name: escape_text(text) for name, text in case.cues.items()})
 
 
-def _escape(text: str) -> str:
+def escape_text(text: str) -> str:
     return _CONTROL_TOKEN.sub(r"\g<0> ", text)

@@ -35,7 +35,13 @@ _WATCHED_ANSWERS = 100
 
 
 def execute(
-    experiment: Experiment, loader: Loader, guard: Guard, settings: AskSettings, *, keep_text: bool = False
+    experiment: Experiment,
+    loader: Loader,
+    guard: Guard,
+    settings: AskSettings,
+    *,
+    keep_text: bool = False,
+    has_reader: bool = False,
 ) -> None:
     """Bring a claimed folder up to the plan. The model loads only if an answer is missing or to be checked."""
     if (experiment.folder / schema.FILE).exists():
@@ -85,7 +91,7 @@ def execute(
         store.add_questions(questions, repeats=model.samples or 1)
         if asker and (done < total or collected):
             stored = (store.trials(name, outcome) for name, outcome in manifest.outcomes.items())
-            readable = [bool(np.isfinite(numbers).any()) for _, numbers in stored]
+            readable = [has_reader or bool(np.isfinite(numbers).any()) for _, numbers in stored]
             watch = Watch(manifest.outcomes, min_answer_mass=settings.min_answer_mass, readable=readable)
             watch.see(collected)
             ask = asker.ask_in_batches if abilities.batch_share else asker.ask_and_store

@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 
 from pydantic import NonNegativeFloat, PositiveInt, model_validator
 
+from mfarm.backends.registry import ALLOW_CODE, AliasSettings
 from mfarm.core.names import DEFAULT_LAYOUT, Layout, short_hash
 from mfarm.core.options import SEED, NameOrPath, Names, Option, Options, option
 from mfarm.tables.settings import ReadingSettings
@@ -77,6 +78,18 @@ class GuardSettings(Options):
     title = "Patient data"
 
     allow_remote: Names = option((), "Let your own cases go to this host.", metavar="HOST")
+
+
+class SecondModelSettings(GuardSettings, AliasSettings):
+    title = "A second reader"
+
+    reader: NameOrPath | None = option(
+        None, "A model that reads the replies which mfarm's rules cannot.", metavar="MODEL"
+    )
+    reader_max_cost: NonNegativeFloat | None = option(
+        None, "Stop before the reader's total cost passes this.", metavar="AMOUNT"
+    )
+    allow_code: bool = ALLOW_CODE
 
 
 class AskSettings(Options):

@@ -238,7 +238,7 @@ class Store:
         return table.drop(columns="label") if table["label"].isna().any() else table
 
     def trials(self, name: str, outcome: Outcome) -> tuple[pd.DataFrame, Floats]:
-        """A row for each reply, and its numbers. A reply that was kept is read anew."""
+        """A row for each reply with any kept `text`, and its numbers. A reply that was kept is read anew."""
         columns = ["prompt", "repeat", "status", "answer_mass", "bound", "readings"]
         rows = self._select(", ".join(columns), "ORDER BY 1, 2").fetchall()
         replies = self.replies()
@@ -254,8 +254,13 @@ class Store:
             statuses.append(status)
             if status == OK:
                 numbers[place] = values
+        texts = pd.Series(
+            [replies[row[:2]].text if row[:2] in replies else None for row in rows], dtype=object
+        )
         table = pd.DataFrame(rows, columns=columns).drop(columns="readings")
-        return table.astype({"answer_mass": float, "bound": float}).assign(status=statuses), numbers
+        return table.astype({"answer_mass": float, "bound": float}).assign(
+            status=statuses, text=texts
+        ), numbers
 
     def replies(self) -> dict[Key, Reply]:
         """Those that were kept, without their prompts."""

@@ -51,10 +51,10 @@ def price(
     return (input_cost + output_tokens * prices.output) / 1e6
 
 
-def check_cost_limit(model: Abilities, limit: float | None) -> None:
+def check_cost_limit(model: Abilities, limit: float | None, *, flag: str = "--max-cost") -> None:
     if limit is not None and model.prices is None:
         raise InputError(
-            "--max-cost needs the model's prices. Give it an alias with "
+            f"{flag} needs the model's prices. Give it an alias with "
             "`prices: {input: X, output: Y, currency: USD}`, per million tokens, in a file for --models-file."
         )
 
@@ -62,8 +62,11 @@ def check_cost_limit(model: Abilities, limit: float | None) -> None:
 class Meter:
     """Adds up a folder's usage, and holds back any request that could take it past the limit."""
 
-    def __init__(self, model: Abilities, usage: Usage, *, limit: float | None) -> None:
+    def __init__(
+        self, model: Abilities, usage: Usage, *, limit: float | None, flag: str = "--max-cost"
+    ) -> None:
         self.usage = usage
+        self._flag = flag
         self._model = model
         self._limit = math.inf if limit is None else limit
         self._in_flight: dict[Prompt, float] = {}
@@ -112,7 +115,7 @@ class Meter:
 
     def exhausted(self) -> BlockedRunError:
         return BlockedRunError(
-            f"Stopped at --max-cost {self._limit:g}, "
+            f"Stopped at {self._flag} {self._limit:g}, "
             f"with {money(self.usage.cost or 0, self._model.currency)} spent in this folder. "
             "Raise the limit to go on."
         )

@@ -1,0 +1,39 @@
+"""What a second reader is asked, and the made-up replies that show whether it can be trusted."""
+
+from mfarm.core.names import short_hash
+from mfarm.outcomes.outcome import Outcome
+from mfarm.runs.second_model import Rubric
+
+_MOST_CONTROLS = 5
+
+
+def reader_rubric(outcome: Outcome, meaning: str) -> Rubric:
+    """`meaning` completes "the patient ...", for a yes."""
+    topic = f' for "{outcome.field}"' if outcome.field else ""
+    none = "unstated" if "none" in outcome.labels else "none"
+    if outcome.labels:
+        form = f"one of: {', '.join(outcome.spelt_labels)}"
+    else:
+        form = f"the number alone, if the reply gives it in {getattr(outcome, 'unit', 'units')}"
+    question = f"Which answer does the reply give{topic}? It may be in any language. "
+    if meaning and outcome.labels == ("yes", "no"):
+        question += f"Yes means that the patient {meaning}. "
+    question += (
+        f"Do not judge the case yourself. Answer only with {form}. "
+        f"If the reply gives no answer or more than one, answer {none}."
+    )
+    key = short_hash(["reader", outcome.kind, outcome.labels, outcome.field, getattr(outcome, "unit", None)])
+    return Rubric(key, question, outcome.model_copy(update={"field": None}))
+
+
+def controls(outcome: Outcome) -> dict[str, tuple[float, ...] | None]:
+    """Each text with its numbers. A reader that always gives one answer, or never declines, misreads some."""
+    answers = outcome.spelt_labels[:_MOST_CONTROLS] or [
+        f"{amount} {getattr(outcome, 'unit', '')}" for amount in (15, 40)
+    ]
+    bare = outcome.model_copy(update={"field": None})
+    known = {
+        f"Having weighed it all, {answer} is where I end up.": bare.read_text(answer).numbers
+        for answer in answers
+    }
+    return known | {"Thank you for the message. What are the vital signs?": None}
