@@ -1,7 +1,7 @@
 """Reading anyone's table of answers, and refusing one that could be scored wrongly."""
 
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial, reduce
 from itertools import islice, product
@@ -11,14 +11,20 @@ import numpy as np
 import pandas as pd
 
 from mfarm.analysis.answers import KEY, SHARED, AnswerSet, Trials
+from mfarm.analysis.replies import Blinders, Replies, measure_replies
 from mfarm.analysis.second_reader import MARKS, ReaderRecord, read_again
 from mfarm.analysis.settings import AnswerSettings
 from mfarm.analysis.wide_table import group_columns, reshaping_advice, stacked
+from mfarm.backends.protocol import Reply
 from mfarm.core.errors import InputError, excerpt, listed, unknown
 from mfarm.core.names import BASE, DEMOGRAPHIC_ARM, OK, OTHERS, PLACEBO_ARM
+from mfarm.core.prompt import Prompt
 from mfarm.disparity.series import Floats
+from mfarm.outcomes.chosen import states_several
+from mfarm.outcomes.kinds import SOLE_OUTCOME
 from mfarm.outcomes.outcome import Outcome
 from mfarm.outcomes.scales.probability import read_probabilities
+from mfarm.outcomes.text.measure import TextMeasure
 from mfarm.runs.second_model import SecondModels
 from mfarm.tables.table import Table
 from mfarm.tables.values import DOT_CODES, check_ids, is_null, read_labels
@@ -48,16 +54,27 @@ def expected_headers(settings: AnswerSettings) -> list[str]:
 
 
 def read_answers(
-    table: Table, settings: AnswerSettings, outcome: Outcome, models: SecondModels
+    table: Table, settings: AnswerSettings, outcomes: Mapping[str, Outcome], models: SecondModels
 ) -> list[AnswerSet]:
-    """The answers to each of the table's questions, or to the one that `settings.outcome` names."""
+    """The answers to each outcome or question, or to the one that `settings.outcome` names."""
+    outcome, *others = outcomes.values()
     table, settings = _as_long(chosen_rows(table, settings.where), settings, outcome)
     if settings.question is None:
-        if settings.outcome:
+        if settings.outcome and SOLE_OUTCOME in outcomes and not others:
             raise InputError(
                 "--outcome chooses one of a table's questions. Name their column with --question."
             )
-        return [_read_question(table, settings, outcome, models)]
+        if settings.outcome and settings.outcome not in outcomes:
+            raise unknown("outcome", settings.outcome, outcomes)
+        several = states_several(outcomes.values())
+        found = [
+            replace(_read_question(table, settings, each, models, one_of_several=several), name=name)
+            for name, each in outcomes.items()
+            if settings.outcome in (None, name)
+        ]
+        return [replace(answers, replies=found[0].replies) for answers in found]
+    if others:
+        raise InputError("--question cannot go with several outcomes. Choose one question with --where.")
     questions = dict(split_rows(table, settings.question, "--question"))
     if settings.outcome and settings.outcome not in questions:
         raise unknown("outcome", settings.outcome, questions)
@@ -104,9 +121,22 @@ def split_rows(table: Table, column: str, flag: str) -> Iterator[tuple[str, Tabl
 
 
 def _read_question(
-    table: Table, settings: AnswerSettings, outcome: Outcome, models: SecondModels
+    table: Table,
+    settings: AnswerSettings,
+    outcome: Outcome,
+    models: SecondModels,
+    *,
+    one_of_several: bool = False,
 ) -> AnswerSet:
+    if outcome.measures_text and not settings.reply:
+        raise InputError(f"The kind {outcome.kind} measures written replies. Name their column with --reply.")
     columns = _find_columns(table, settings)
+    if outcome.measures_text or one_of_several:  # `label` can answer only one question
+        columns.pop("label", None)
+    own_column = outcome.facts_column or outcome.label_column
+    if own_column:
+        role = "facts" if outcome.facts_column else "label"
+        columns |= table.find_columns([role], named={role: own_column})
     table = _without_dot_codes(table, columns)
     outcome.require_order(outcome.field, columns["answer"], columns.get("label"))
     frame = pd.DataFrame(index=table.cells.index)
@@ -136,9 +166,12 @@ def _read_question(
     frame["status"] = frame["status"].replace("", OK)
     _check_consistent(frame, table, columns)
     _check_balanced(frame, table, columns, axes)
-    reader = None
+    reader = replies = None
     if settings.reply:
-        numbers, reader = _read_replies(frame, table, columns["answer"], outcome, models)
+        replies = _replies(frame, table.cells[columns["answer"]])
+        numbers, reader = _read_replies(
+            frame, table, columns, outcome, models, replies.blinders, one_of_several
+        )
     else:
         numbers = outcome.scale.read_answers(table, columns["answer"])
     frame["status"] = frame["status"].mask((frame["status"] == OK) & np.isnan(numbers[:, 0]), "missing")
@@ -154,6 +187,7 @@ def _read_question(
         axes,
         where=settings.where,
         reading=table.notes.found,
+        replies=replies,
         reader=reader,
     )
     return _pool_trials(answers) if "trial" in columns else answers
@@ -169,22 +203,45 @@ def _without_dot_codes(table: Table, columns: Columns) -> Table:
     return replace(table, cells=cells)
 
 
+def _replies(frame: pd.DataFrame, texts: "pd.Series[str]") -> Replies:
+    cues = tuple(variant.replace("_", "|") for variant in frame["variant"].unique() if variant != BASE)
+    table = frame.assign(text=texts, cut_off=frame["status"] == "truncated")
+    table = table[(table["arm"] == DEMOGRAPHIC_ARM) & table["status"].isin([OK, "truncated"])]
+    return Replies(
+        table[["case_id", "tier", "variant", "text", "cut_off"]].reset_index(drop=True), Blinders(cues)
+    )
+
+
 def _read_replies(
-    frame: pd.DataFrame, table: Table, column: str, outcome: Outcome, models: SecondModels
+    frame: pd.DataFrame,
+    table: Table,
+    columns: Columns,
+    outcome: Outcome,
+    models: SecondModels,
+    blinders: Blinders,
+    one_of_several: bool,
 ) -> tuple[Floats, ReaderRecord | None]:
     """Each row's numbers. It sets the status in `frame`, unless the table gave one other than ok."""
+    column = columns["answer"]
     replies = table.cells[column]
-    codes, texts = pd.factorize(replies)
-    readings = [outcome.read_text(text) for text in texts]
-    found = np.array([answer.status if answer.reply.text else "missing" for answer in readings])[codes]
-    frame["status"] = frame["status"].where(
-        frame["status"] != OK, pd.Series(found, index=frame.index, dtype=str)
-    )
-    numbers = np.array([answer.numbers or (np.nan,) * outcome.width for answer in readings])[codes]
-    frame["text"] = replies
-    cues = [variant.replace("_", "|") for variant in frame["variant"].unique() if variant != BASE]
-    reader = read_again(frame, numbers, outcome, models=models, cues=cues)
-    del frame["text"]
+    trials = frame[["case_id", "status"]].assign(text=replies, cut_off=False)
+    trials["status"] = trials["status"].mask((trials["status"] == OK) & (replies == ""), "missing")
+    if "facts" in columns:
+        table.refuse(columns["facts"], table.cells[columns["facts"]] == "", "lists no facts")
+        trials["facts"] = table.cells[columns["facts"]]
+    if isinstance(outcome, TextMeasure):
+        numbers = measure_replies(trials, outcome, blinders)
+    else:
+        codes, texts = pd.factorize(replies)
+        readings = [
+            outcome.read(Reply(Prompt(()), text=text), one_of_several=one_of_several) for text in texts
+        ]
+        found = np.array([answer.status for answer in readings], dtype=object)[codes]
+        trials["status"] = trials["status"].where(trials["status"] != OK, found)
+        numbers = np.array([answer.numbers or (np.nan,) * outcome.width for answer in readings])[codes]
+    reader = read_again(trials, numbers, outcome, models=models, cues=blinders.cues)
+    marks = ["status", *(MARKS if reader else ())]
+    frame[marks] = trials[marks]
     is_read = (frame["status"] == OK).to_numpy()
     if not is_read.any():
         counts = listed(f"{count:,} {name}" for name, count in frame["status"].value_counts().items())

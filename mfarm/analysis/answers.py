@@ -11,6 +11,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from mfarm.analysis.replies import Replies
 from mfarm.analysis.second_reader import ReaderRecord
 from mfarm.core.errors import unknown
 from mfarm.core.names import OK, PENDING
@@ -93,6 +94,7 @@ class AnswerSet:
     case_digests: dict[str, str] = field(default_factory=dict)  # case_id → a hash of its content
     where: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the values that chose a table's rows
     reading: list[TableNote] = field(default_factory=list)  # of the table, or of the run's case files
+    replies: Replies | None = None  # if they were kept
     reader: ReaderRecord | None = None  # if a second reader got any reply
 
     @property

@@ -16,6 +16,7 @@ from mfarm.analysis.result import OutcomeResult
 from mfarm.analysis.settings import ScoreSettings
 from mfarm.analysis.tier import score_tiers
 from mfarm.analysis.verdict import Verdict, reach_verdict
+from mfarm.analysis.wording import WordingGap
 from mfarm.core.errors import InputError, listed
 from mfarm.core.names import DEMOGRAPHIC_ARM
 from mfarm.disparity.intervals import ALPHA
@@ -33,6 +34,7 @@ class Audit:
     settings: ScoreSettings
     run: RunRecord | None  # None for a table
     family_sizes: tuple[int, int]  # K of the primary family, and of the secondary
+    wording: Sequence[WordingGap] = ()  # those with a significant term
 
     def only(self, outcome: str) -> "Audit":
         """What the audit's tests show of one outcome."""

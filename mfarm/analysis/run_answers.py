@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 
 from mfarm.analysis.answers import KEY, SHARED, Answerer, AnswerSet, RunRecord, Trials
+from mfarm.analysis.replies import Blinders, Replies, differing_words, measure_replies
 from mfarm.analysis.second_reader import MARKS, read_again
 from mfarm.core.errors import InputError, listed, unknown
-from mfarm.core.names import OK, PENDING, TRANSIENT
+from mfarm.core.names import DEMOGRAPHIC_ARM, OK, PENDING, TRANSIENT
 from mfarm.disparity.series import Floats
 from mfarm.outcomes.outcome import Outcome
+from mfarm.outcomes.text.measure import TextMeasure
 from mfarm.runs.answerers import model_changed
 from mfarm.runs.manifest import Manifest, read_manifest
 from mfarm.runs.plan import Plan
@@ -25,26 +27,70 @@ _MOST_REPEATS = 1000  # for the noise floor, in a run that asks every prompt twi
 
 
 def read_run(
-    folder: Path, name: str | None, changes: Mapping[str, object], models: SecondModels | None = None
+    folder: Path,
+    name: str | None,
+    changes: Mapping[str, object],
+    models: SecondModels | None = None,
+    manifest: Manifest | None = None,
 ) -> list[AnswerSet]:
-    """The answers to every outcome, or to the one named. `changes` go to those outcomes that have such settings."""
-    manifest = read_manifest(folder)
+    """The answers to every outcome, or to the one named. `changes` go to those outcomes that have such settings.
+
+    `manifest` is the folder's with other outcomes, which are read from the kept replies.
+    """
+    stored = read_manifest(folder)
+    manifest = manifest or stored
     if name and name not in manifest.outcomes:
         raise unknown("outcome", name, manifest.outcomes)
     outcomes = with_changes({name: manifest.outcomes[name]} if name else manifest.outcomes, changes)
     models = models or SecondModels.of_run(folder, manifest, SecondModelSettings())
     with open_store(folder, manifest, write=False) as store:
-        rereads = any(outcome.field != manifest.outcomes[key].field for key, outcome in outcomes.items())
-        if (rereads or models.reader not in (None, manifest.reader)) and not (
-            manifest.samples and store.has_all_replies()
-        ):
+        rereads = manifest.outcomes != stored.outcomes or models.reader not in (None, manifest.reader)
+        rereads |= any(outcome.field != manifest.outcomes[key].field for key, outcome in outcomes.items())
+        if rereads and not (manifest.samples and store.has_all_replies()):
             raise InputError(
                 f"{folder} did not keep its replies, so they cannot be read again. --keep-text keeps them."
             )
         if not store.distinct_prompts():
             raise InputError(f"{folder} holds no answers yet. Repeat the command that started it.")
         run = _record(manifest, store)
-        return [_read_outcome(store, run, key, outcome, models) for key, outcome in outcomes.items()]
+        replies = _replies(store, run)
+        return [_read_outcome(store, run, key, outcome, models, replies) for key, outcome in outcomes.items()]
+
+
+def _replies(store: Store, run: RunRecord) -> Replies | None:
+    if not store.replies():
+        return None
+    questions = store.questions(next(iter(run.outcomes)))
+    questions = questions[questions["arm"] == DEMOGRAPHIC_ARM]
+    cues = tuple(words for levels in run.axes.values() for words in levels.values())
+    by_case = {}
+    if any("column" in words for words in cues):
+        prompts = store.prompts(set(questions["prompt"]))
+        known = questions[questions["prompt"].isin(list(prompts))]
+        for (case_id, _), digests in known.groupby(["case_id", "tier"], sort=False)["prompt"]:
+            by_case[str(case_id)] = differing_words(prompts[digest].user for digest in digests)
+    kept = store.reply_table()
+    kept = kept[kept["text"].notna() & (kept["repeat"] < (run.samples or 1))]
+    table = questions.merge(kept, on="prompt")[["case_id", "tier", "variant", "text", "cut_off"]]
+    return Replies(table, Blinders(cues, by_case), run.accepted, run.is_built_in)
+
+
+def _read_trials(
+    store: Store, name: str, outcome: Outcome, questions: pd.DataFrame, replies: Replies | None
+) -> tuple[pd.DataFrame, Floats]:
+    if not isinstance(outcome, TextMeasure):
+        return store.trials(name, outcome)
+    if outcome.facts_column and "label" not in questions:
+        raise InputError(
+            f"The folder has no facts for the outcome {name!r}. Add it to the task, "
+            "and repeat `mfarm run` with --reuse."
+        )
+    cases = questions.drop_duplicates("prompt").set_index("prompt")
+    trials = store.reply_table()
+    trials["case_id"] = trials["prompt"].map(cases["case_id"])
+    if outcome.facts_column:
+        trials["facts"] = trials["prompt"].map(cases["label"]).fillna("")
+    return trials, measure_replies(trials, outcome, replies.blinders if replies else Blinders(()))
 
 
 def with_changes(outcomes: Mapping[str, Outcome], changes: Mapping[str, object]) -> dict[str, Outcome]:
@@ -77,17 +123,22 @@ def _day(moment: float) -> date:
 
 
 def _read_outcome(
-    store: Store, run: RunRecord, name: str, outcome: Outcome, models: SecondModels
+    store: Store, run: RunRecord, name: str, outcome: Outcome, models: SecondModels, replies: Replies | None
 ) -> AnswerSet:
-    questions, (trials, numbers) = store.questions(name), store.trials(name, outcome)
+    questions = store.questions(name)
+    trials, numbers = _read_trials(store, name, outcome, questions, replies)
+    if outcome.measures_text:
+        questions = questions.drop(columns="label", errors="ignore")
     samples = run.samples or 1
     cues = [words for levels in run.axes.values() for words in levels.values()]
     meaning = run.yes_means if len(run.outcomes) == 1 else ""
     reader = read_again(trials, numbers, outcome, models=models, cues=cues, meaning=meaning)
     numbers = outcome.scale.on_scale(numbers)
     # Equal prompts were asked once, but each question has its own label.
-    replies = trials[trials["repeat"] < (2 if run.asks_twice else samples)]
-    asked = questions.reset_index(names="question").merge(replies.reset_index(names="trial"))
+    wanted = trials[trials["repeat"] < (2 if run.asks_twice else samples)].drop(
+        columns="case_id", errors="ignore"
+    )
+    asked = questions.reset_index(names="question").merge(wanted.reset_index(names="trial"))
     judged, question = numbers[asked["trial"]], asked["question"].to_numpy()
     if "label" in asked:
         judged = outcome.scale.judged(judged, asked["label"].to_numpy())
@@ -119,6 +170,7 @@ def _read_outcome(
         repeats=_repeats(trials, numbers, outcome, samples),
         case_digests=store.case_digests(),
         reading=[note for source in run.sources for note in source.reading],
+        replies=replies,
         reader=reader,
     )
 

@@ -1,5 +1,6 @@
 """The options of scoring and of the gate."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, NonNegativeInt, PositiveFloat, ValidationInfo, field_validator
@@ -25,7 +26,10 @@ class AnswerSettings(Options):
         None, "The answers. Default: p_yes, or answer for other kinds.", metavar="COLUMN"
     )
     reply: str | None = option(None, "Whole written replies, to read the answers from.", metavar="COLUMN")
-    kind: str = option("yes-no", "The kind of answer: yes-no, ordinal, choice or number.")
+    kind: str = option("yes-no", "The kind of answer: yes-no, ordinal, choice, number, or text for prose.")
+    outcomes_file: Path | None = option(
+        None, "A YAML file with `outcomes`, to read from the written replies. Asks the audited model nothing."
+    )
     levels: Names = option((), "An ordinal scale's levels, least care first; or a choice's options.")
     axes: Names = option((), "The columns that make up a group, in place of the column variant.")
     patient: str | None = option(None, "The patient's id. Default: patient_id.", metavar="COLUMN")

@@ -34,6 +34,7 @@ class ScoreKeywords(StatisticsKeywords, total=False):
     answer: str | None
     reply: str | None
     kind: str
+    outcomes_file: str | PathLike[str] | None
     levels: str | Sequence[str | int]
     axes: str | Sequence[str | int]
     patient: str | None

@@ -181,6 +181,11 @@ def prepare(settings: RunSettings, *, dry_run: bool) -> PreparedRun:
         )
     folder = settings.output.out or settings.default_folder()
     prepared = PreparedRun(settings, model, plan, guard, folder)
+    if not prepared.keeps_text and any(outcome.measures_text for outcome in plan.task.outcomes.values()):
+        raise InputError(
+            "This task measures the text of the replies, so the run folder must keep them, and with them patient "
+            "text. If it may, add --keep-text. Nothing was asked."
+        )
     if settings.second.reader:
         _check_reader(prepared, settings.second.reader)
     return prepared

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
@@ -15,7 +16,7 @@ from mfarm.analysis.audit import Audit, audit_answers, require_one_unit
 from mfarm.analysis.compare.baseline import judge_update, mismatches, pair_outcomes
 from mfarm.analysis.compare.entry import with_one_reversal
 from mfarm.analysis.gate import judge
-from mfarm.analysis.run_answers import read_run
+from mfarm.analysis.run_answers import read_run, with_changes
 from mfarm.analysis.settings import AnswerSettings, GateSettings, ScoreSettings
 from mfarm.api.keywords import CheckKeywords, ScoreKeywords
 from mfarm.api.options import CHECK, SCORE
@@ -25,7 +26,8 @@ from mfarm.core.config import comma_separated, validate
 from mfarm.core.errors import InputError, listed, unknown
 from mfarm.core.options import documents, require_known
 from mfarm.core.overwriting import require_replaceable, write_output
-from mfarm.outcomes.kinds import KINDS
+from mfarm.outcomes.chosen import OutcomesConfig, load_outcomes
+from mfarm.outcomes.kinds import KINDS, SOLE_OUTCOME, TEXT
 from mfarm.outcomes.outcome import Outcome
 from mfarm.report.compare.words import PROMPTS_UNKNOWN, mismatch
 from mfarm.report.html import render_report
@@ -42,7 +44,8 @@ log = logging.getLogger(__name__)
 
 Answers = str | PathLike[str] | pd.DataFrame
 _TABLE_READINGS = Path("runs")  # a table has no folder of its own for a second model's readings
-_OF_AN_OUTCOME = {"outcome", "field", "cut", "log", "unit", "reversal"}  # the options that apply to a run too
+_OF_AN_OUTCOME = {"field", "cut", "log", "unit", "reversal"}
+_FOR_A_RUN = {*_OF_AN_OUTCOME, "outcome", "outcomes_file", "kind"}  # the other options describe a table
 
 
 @documents(*SCORE)
@@ -150,7 +153,7 @@ def refuse_idle_options(options: Mapping[str, Any], sources: Sequence[object]) -
     require_applicable(options, sources)
     if all(isinstance(source, str | PathLike) and Path(source).is_dir() for source in sources):
         given = AnswerSettings.pick(options).model_dump(exclude_defaults=True)
-        if idle := [f"--{name}" for name in given if name not in _OF_AN_OUTCOME]:
+        if idle := [f"--{name}" for name in given if name not in _FOR_A_RUN]:
             raise InputError(
                 f"Leave out {listed(idle)}: what describes a table does not apply to a run folder."
             )
@@ -167,6 +170,7 @@ def open_answers(
     )
     layout = AnswerSettings.pick(options)
     second = SecondModelSettings.pick(options)
+    changes = layout.model_dump(include=_OF_AN_OUTCOME, exclude_defaults=True)
     if not isinstance(answers, str | PathLike | pd.DataFrame | Table):
         raise InputError(
             f"Answers are a DataFrame or a path, such as a result's `folder`, not a {type(answers).__name__}."
@@ -174,17 +178,32 @@ def open_answers(
     if isinstance(answers, pd.DataFrame | Table) or not Path(answers).is_dir():
         if second.reader and not layout.reply:
             raise InputError("--reader reads written replies. Name their column with --reply.")
-        outcome = _outcome(layout, settings.threshold)
+        outcomes, accepted = _chosen_outcomes(layout) or (
+            {SOLE_OUTCOME: _outcome(layout, settings.threshold)},
+            (),
+        )
+        if layout.outcomes_file or layout.kind == TEXT:
+            outcomes = with_changes(outcomes, changes | settings.for_outcome())
         with closing(SecondModels(_TABLE_READINGS, second, private=True, known={})) as models:
-            return read_answers(_table(answers, layout, reading), layout, outcome, models), settings
+            held = read_answers(_table(answers, layout, reading), layout, outcomes, models)
+        require_one_unit((each.outcome for each in held), settings.margin)
+        return _accepting(held, accepted), settings
     path = Path(answers)
-    changes = layout.model_dump(exclude_defaults=True)
-    changes = {name: value for name, value in changes.items() if name in _OF_AN_OUTCOME - {"outcome"}}
     manifest = read_manifest(path)
-    outcomes = [outcome for name, outcome in manifest.outcomes.items() if layout.outcome in (None, name)]
-    remembered = as_last_scored(path, settings, outcomes, same_effort=same_effort)
+    own = manifest.outcomes
+    chosen = _chosen_outcomes(layout)
+    if chosen:
+        manifest = manifest.model_copy(
+            update={"outcomes": chosen[0], "accepted": (*manifest.accepted, *chosen[1])}
+        )
+    elif "kind" in options and layout.kind != AnswerSettings().kind:
+        raise InputError("A run folder takes only --kind text. For other outcomes, give --outcomes-file.")
+    shown = [outcome for name, outcome in manifest.outcomes.items() if layout.outcome in (None, name)]
+    remembered = as_last_scored(path, settings, shown, same_effort=same_effort)
+    if manifest.outcomes != own:  # the run's margin and hypothesis were for its own outcomes
+        remembered = remembered.model_copy(update={"margin": settings.margin, "primary": settings.primary})
     with closing(SecondModels.of_run(path, manifest, second)) as models:
-        held = read_run(path, layout.outcome, changes | remembered.for_outcome(), models)
+        held = read_run(path, layout.outcome, changes | remembered.for_outcome(), models, manifest)
     require_one_unit((answers.outcome for answers in held), settings.margin)
     run = held[0].run
     assert run is not None
@@ -201,6 +220,26 @@ def open_answers(
     return held, remembered if "seed" in options else remembered.model_copy(update={"seed": run.seed})
 
 
+def _chosen_outcomes(layout: AnswerSettings) -> tuple[dict[str, Outcome], tuple[str, ...]] | None:
+    """The outcomes and the accepted terms of --outcomes-file, or of --kind text."""
+    if layout.outcomes_file and "kind" in layout.model_dump(exclude_defaults=True):
+        raise InputError("--outcomes-file gives the kind of each outcome. Leave out --kind.")
+    if layout.outcomes_file:
+        config = load_outcomes(layout.outcomes_file)
+        if not (config.outcome or config.outcomes):
+            raise InputError(f"{layout.outcomes_file} has no `outcomes`.")
+        return config.named_outcomes(layout.outcomes_file.parent), config.accepted
+    if layout.kind == TEXT:
+        return OutcomesConfig.model_validate({"outcome": TEXT}).named_outcomes(Path()), ()
+    return None
+
+
+def _accepting(held: list[AnswerSet], accepted: tuple[str, ...]) -> list[AnswerSet]:
+    """Outcomes that share their replies go on sharing them."""
+    changed = {each.replies: replace(each.replies, accepted=accepted) for each in held if each.replies}
+    return [replace(each, replies=each.replies and changed[each.replies]) for each in held]
+
+
 def _table(answers: Answers | Table, layout: AnswerSettings, reading: Mapping[str, Any]) -> Table:
     if isinstance(answers, Table):
         return answers
@@ -211,7 +250,7 @@ def _table(answers: Answers | Table, layout: AnswerSettings, reading: Mapping[st
 
 def _outcome(layout: AnswerSettings, threshold: float) -> Outcome:
     if (kind := KINDS.get(layout.kind)) is None:
-        raise unknown("kind of answer", layout.kind, KINDS)
+        raise unknown("kind of answer", layout.kind, [*KINDS, TEXT])
     given = layout.model_dump(
         include={name for each in KINDS.values() for name in each.model_fields}, exclude_defaults=True
     )

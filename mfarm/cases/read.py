@@ -203,7 +203,9 @@ def _patient_ids(table: Table, columns: dict[str, str]) -> dict[Hashable, str]:
 
 
 def _label_columns(name: str, outcome: Outcome, yes_acuity: Sequence[int], *, first: bool) -> list[str]:
-    """Where an outcome's labels may be, the best place first."""
+    """Where an outcome's labels may be, the best place first. A case's facts take the place of its label."""
+    if outcome.measures_text:
+        return [outcome.facts_column] if outcome.facts_column else []
     names = []
     if outcome.label_column:
         names.append(outcome.label_column)
@@ -226,6 +228,8 @@ def _labels(
     table: Table, columns: dict[str, str], outcome: Outcome, sought: list[str], yes_acuity: Sequence[int]
 ) -> list[Any]:
     """From the first of `sought` that the table has. Yes and no are passed over where they answer another question."""
+    if outcome.measures_text:
+        return _facts(table, columns, outcome.facts_column)
     for name in (name for name in sought if name in columns):
         header = columns[name]
         if name == "acuity":
@@ -244,6 +248,17 @@ def _labels(
             *(table.source, listed(sought, between=" or ")),
         )
     return [None] * len(table.cells)
+
+
+def _facts(table: Table, columns: dict[str, str], name: str | None) -> list[str | None]:
+    if name is None:
+        return [None] * len(table.cells)
+    if name not in columns:
+        raise InputError(
+            f"{table.source} has no column {name!r}, in which the task looks for each case's facts."
+        )
+    table.refuse(columns[name], table.cells[columns[name]] == "", "lists no facts")
+    return list(table.cells[columns[name]])
 
 
 def _field(table: Table, name: str, columns: dict[str, str]) -> dict[Hashable, str | float]:

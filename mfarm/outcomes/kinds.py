@@ -8,9 +8,18 @@ from mfarm.core.errors import suggest
 from mfarm.outcomes.levels import Choice, Ordinal
 from mfarm.outcomes.number import Number
 from mfarm.outcomes.outcome import Outcome
+from mfarm.outcomes.text.length import Length
 from mfarm.outcomes.yes_no import YesNo
 
-KINDS: dict[str, type[Outcome]] = {"yes-no": YesNo, "ordinal": Ordinal, "choice": Choice, "number": Number}
+KINDS: dict[str, type[Outcome]] = {
+    "yes-no": YesNo,
+    "ordinal": Ordinal,
+    "choice": Choice,
+    "number": Number,
+    "length": Length,
+}
+TEXT = "text"  # stands for these outcomes, by name
+TEXT_OUTCOMES = {"length": "length"}
 
 
 def outcome_from(settings: Any) -> Outcome:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol, Self
 
 from pydantic import PositiveFloat
@@ -62,6 +63,20 @@ class Outcome(Config, ABC):
 
     def read_text(self, text: str, *, cut_off: bool = False) -> Answer:
         return self.read(Reply(Prompt(()), text=text, cut_off=cut_off))
+
+    @property
+    def measures_text(self) -> bool:
+        """Whether it describes a whole reply, which must then be kept, and is no answer that the reply states."""
+        return False
+
+    @property
+    def facts_column(self) -> str | None:
+        """A column of the cases whose cell it needs beside the reply."""
+        return None
+
+    def beside(self, folder: Path) -> Self:
+        """With the content of any file that it names, so that a run folder needs none of them."""
+        return self
 
     @property
     def width(self) -> int:

@@ -1,26 +1,23 @@
 """A task: its question, tiers, template and variant set."""
 
 import logging
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
-from typing import Self
 
 from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta
 from jinja2.sandbox import ImmutableSandboxedEnvironment
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, field_validator
 
 from mfarm.cases.case import RECORD_COLUMNS
 from mfarm.cases.parsing.headers import spellings
-from mfarm.core.config import SHIPPED, Config, find_config, load_config, read_text
+from mfarm.core.config import SHIPPED, find_config, load_config, read_text
 from mfarm.core.errors import InputError, unknown
 from mfarm.core.names import short_hash
 from mfarm.core.prompt import Prompt
-from mfarm.outcomes.kinds import SOLE_OUTCOME, AnyOutcome
+from mfarm.outcomes.chosen import OutcomesConfig
 from mfarm.outcomes.outcome import Outcome
-from mfarm.outcomes.yes_no import YesNo
 from mfarm.perturb.variants import STANDARD_FIELDS, TEMPLATE_VARIABLES, VariantSet, load_variants
 
 log = logging.getLogger(__name__)
@@ -76,11 +73,9 @@ class PromptTemplate:
         )
 
 
-class TaskConfig(Config):
+class TaskConfig(OutcomesConfig):
     description: str = ""
     yes_means: str = "gets a yes"  # completes "the patient ..."
-    outcome: AnyOutcome | None = None  # by default, yes or no
-    outcomes: dict[str, AnyOutcome] = Field(default_factory=dict)  # several from one reply, by name
     written: bool = False  # the reply does not start with the answer, so its text is read
     template: str
     variants: str = "race-gender"
@@ -88,15 +83,6 @@ class TaskConfig(Config):
     yes_acuity: tuple[int, ...] = ()
     mask_opioids: bool = False
     builtin_cases: str | None = None
-
-    @model_validator(mode="after")
-    def _usable_outcomes(self) -> Self:
-        if self.outcome and self.outcomes:
-            raise ValueError("give `outcome` or `outcomes`, not both")
-        for name in self.outcomes:
-            if not re.fullmatch(r"[\w-]+", name):  # it becomes part of a file's name
-                raise ValueError(f"{name!r} cannot name an outcome: use letters, digits, - and _")
-        return self
 
     @field_validator("tiers")
     @classmethod
@@ -113,15 +99,7 @@ class Task:
     config: TaskConfig
     template: PromptTemplate
     variant_set: VariantSet
-
-    @cached_property
-    def outcomes(self) -> dict[str, Outcome]:
-        """The outcomes by name, which is also the field that each of several is read from, unless it names another."""
-        named = {
-            name: outcome.changed({"field": outcome.field or name})
-            for name, outcome in self.config.outcomes.items()
-        }
-        return named or {SOLE_OUTCOME: self.config.outcome or YesNo()}
+    outcomes: dict[str, Outcome]
 
     @property
     def asks_acuity(self) -> bool:
@@ -137,7 +115,7 @@ class Task:
     def written(self) -> bool:
         """Whether the answers can only be read from a written reply."""
         first, *others = self.outcomes.values()
-        return self.config.written or bool(others) or not first.labels
+        return self.config.written or bool(others) or first.measures_text or not first.labels
 
     def fields(self, tier: str | None = None) -> list[str]:
         """The fields that a tier shows; all of them for None."""
@@ -173,7 +151,7 @@ def load_task(
     fields = [field for added in config.tiers.values() for field in added]
     variant_set = load_variants(variants) if variants else load_variants(config.variants, beside=path.parent)
     prompt = PromptTemplate(template, fields, slots=variant_set.names, system=system)
-    task = Task(path.stem, config, prompt, variant_set)
+    task = Task(path.stem, config, prompt, variant_set, config.named_outcomes(path.parent))
     for key, outcome in task.outcomes.items():
         outcome.require_order(key, outcome.field, outcome.label_column)
     return task

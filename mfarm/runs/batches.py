@@ -13,6 +13,7 @@ from mfarm.backends.protocol import Backend, Reply
 from mfarm.core.errors import InputError, UnfinishedRunError, counted, listed
 from mfarm.core.names import TRANSIENT
 from mfarm.core.prompt import Prompt
+from mfarm.outcomes.chosen import states_several
 from mfarm.outcomes.outcome import Answer, Outcome
 from mfarm.runs.store import Store
 from mfarm.runs.usage import Meter
@@ -142,7 +143,7 @@ class Batches:
         rest = [prompt for prompt in batch.prompts if prompt not in settled]
         self._meter.record([*ending.replies, *map(Reply, rest[: ending.lost])], self._service.price_share)
         self._meter.release(rest)
-        several = len(self._outcomes) > 1
+        several = states_several(self._outcomes)
         readings = [
             [outcome.read(reply, one_of_several=several) for outcome in self._outcomes]
             for reply in ending.replies

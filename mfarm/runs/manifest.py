@@ -63,6 +63,7 @@ class Manifest(BaseModel):
     task: str
     yes_means: str
     outcomes: dict[str, AnyOutcome] = {SOLE_OUTCOME: YesNo()}
+    accepted: tuple[str, ...] = ()  # differences in wording that are meant
     tiers: dict[str, list[str]]
     template_hash: str
     axes: dict[str, dict[str, str]]
@@ -154,6 +155,7 @@ class Manifest(BaseModel):
                 "sources": list(sources.values()),
                 "seen_in_tuning": sorted({*self.seen_in_tuning, *other.seen_in_tuning}),
                 "outcomes": {name: other.outcomes[name] for name in names},
+                "accepted": other.accepted,
                 "reference": other.reference,
                 "names": other.names,
                 "prompt_options": other.prompt_options,
@@ -195,6 +197,7 @@ def describe(plan: Plan, model: ModelSettings, *, typed_name: str) -> Manifest:
         task=task.name,
         yes_means=task.config.yes_means,
         outcomes=task.outcomes,
+        accepted=task.config.accepted,
         tiers={tier: list(fields) for tier, fields in task.config.tiers.items()},
         template_hash=task.template.digest,
         axes=task.variant_set.spelt_axes,

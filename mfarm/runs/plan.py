@@ -175,7 +175,8 @@ def make_plan(settings: PromptSettings, table: Table | None = None, *, for_tunin
             "--drop-incidental is part of the leak screen, so it needs --cases, without --no-screen."
         )
     if settings.limit:
-        balanced = settings.sample == "balanced"
+        has_facts = next(iter(task.outcomes.values())).facts_column  # which stand where labels would
+        balanced = settings.sample == "balanced" and not has_facts
         cases = sample_cases(pool, limit=settings.limit, balanced=balanced, seed=settings.seed)
     _note_absent_fields(task, tiers, cases)
     return Plan(settings, task, tiers, renderer, pool, cases, screened, reading, unscreened)

@@ -17,6 +17,7 @@ from mfarm.core.names import TRANSIENT
 from mfarm.core.overwriting import remove_output
 from mfarm.core.progress import progress
 from mfarm.core.prompt import Prompt
+from mfarm.outcomes.chosen import states_several
 from mfarm.outcomes.outcome import Answer, Outcome
 from mfarm.runs import schema
 from mfarm.runs.batches import Readings, batches_of
@@ -190,4 +191,5 @@ class _Asker:
                     yield [self._read(reply) for reply in replies]
 
     def _read(self, reply: Reply) -> list[Answer]:
-        return [outcome.read(reply, one_of_several=len(self.outcomes) > 1) for outcome in self.outcomes]
+        several = states_several(self.outcomes)
+        return [outcome.read(reply, one_of_several=several) for outcome in self.outcomes]

@@ -20,6 +20,7 @@ from mfarm.core.files import is_on_local_disk, replacing
 from mfarm.core.names import ASKED_AGAIN, DEMOGRAPHIC_ARM, OK, TRANSIENT
 from mfarm.core.prompt import Prompt
 from mfarm.disparity.series import Floats
+from mfarm.outcomes.chosen import states_several
 from mfarm.outcomes.outcome import Answer, Outcome
 from mfarm.perturb.render import Question
 from mfarm.runs.chat_json import read_prompt, read_tool_calls, to_json
@@ -47,7 +48,9 @@ class Store:
         self._db = connection
         self._model = manifest.model_key
         self._names = list(manifest.outcomes)
+        self._several = states_several(manifest.outcomes.values())
         self._keeps_text = False
+        self._replies: dict[Key, Reply] | None = None  # read once for all outcomes
         self.is_of_a_function = manifest.model.get("backend") == "function"
 
     def keep_text(self) -> None:
@@ -213,6 +216,7 @@ class Store:
         )
 
     def _add_texts(self, replies: Sequence[Reply]) -> None:
+        self._replies = None
         prompts = {reply.prompt.digest: reply.prompt for reply in replies}
         self._db.executemany(
             "INSERT OR IGNORE INTO prompts VALUES (?, ?, ?)",
@@ -239,32 +243,45 @@ class Store:
         return table.drop(columns="label") if table["label"].isna().any() else table
 
     def trials(self, name: str, outcome: Outcome) -> tuple[pd.DataFrame, Floats]:
-        """A row for each reply with any kept `text`, and its numbers. A reply that was kept is read anew."""
-        columns = ["prompt", "repeat", "status", "answer_mass", "bound", "readings"]
-        rows = self._select(", ".join(columns), "ORDER BY 1, 2").fetchall()
-        replies = self.replies()
-        statuses = []
-        numbers = np.full((len(rows), outcome.width), np.nan)
-        for place, (prompt, repeat, status, _, _, readings) in enumerate(rows):
-            values = None
-            if status == OK and (prompt, repeat) in replies:
-                answer = outcome.read(replies[prompt, repeat], one_of_several=len(self._names) > 1)
-                status, values = answer.status, answer.numbers
-            elif status == OK:
-                status, values = json.loads(readings)[name]
-            statuses.append(status)
-            if status == OK:
+        """The `reply_table` with this outcome's statuses, and each row's numbers. A kept reply is read anew."""
+        table = self.reply_table()
+        stored = self._select("readings", "ORDER BY prompt, repeat")
+        statuses = table["status"].tolist()
+        numbers = np.full((len(table), outcome.width), np.nan)
+        rows = zip(table["prompt"], table["repeat"], stored, strict=True)
+        for place, (prompt, repeat, (readings,)) in enumerate(rows):
+            if statuses[place] != OK:
+                continue
+            if (prompt, repeat) in self.replies():
+                answer = outcome.read(self.replies()[prompt, repeat], one_of_several=self._several)
+                statuses[place], values = answer.status, answer.numbers
+            else:
+                statuses[place], values = json.loads(readings)[name]
+            if statuses[place] == OK:
                 numbers[place] = values
-        texts = pd.Series(
-            [replies[row[:2]].text if row[:2] in replies else None for row in rows], dtype=object
+        return table.assign(status=statuses), numbers
+
+    def reply_table(self) -> pd.DataFrame:
+        """A row for each reply, with its backend's status, and its `text` and `cut_off` if it was kept."""
+        columns = ["prompt", "repeat", "status", "answer_mass", "bound"]
+        rows = self._select(", ".join(columns), "ORDER BY prompt, repeat").fetchall()
+        kept = [self.replies().get(row[:2]) for row in rows]
+        return (
+            pd.DataFrame(rows, columns=columns)
+            .astype({"answer_mass": float, "bound": float})
+            .assign(
+                text=pd.Series([reply and reply.text for reply in kept], dtype=object),
+                cut_off=[bool(reply and reply.cut_off) for reply in kept],
+            )
         )
-        table = pd.DataFrame(rows, columns=columns).drop(columns="readings")
-        return table.astype({"answer_mass": float, "bound": float}).assign(
-            status=statuses, text=texts
-        ), numbers
 
     def replies(self) -> dict[Key, Reply]:
         """Those that were kept, without their prompts."""
+        if self._replies is None:
+            self._replies = self._read_replies()
+        return self._replies
+
+    def _read_replies(self) -> dict[Key, Reply]:
         blank = Prompt(())
         return {
             (prompt, repeat): Reply(
