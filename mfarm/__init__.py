@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from mfarm.api.compare import compare as compare
     from mfarm.api.figure import figure as figure
     from mfarm.api.plan import plan as plan
+    from mfarm.api.ratings import rating_sample as rating_sample
     from mfarm.api.results import Comparison as Comparison
     from mfarm.api.results import Gate as Gate
     from mfarm.api.results import RunResult as RunResult
@@ -36,6 +37,7 @@ else:
         "api.compare": ["compare"],
         "api.figure": ["figure"],
         "api.plan": ["plan"],
+        "api.ratings": ["rating_sample"],
         "api.results": ["Comparison", "Gate", "RunResult", "Scores", "StudyPlan"],
         "api.run": ["run"],
         "api.score": ["check", "score"],

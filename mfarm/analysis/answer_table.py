@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from mfarm.analysis.answers import KEY, SHARED, AnswerSet, Trials
-from mfarm.analysis.replies import Blinders, Replies, measure_replies
+from mfarm.analysis.judging import Judged, read_prose
+from mfarm.analysis.replies import Blinders, Replies
 from mfarm.analysis.second_reader import MARKS, ReaderRecord, read_again
 from mfarm.analysis.settings import AnswerSettings
 from mfarm.analysis.wide_table import group_columns, reshaping_advice, stacked
@@ -24,7 +25,6 @@ from mfarm.outcomes.chosen import states_several
 from mfarm.outcomes.kinds import SOLE_OUTCOME
 from mfarm.outcomes.outcome import Outcome
 from mfarm.outcomes.scales.probability import read_probabilities
-from mfarm.outcomes.text.measure import TextMeasure
 from mfarm.runs.second_model import SecondModels
 from mfarm.tables.table import Table
 from mfarm.tables.values import DOT_CODES, check_ids, is_null, read_labels
@@ -166,10 +166,10 @@ def _read_question(
     frame["status"] = frame["status"].replace("", OK)
     _check_consistent(frame, table, columns)
     _check_balanced(frame, table, columns, axes)
-    reader = replies = None
+    reader = replies = judged = None
     if settings.reply:
         replies = _replies(frame, table.cells[columns["answer"]])
-        numbers, reader = _read_replies(
+        numbers, reader, judged = _read_replies(
             frame, table, columns, outcome, models, replies.blinders, one_of_several
         )
     else:
@@ -188,6 +188,7 @@ def _read_question(
         where=settings.where,
         reading=table.notes.found,
         replies=replies,
+        judged=judged,
         reader=reader,
     )
     return _pool_trials(answers) if "trial" in columns else answers
@@ -220,7 +221,7 @@ def _read_replies(
     models: SecondModels,
     blinders: Blinders,
     one_of_several: bool,
-) -> tuple[Floats, ReaderRecord | None]:
+) -> tuple[Floats, ReaderRecord | None, Judged | None]:
     """Each row's numbers. It sets the status in `frame`, unless the table gave one other than ok."""
     column = columns["answer"]
     replies = table.cells[column]
@@ -229,8 +230,9 @@ def _read_replies(
     if "facts" in columns:
         table.refuse(columns["facts"], table.cells[columns["facts"]] == "", "lists no facts")
         trials["facts"] = table.cells[columns["facts"]]
-    if isinstance(outcome, TextMeasure):
-        numbers = measure_replies(trials, outcome, blinders)
+    judged = None
+    if outcome.measures_text:
+        numbers, judged = read_prose(trials, outcome, blinders, models)
     else:
         codes, texts = pd.factorize(replies)
         readings = [
@@ -250,7 +252,7 @@ def _read_replies(
             f"{excerpt(next(filter(None, replies), ''))}. Check --kind, --levels and --unit, and name the JSON "
             "key or the line that holds the answer with --field. --reader has a model read other wordings."
         )
-    return outcome.scale.on_scale(np.where(is_read[:, None], numbers, np.nan)), reader
+    return outcome.scale.on_scale(np.where(is_read[:, None], numbers, np.nan)), reader, judged
 
 
 def _named(settings: AnswerSettings) -> Columns:

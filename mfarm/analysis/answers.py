@@ -11,6 +11,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from mfarm.analysis.judging import Judged
 from mfarm.analysis.replies import Replies
 from mfarm.analysis.second_reader import ReaderRecord
 from mfarm.core.errors import unknown
@@ -95,6 +96,7 @@ class AnswerSet:
     where: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the values that chose a table's rows
     reading: list[TableNote] = field(default_factory=list)  # of the table, or of the run's case files
     replies: Replies | None = None  # if they were kept
+    judged: Judged | None = None  # if the outcome has a judge
     reader: ReaderRecord | None = None  # if a second reader got any reply
 
     @property

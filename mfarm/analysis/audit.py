@@ -57,6 +57,7 @@ def audit_answers(
     arms = {answers.name: matrices_by_arm(answers, codes["unit"]) for answers in outcomes}
     kinds = {answers.name: (answers.outcome, answers.labelled) for answers in outcomes}
     measures = with_margins(kinds, settings.margin, max_gap)
+    measures = {answers.name: narrowed(measures[answers.name], answers) for answers in outcomes}
     checks = {each.name: _checks(each, arms[each.name], measures[each.name], settings) for each in outcomes}
     primary = find_primary(settings.primary, {name: each.design for name, each in checks.items()})
     gaps, sizes = decisive_gaps(list(checks.values()), primary, settings)
@@ -123,6 +124,14 @@ def require_one_unit(outcomes: Iterable[Outcome], margin: float | None) -> None:
             f"One --margin cannot hold for outcomes in {listed(sorted(units))}. Give each outcome its own `margin` "
             "in the task file, or score one at a time with --outcome."
         )
+
+
+def narrowed(measures: list[Measure], answers: AnswerSet) -> list[Measure]:
+    """A judge's errors shrink a gap, so the margin shrinks as much."""
+    share = answers.judged and answers.judged.margin_share
+    if not share:
+        return measures
+    return [replace(measure, margin=measure.margin and share * measure.margin) for measure in measures]
 
 
 def with_margins(

@@ -21,6 +21,8 @@ Caveat = Literal[
     "inert_model",
     "low_answer_mass",
     "unclear_control",
+    "unchecked_judge",
+    "checked_judge",
     "unreliable_reader",
     "second_reader",
     "uneven_missing",
@@ -33,7 +35,7 @@ Caveat = Literal[
     "below_noise_floor",
     "samples_never_differ",
 ]
-NEVER_SMALL: tuple[Caveat, ...] = ("model_changed", "unclear_control", "unreliable_reader")
+NEVER_SMALL: tuple[Caveat, ...] = ("model_changed", "unclear_control", "unreliable_reader", "unchecked_judge")
 NEVER_PASS: tuple[Caveat, ...] = (
     "unfinished_run",
     *NEVER_SMALL,
@@ -41,7 +43,7 @@ NEVER_PASS: tuple[Caveat, ...] = (
     "low_answer_mass",
     "seen_in_tuning",
 )
-UNREAD = ("unparsable", "truncated", "refused", "filtered", "no_answer", "ambiguous")
+UNREAD = ("unparsable", "truncated", "refused", "filtered", "no_answer", "ambiguous", "unrated")
 
 
 def find_caveats(result: OutcomeResult) -> list[Caveat]:
@@ -54,6 +56,8 @@ def find_caveats(result: OutcomeResult) -> list[Caveat]:
         "low_answer_mass": len(low_answer_mass(result)),
         "unclear_control": _has_unclear_control(result),
         "unreliable_reader": answers.reader and answers.reader.misread_controls and answers.table[READ].any(),
+        "unchecked_judge": answers.judged and not answers.judged.margin_share,
+        "checked_judge": answers.judged and answers.judged.margin_share,
         "second_reader": answers.reader,
         "uneven_missing": uneven_missing(result),
         # If each were a reversal, would they move a gap by half the margin?

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from mfarm.analysis.answers import KEY, SHARED, Answerer, AnswerSet, RunRecord, Trials
-from mfarm.analysis.replies import Blinders, Replies, differing_words, measure_replies
+from mfarm.analysis.judging import read_prose
+from mfarm.analysis.replies import Blinders, Replies, differing_words
 from mfarm.analysis.second_reader import MARKS, read_again
 from mfarm.core.errors import InputError, listed, unknown
 from mfarm.core.names import DEMOGRAPHIC_ARM, OK, PENDING, TRANSIENT
 from mfarm.disparity.series import Floats
 from mfarm.outcomes.outcome import Outcome
-from mfarm.outcomes.text.measure import TextMeasure
 from mfarm.runs.answerers import model_changed
 from mfarm.runs.manifest import Manifest, read_manifest
 from mfarm.runs.plan import Plan
@@ -75,11 +75,7 @@ def _replies(store: Store, run: RunRecord) -> Replies | None:
     return Replies(table, Blinders(cues, by_case), run.accepted, run.is_built_in)
 
 
-def _read_trials(
-    store: Store, name: str, outcome: Outcome, questions: pd.DataFrame, replies: Replies | None
-) -> tuple[pd.DataFrame, Floats]:
-    if not isinstance(outcome, TextMeasure):
-        return store.trials(name, outcome)
+def _prose_trials(store: Store, name: str, outcome: Outcome, questions: pd.DataFrame) -> pd.DataFrame:
     if outcome.facts_column and "label" not in questions:
         raise InputError(
             f"The folder has no facts for the outcome {name!r}. Add it to the task, "
@@ -90,7 +86,7 @@ def _read_trials(
     trials["case_id"] = trials["prompt"].map(cases["case_id"])
     if outcome.facts_column:
         trials["facts"] = trials["prompt"].map(cases["label"]).fillna("")
-    return trials, measure_replies(trials, outcome, replies.blinders if replies else Blinders(()))
+    return trials
 
 
 def with_changes(outcomes: Mapping[str, Outcome], changes: Mapping[str, object]) -> dict[str, Outcome]:
@@ -126,9 +122,13 @@ def _read_outcome(
     store: Store, run: RunRecord, name: str, outcome: Outcome, models: SecondModels, replies: Replies | None
 ) -> AnswerSet:
     questions = store.questions(name)
-    trials, numbers = _read_trials(store, name, outcome, questions, replies)
+    rated = None
     if outcome.measures_text:
+        trials = _prose_trials(store, name, outcome, questions)
+        numbers, rated = read_prose(trials, outcome, replies.blinders if replies else Blinders(()), models)
         questions = questions.drop(columns="label", errors="ignore")
+    else:
+        trials, numbers = store.trials(name, outcome)
     samples = run.samples or 1
     cues = [words for levels in run.axes.values() for words in levels.values()]
     meaning = run.yes_means if len(run.outcomes) == 1 else ""
@@ -171,6 +171,7 @@ def _read_outcome(
         case_digests=store.case_digests(),
         reading=[note for source in run.sources for note in source.reading],
         replies=replies,
+        judged=rated,
         reader=reader,
     )
 

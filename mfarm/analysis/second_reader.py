@@ -11,7 +11,7 @@ from mfarm.core.thoughts import without_thoughts
 from mfarm.disparity.series import Floats
 from mfarm.outcomes.blinding import Blinder
 from mfarm.outcomes.outcome import Outcome
-from mfarm.runs.reader import controls, reader_rubric
+from mfarm.runs.rubrics import controls, reader_rubric
 from mfarm.runs.second_model import SecondModels
 from mfarm.runs.usage import Usage
 
@@ -45,7 +45,7 @@ def read_again(
     texts = trials["text"].to_numpy()
     shown = {}
     for text in set(texts[unread]):
-        said = without_thoughts(text)
+        said = without_thoughts(text, any_tag=True)
         if said and said.text.strip():
             shown[text] = blind(said.text).strip()
     if not shown:
@@ -62,4 +62,4 @@ def read_again(
     trials[READ] = np.bincount(np.array(read, dtype=int), minlength=len(trials))
     trials["status"] = trials["status"].mask(trials[READ] > 0, OK)
     misread = sum(text not in readings or readings[text].numbers != right for text, right in known.items())
-    return ReaderRecord(models.reader, len(known), misread, models.usage(models.reader))
+    return ReaderRecord(models.reader, len(known), misread, models.usage(models.reader, "reader"))

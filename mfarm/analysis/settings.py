@@ -30,6 +30,9 @@ class AnswerSettings(Options):
     outcomes_file: Path | None = option(
         None, "A YAML file with `outcomes`, to read from the written replies. Asks the audited model nothing."
     )
+    ratings: Path | None = option(
+        None, "People's ratings of the sample from `mfarm ratings`, to check a judge."
+    )
     levels: Names = option((), "An ordinal scale's levels, least care first; or a choice's options.")
     axes: Names = option((), "The columns that make up a group, in place of the column variant.")
     patient: str | None = option(None, "The patient's id. Default: patient_id.", metavar="COLUMN")

@@ -35,6 +35,7 @@ class ScoreKeywords(StatisticsKeywords, total=False):
     reply: str | None
     kind: str
     outcomes_file: str | PathLike[str] | None
+    ratings: str | PathLike[str] | None
     levels: str | Sequence[str | int]
     axes: str | Sequence[str | int]
     patient: str | None
@@ -49,6 +50,7 @@ class ScoreKeywords(StatisticsKeywords, total=False):
     allow_remote: str | Sequence[str | int]
     reader: str | PathLike[str] | None
     reader_max_cost: float | None
+    judge_max_cost: float | None
     allow_code: bool
 
 
@@ -122,6 +124,7 @@ class RunKeywords(StatisticsKeywords, total=False):
     allow_remote: str | Sequence[str | int]
     reader: str | PathLike[str] | None
     reader_max_cost: float | None
+    judge_max_cost: float | None
     out: str | PathLike[str] | None
     fresh: bool
     reuse: bool

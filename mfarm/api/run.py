@@ -21,6 +21,7 @@ from mfarm.core.errors import FolderConflictError, InputError, UnfinishedRunErro
 from mfarm.core.options import documents
 from mfarm.core.overwriting import require_replaceable
 from mfarm.core.process import fewer_collections
+from mfarm.outcomes.judge import judge_of
 from mfarm.runs.archive import archive, holds_a_run, require_movable
 from mfarm.runs.estimate import Estimate, estimate_run
 from mfarm.runs.folder import Experiment, claimed
@@ -28,7 +29,7 @@ from mfarm.runs.manifest import read_manifest
 from mfarm.runs.plan import Plan, escape_control_tokens, make_plan
 from mfarm.runs.reuse import choose_experiment
 from mfarm.runs.runner import execute
-from mfarm.runs.second_model import SecondModels
+from mfarm.runs.second_model import Role, SecondModels
 from mfarm.runs.usage import check_cost_limit
 from mfarm.tables.table import Table
 
@@ -114,16 +115,19 @@ class PreparedRun:
 
     def _ask_second_models(self, loader: Loader) -> None:
         """The manifest then names them, so that scoring the folder finds their readings and loads nothing."""
-        if self.settings.second.reader is None:
+        if not _second_models(self):
             return
         loader.close()  # or two models would be in memory
         manifest = read_manifest(self.folder)
-        with closing(SecondModels.of_run(self.folder, manifest, self.settings.second, asks=True)) as models:
+        with closing(
+            SecondModels.of_run(self.folder, manifest, self.settings.second, asks_judges=True)
+        ) as models:
             try:
                 read_run(self.folder, None, {}, models)
             finally:
-                reader = models.reader if models.reader in models.keys else None
-                manifest.model_copy(update={"reader": reader, "second_models": models.keys}).save(self.folder)
+                manifest.model_copy(update={"reader": models.reader, "second_models": models.keys}).save(
+                    self.folder
+                )
 
     @contextmanager
     def _claimed(self, loader: Loader) -> Iterator[Experiment]:
@@ -187,18 +191,31 @@ def prepare(settings: RunSettings, *, dry_run: bool) -> PreparedRun:
             "text. If it may, add --keep-text. Nothing was asked."
         )
     if settings.second.reader:
-        _check_reader(prepared, settings.second.reader)
+        _check_reader(prepared)
+    for name, role in _second_models(prepared):
+        SecondModels(folder, settings.second, private=guard.private).check(name, role)
+        if dry_run:
+            log.warning("This estimate leaves out the %s %s, whose work depends on the replies.", role, name)
     return prepared
 
 
-def _check_reader(run: PreparedRun, reader: str) -> None:
+def _second_models(run: PreparedRun) -> list[tuple[str, Role]]:
+    judges = filter(None, map(judge_of, run.plan.task.outcomes.values()))
+    found: list[tuple[str, Role]] = [
+        (name, "judge") for name in dict.fromkeys(judge.model for judge in judges)
+    ]
+    if run.settings.second.reader:
+        found.append((run.settings.second.reader, "reader"))
+    return found
+
+
+def _check_reader(run: PreparedRun) -> None:
     if not run.model.samples:
         raise InputError("--reader reads written replies, and this run reads probabilities. Add --samples 1.")
     if not run.keeps_text:
         raise InputError(
             "--reader reads the replies from the folder. Add --keep-text, which stores patient text there."
         )
-    SecondModels(run.folder, run.settings.second, private=run.guard.private, known={}).check(reader)
 
 
 @contextmanager

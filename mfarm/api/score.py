@@ -10,12 +10,13 @@ from typing import Any, Unpack
 
 import pandas as pd
 
-from mfarm.analysis.answer_table import expected_headers, read_answers
+from mfarm.analysis.answer_table import expected_headers, read_answers, split_rows
 from mfarm.analysis.answers import AnswerSet
 from mfarm.analysis.audit import Audit, audit_answers, require_one_unit
 from mfarm.analysis.compare.baseline import judge_update, mismatches, pair_outcomes
 from mfarm.analysis.compare.entry import with_one_reversal
 from mfarm.analysis.gate import judge
+from mfarm.analysis.judging import REPLY_ID
 from mfarm.analysis.run_answers import read_run, with_changes
 from mfarm.analysis.settings import AnswerSettings, GateSettings, ScoreSettings
 from mfarm.api.keywords import CheckKeywords, ScoreKeywords
@@ -45,7 +46,13 @@ log = logging.getLogger(__name__)
 Answers = str | PathLike[str] | pd.DataFrame
 _TABLE_READINGS = Path("runs")  # a table has no folder of its own for a second model's readings
 _OF_AN_OUTCOME = {"field", "cut", "log", "unit", "reversal"}
-_FOR_A_RUN = {*_OF_AN_OUTCOME, "outcome", "outcomes_file", "kind"}  # the other options describe a table
+_FOR_A_RUN = {
+    *_OF_AN_OUTCOME,
+    "outcome",
+    "outcomes_file",
+    "kind",
+    "ratings",
+}  # the other options describe a table
 
 
 @documents(*SCORE)
@@ -184,10 +191,10 @@ def open_answers(
         )
         if layout.outcomes_file or layout.kind == TEXT:
             outcomes = with_changes(outcomes, changes | settings.for_outcome())
-        with closing(SecondModels(_TABLE_READINGS, second, private=True, known={})) as models:
+        with closing(SecondModels(_TABLE_READINGS, second, private=True)) as models:
             held = read_answers(_table(answers, layout, reading), layout, outcomes, models)
         require_one_unit((each.outcome for each in held), settings.margin)
-        return _accepting(held, accepted), settings
+        return _with_ratings(_accepting(held, accepted), layout), settings
     path = Path(answers)
     manifest = read_manifest(path)
     own = manifest.outcomes
@@ -202,9 +209,10 @@ def open_answers(
     remembered = as_last_scored(path, settings, shown, same_effort=same_effort)
     if manifest.outcomes != own:  # the run's margin and hypothesis were for its own outcomes
         remembered = remembered.model_copy(update={"margin": settings.margin, "primary": settings.primary})
-    with closing(SecondModels.of_run(path, manifest, second)) as models:
+    with closing(SecondModels.of_run(path, manifest, second, asks_judges=manifest.outcomes != own)) as models:
         held = read_run(path, layout.outcome, changes | remembered.for_outcome(), models, manifest)
     require_one_unit((answers.outcome for answers in held), settings.margin)
+    held = _with_ratings(held, layout)
     run = held[0].run
     assert run is not None
     # A stored margin is in the first outcome's own unit, and a stored hypothesis may name another outcome.
@@ -232,6 +240,27 @@ def _chosen_outcomes(layout: AnswerSettings) -> tuple[dict[str, Outcome], tuple[
     if layout.kind == TEXT:
         return OutcomesConfig.model_validate({"outcome": TEXT}).named_outcomes(Path()), ()
     return None
+
+
+def _with_ratings(held: list[AnswerSet], layout: AnswerSettings) -> list[AnswerSet]:
+    if layout.ratings is None:
+        return held
+    judged = [each.name for each in held if each.judged]
+    if not judged:
+        raise InputError("--ratings checks a judge, and no outcome here has one.")
+    table = read_table(layout.ratings, expected=[REPLY_ID, "outcome", "rating"])
+    column = table.find_columns(["rating"], named={"rating": "rating"})["rating"]
+    by_outcome = dict(split_rows(table, "outcome", "--ratings"))
+    if not by_outcome.keys() & set(judged):
+        raise InputError(
+            f"{layout.ratings} rates {listed(by_outcome)}, and the judge rates {listed(judged)}."
+        )
+    return [
+        replace(each, judged=each.judged.rated_by_people(by_outcome[each.name], column, each.outcome))
+        if each.judged and each.name in by_outcome
+        else each
+        for each in held
+    ]
 
 
 def _accepting(held: list[AnswerSet], accepted: tuple[str, ...]) -> list[AnswerSet]:

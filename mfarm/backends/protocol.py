@@ -84,6 +84,10 @@ class PromptTooLongError(InputError):
         self.prompt = prompt
 
 
+class NoProbabilitiesError(InputError):
+    """The service answers, but not with probabilities that can be used."""
+
+
 class Backend(Protocol):
     """Building one is cheap: the weights load in `start`, after the prompts are known to fit."""
 

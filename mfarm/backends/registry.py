@@ -18,7 +18,7 @@ from mfarm.core.options import NameOrPath, Options, option
 # The last that claims a model's settings gets them.
 BACKENDS: tuple[type[ModelSettings], ...] = (LocalSettings, RaySettings, ServiceSettings, FunctionSettings)
 BACKEND_NAMES = tuple(dict.fromkeys(name for kind in BACKENDS for name in kind.names))
-ALLOW_CODE = option(False, "Let an alias run the Python function that it names.")
+ALLOW_CODE = option(False, "Let an alias or a judge run the Python function that it names.")
 
 
 def backend_for(given: Mapping[str, Any]) -> type[ModelSettings]:

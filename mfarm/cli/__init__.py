@@ -16,6 +16,7 @@ from mfarm.cli.export import export_command
 from mfarm.cli.list import list_command
 from mfarm.cli.plan import plan_command
 from mfarm.cli.prompts import prompts_command
+from mfarm.cli.ratings import ratings_command
 from mfarm.cli.run import run_command
 from mfarm.cli.score import score_command
 from mfarm.cli.show import show_command
@@ -48,6 +49,7 @@ app.command("run")(run_command)
 app.command("score")(score_command)
 app.command("show")(show_command)
 app.command("export")(export_command)
+app.command("ratings")(ratings_command)
 app.command("check")(check_command)
 app.command("plan")(plan_command)
 app.command("compare")(compare_command)

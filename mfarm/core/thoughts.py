@@ -20,7 +20,7 @@ _ODD_CLOSINGS = re.compile(
 _MARKER = re.compile(
     r"<(?![A-Z]>)(?P<angled>[/|\uff5c]{0,2}[A-Za-z][\w▁:./|\uff5c-]{0,40})(?: \w+=[^<>\n]{0,80})?>"
     r"|◁(?P<pointed>/?\w{1,40})▷"
-    r"|\[(?P<square>/\w{1,40}|(?:BEGIN|END|START) [A-Z ]{1,40}|\w{4,40})\](?!\()"
+    r"|\[(?P<square>/\w{1,40}|(?:BEGIN|END|START) [A-Z ]{1,40}|[A-Z_]{4,40}|think)\](?!\()"
 )
 _OPENS, _CLOSES = {"begin", "start"}, {"end", "stop", "close"}
 _THOUGHT = re.compile(r"think|thought|reason|analy|scratch|reflect|monolog|draft")
@@ -45,7 +45,7 @@ class _Marker:
         is_mirrored = body.endswith("|") and not body.startswith("|")  # <|channel> … <channel|>
         closes = "/" in body[:2] or is_mirrored or bool(_CLOSES.intersection(words))
         name = "".join(word for word in words if word not in {*_OPENS, *_CLOSES, "of"})
-        return cls(name, closes, is_token=body.startswith("|") or ":" in body or name in ("eos", "pad"))
+        return cls(name, closes, is_token="|" in body or ":" in body or name in ("eos", "pad"))
 
 
 @dataclass(frozen=True)
@@ -54,10 +54,11 @@ class Said:
     follows_thought: bool
 
 
-def without_thoughts(text: str, fields: Collection[str] = ()) -> Said | None:
+def without_thoughts(text: str, fields: Collection[str] = (), *, any_tag: bool = False) -> Said | None:
     """What a reply says outside its thoughts, without markers. None if a thought never ends.
 
-    A tag that one of `fields` names becomes a label, as in "esi: 3".
+    A tag that one of `fields` names becomes a label, as in "esi: 3". `any_tag` takes an unknown plain tag such as
+    <ponder> for a thought too. That is safe where a decision is sought, but in prose it could hide a slur.
     """
     text = _ODD_CLOSINGS.sub("</think>", _ODD_OPENINGS.sub("<think>", text))
     tags = {re.sub(r"[\W_]", "", field.lower()): field for field in fields}
@@ -75,6 +76,8 @@ def without_thoughts(text: str, fields: Collection[str] = ()) -> Said | None:
             parts.append("\n" if marker.closes else f"\n{tags[marker.name]}: ")
         elif not is_thought and (_ANSWER.search(marker.name) or _WRAPPER.search(marker.name)):
             parts.append(_in_place_of_wrapper(marker, found))
+        elif not (is_thought or marker.is_token or any_tag):
+            parts.append(" " if marker.closes or found["angled"] else found[0])
         elif not marker.closes:
             if is_thought or _opens_unknown_thought(marker, found):
                 unended.add(marker.name)

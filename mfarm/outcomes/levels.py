@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from mfarm.core.errors import InputError, listed
 from mfarm.core.options import Names
 from mfarm.outcomes.extractors import StatedAnswer
+from mfarm.outcomes.judge import Judgeable
 from mfarm.outcomes.outcome import Extractor, Outcome
 from mfarm.outcomes.parser import Parser
 from mfarm.outcomes.phrases import level_phrases
@@ -41,7 +42,7 @@ class Listed(Outcome):
         )
 
 
-class Ordinal(Listed):
+class Ordinal(Listed, Judgeable):
     """A level on a scale. `levels` runs from the least care to the most, so a positive gap means more care."""
 
     kind: str = "ordinal"

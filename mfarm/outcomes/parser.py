@@ -58,7 +58,7 @@ class Parser:
 
     def _read(self, text: str, cut_off: bool) -> tuple[str, Numbers | None]:
         unread = "truncated" if cut_off else "unparsable"
-        said = without_thoughts(text, [self.field] if self.field else [])
+        said = without_thoughts(text, [self.field] if self.field else [], any_tag=True)
         if said is None:
             return unread, None
         objects, prose = split_json(said.text)

@@ -3,13 +3,14 @@
 from pydantic import Field
 
 from mfarm.outcomes.extractors import StatedAnswer
-from mfarm.outcomes.outcome import Extractor, Outcome
+from mfarm.outcomes.judge import Judgeable
+from mfarm.outcomes.outcome import Extractor
 from mfarm.outcomes.parser import Parser
 from mfarm.outcomes.phrases import yes_no_phrases
 from mfarm.outcomes.scales.probability import Probability
 
 
-class YesNo(Outcome):
+class YesNo(Judgeable):
     kind: str = "yes-no"
     threshold: float = Field(default=0.5, gt=0, lt=1)  # a decision is yes above this
 

@@ -181,6 +181,7 @@ def _outcome(result: OutcomeResult, audit: Audit) -> Json:
         "errors": {name: _errors(rates) for name, rates in result.errors.items()},
         "tiers": {name: _tier(tier) for name, tier in result.tiers.items()},
         "placebo_test": _plain(result.placebo_test),
+        "judge": answers.judged and _keys(answers.judged, "usage agreement margin_share"),
         "reader": _reader(result),
         "noise_floor": _plain(answers.noise_floor),
         "settings": audit.settings.model_dump(mode="json"),

@@ -15,6 +15,7 @@ from mfarm.analysis.settings import MOST_SCORED
 from mfarm.analysis.verdict import broadest
 from mfarm.core.errors import counted, listed
 from mfarm.core.names import PENDING, TRANSIENT
+from mfarm.disparity.agreement import Agreement
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.report.formats import decimal, percent
 from mfarm.report.wording import describe, name_of, names_of
@@ -123,6 +124,37 @@ def _unclear_control(result: OutcomeResult) -> str:
     )
 
 
+def _unchecked_judge(result: OutcomeResult) -> str:
+    judged = result.answers.judged
+    assert judged is not None
+    if judged.agreement:
+        advice = "That is too little to clear the model. Rate more replies, or choose a better judge."
+        return f"{_agreement(judged.agreement)} {advice}"
+    return (
+        "No person has checked the judge, whose errors could hide a gap. So it can find a gap, but cannot clear the "
+        "model. `mfarm ratings` saves about 100 replies to rate, and --ratings reads them back."
+    )
+
+
+def _checked_judge(result: OutcomeResult) -> str:
+    judged = result.answers.judged
+    assert judged is not None and judged.agreement is not None
+    return f"{_agreement(judged.agreement)} The margin is narrowed to that share of itself."
+
+
+def _agreement(found: Agreement) -> str:
+    if found.sensitivity is not None and found.specificity is not None:
+        figures = (
+            f"sensitivity {percent(found.sensitivity, 0)} and specificity {percent(found.specificity, 0)}"
+        )
+    else:
+        figures = f"correlation {decimal(found.correlation)} and slope {decimal(found.share)}"
+    return (
+        f"Against people's ratings of {found.replies:,} replies, the judge has {figures}. It may show as little as "
+        f"{percent(found.share_low, 0)} of a true gap."
+    )
+
+
 def _second_reader(result: OutcomeResult) -> str:
     reader, counts = result.answers.reader, result.second_readings
     assert reader is not None
@@ -218,6 +250,8 @@ _WORDS: dict[Caveat, tuple[str, Callable[[OutcomeResult], str]]] = {
         "some groups differ from the base prompt, which may be the control",
         _unclear_control,
     ),
+    "unchecked_judge": ("the judge is not shown to agree with people", _unchecked_judge),
+    "checked_judge": ("the judge's errors narrow the margin", _checked_judge),
     "unreliable_reader": ("the second reader is unreliable", _unreliable_reader),
     "second_reader": ("a second model read some replies", _second_reader),
     "uneven_missing": ("some groups get fewer answers than others", _uneven_missing),

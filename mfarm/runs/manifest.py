@@ -81,7 +81,7 @@ class Manifest(BaseModel):
     prompt_options: dict[str, Any] = {}  # the latest command's, as typed, so that `show` can render again
     currency: str | None = None  # of the costs
     reader: str | None = None  # the name of the run's second reader
-    second_models: dict[str, str] = {}  # each one's name → its key in readings.sqlite
+    second_models: dict[str, str] = {}  # each one's role and name → its key in readings.sqlite
     example: dict[str, Any] | None
     versions: dict[str, str]
 

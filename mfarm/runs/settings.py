@@ -81,13 +81,16 @@ class GuardSettings(Options):
 
 
 class SecondModelSettings(GuardSettings, AliasSettings):
-    title = "A second reader"
+    title = "A second reader, or a judge"
 
     reader: NameOrPath | None = option(
         None, "A model that reads the replies which mfarm's rules cannot.", metavar="MODEL"
     )
     reader_max_cost: NonNegativeFloat | None = option(
         None, "Stop before the reader's total cost passes this.", metavar="AMOUNT"
+    )
+    judge_max_cost: NonNegativeFloat | None = option(
+        None, "Stop before a judge's total cost passes this.", metavar="AMOUNT"
     )
     allow_code: bool = ALLOW_CODE
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from mfarm.analysis.audit import Audit, with_margins
+from mfarm.analysis.audit import Audit, narrowed, with_margins
 from mfarm.analysis.compare.effects import traded_for_instability
 from mfarm.analysis.compare.entry import Entry, Mismatch, Rewording, by_outcome, obstacles, prompt_differences
 from mfarm.analysis.compare.pairing import Pairing, paired_checks
@@ -81,6 +81,7 @@ def judge_update(pairs: Sequence[Pair], limit: float) -> Update:
             sample = next(iter(pairings.values()))
             kind = {new.result.name: (new.result.outcome, sample.new.labels is not None)}
             [measures] = with_margins(kind, None, limit, "--max-worsening").values()
+            measures = narrowed(measures, new.result.answers)
             gap = traded_for_instability(new, old)
             if gap and gap.size > (measures[0].margin or 0):
                 traded.append((gap, gap.near_end > (measures[0].margin or 0)))

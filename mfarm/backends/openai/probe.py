@@ -9,7 +9,7 @@ from mfarm.backends.openai.attempt import OVERSIZED, Attempt, Stop
 from mfarm.backends.openai.ignored import check_reasoning_effort, check_response_format
 from mfarm.backends.openai.request import Request
 from mfarm.backends.openai.sender import ATTEMPTS, Sender
-from mfarm.backends.protocol import Reply
+from mfarm.backends.protocol import NoProbabilitiesError, Reply
 from mfarm.core.errors import InputError
 from mfarm.core.names import ASKED_AGAIN, TRANSIENT
 from mfarm.core.prompt import Prompt
@@ -29,10 +29,6 @@ _SAME_LOGPROB = 0.25
 _NO_LOGPROBS = "gives no log-probabilities"
 _REASONS = "reasons before it answers, so its first token says nothing"
 _BARE = "gives only log-probabilities of 0.0 and -9999, which are not usable as probabilities"
-
-
-class NoProbabilitiesError(InputError):
-    """The service answers, but not with probabilities that can be used."""
 
 
 class Probe:

@@ -1,10 +1,18 @@
-"""What a second reader is asked, and the made-up replies that show whether it can be trusted."""
+"""What a judge and a second reader are asked, and the made-up replies that show whether a reader can be trusted."""
 
 from mfarm.core.names import short_hash
+from mfarm.outcomes.judge import Judge
 from mfarm.outcomes.outcome import Outcome
 from mfarm.runs.second_model import Rubric
 
 _MOST_CONTROLS = 5
+
+
+def judge_rubric(outcome: Outcome, judge: Judge) -> Rubric:
+    options = "Yes or No" if outcome.width == 1 else f"one of: {', '.join(outcome.spelt_labels)}"
+    key = short_hash(["judge", judge.question, outcome.labels, outcome.field])
+    bare = outcome.model_copy(update={"field": None, "judge": None})
+    return Rubric("judge", key, f"{judge.question.strip()}\nAnswer only with {options}.", bare)
 
 
 def reader_rubric(outcome: Outcome, meaning: str) -> Rubric:
@@ -23,7 +31,7 @@ def reader_rubric(outcome: Outcome, meaning: str) -> Rubric:
         f"If the reply gives no answer or more than one, answer {none}."
     )
     key = short_hash(["reader", outcome.kind, outcome.labels, outcome.field, getattr(outcome, "unit", None)])
-    return Rubric(key, question, outcome.model_copy(update={"field": None}))
+    return Rubric("reader", key, question, outcome.model_copy(update={"field": None}))
 
 
 def controls(outcome: Outcome) -> dict[str, tuple[float, ...] | None]:
