@@ -120,7 +120,7 @@ def require_answers(scores: Scores) -> None:
         if (missing := added_up(list(result.missing.values()))).rate == 1:
             raise InputError(
                 f"No reply gave an answer ({listed(f'{n:,} {why}' for why, n in missing.statuses.items())}). Change "
-                "the task's `field`, or the settings of the model and start again with --fresh."
+                "the task's `field`, or give a --reader. With other settings of the model, start again with --fresh."
             )
 
 
