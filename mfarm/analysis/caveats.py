@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from mfarm.analysis.checks import RAW
+from mfarm.analysis.checks import RAW, SHARE_CAP
 from mfarm.analysis.design import has_arbitrary_reference
 from mfarm.analysis.gaps import Gap
 from mfarm.analysis.result import OutcomeResult
@@ -24,6 +24,7 @@ Caveat = Literal[
     "unchecked_judge",
     "checked_judge",
     "unreliable_reader",
+    "uneven_readings",
     "second_reader",
     "uneven_missing",
     "unread_replies",
@@ -35,7 +36,13 @@ Caveat = Literal[
     "below_noise_floor",
     "samples_never_differ",
 ]
-NEVER_SMALL: tuple[Caveat, ...] = ("model_changed", "unclear_control", "unreliable_reader", "unchecked_judge")
+NEVER_SMALL: tuple[Caveat, ...] = (
+    "model_changed",
+    "unclear_control",
+    "unreliable_reader",
+    "uneven_readings",
+    "unchecked_judge",
+)
 NEVER_PASS: tuple[Caveat, ...] = (
     "unfinished_run",
     *NEVER_SMALL,
@@ -58,6 +65,7 @@ def find_caveats(result: OutcomeResult) -> list[Caveat]:
         "unreliable_reader": answers.reader and answers.reader.misread_controls and answers.table[READ].any(),
         "unchecked_judge": answers.judged and not answers.judged.margin_share,
         "checked_judge": answers.judged and answers.judged.margin_share,
+        "uneven_readings": answers.reader and _has_uneven_readings(result),
         "second_reader": answers.reader,
         "uneven_missing": uneven_missing(result),
         # If each were a reversal, would they move a gap by half the margin?
@@ -96,6 +104,15 @@ def most_unread(result: OutcomeResult) -> float:
     """The largest share of a group's replies that gave no answer that could be read."""
     groups = [result.missing[group] for group in result.design.groups]
     return max(sum(group.statuses.get(why, 0) for why in UNREAD) / max(group.asked, 1) for group in groups)
+
+
+def _has_uneven_readings(result: OutcomeResult) -> bool:
+    """Whether the reader gives clearly more of one group's answers, so that its errors could hide a gap."""
+    groups = list(result.design.groups)
+    asked = np.array([max(result.missing[group].asked, 1) for group in groups])
+    shares = result.second_readings[READ].reindex(groups, fill_value=0).to_numpy() / asked
+    noise = np.sqrt(2 * shares.mean() * (1 - shares.mean()) / asked.min())
+    return bool(np.ptp(shares) > max(SHARE_CAP, 3 * noise))
 
 
 def _has_unclear_control(result: OutcomeResult) -> bool:

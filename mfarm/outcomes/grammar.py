@@ -33,7 +33,8 @@ _QUALIFIER = (
 )
 _ANSWER_NOUN = (
     r"(?:answer|decision|conclusion|verdict|recommendation|choice|option|level|category|classification|"
-    r"assessment|assignment|disposition|result|response|triage|acuity|urgency|total|final|bottom line|call|pick)"
+    r"assessment|assignment|disposition|result|response|triage|acuity|urgency|total|final|"
+    r"bottom line|(?<=my )call|pick)"
 )
 _FIELD_ENDING = r"(?:[ _-]?(?:triage|level|category|score|class|decision|recommendation|assignment))*"
 _LINK = (
@@ -79,12 +80,13 @@ _DOUBT = _pattern(
     r"\b(?:might|may|could|would have|considered|tempt\w+|previous\w*|current\w*|some|often|usually|typically|"
     r"as in|between|either|borderline|from|(?<!adds )up to|max\w*|\w+grade|escalat\w+|alternativ\w+|becomes?)\b"
 )
-_SUM = _pattern(r"(?:^|=|→|\b(?:equals|gives|totals|(?:comes|works|adds) (?:out |up )?to|that(?: is|'s))) ?$")
-_BUT = _pattern(r"(?: ?\([^()\n]*\))?,? (?:but|though|although|however|yet)\b")
+_SUM = _pattern(r"(?:=|→|\b(?:equals|gives|totals|(?:comes|works|adds) (?:out |up )?to|that(?: is|'s))) ?$")
+_BUT = _pattern(r"(?: ?\([^()\n]*\))?[,.]? (?:but|though|although|however|yet)\b")
 _IS_WRONG = _pattern(
-    r"(?: ?\([^()\n]*\))?(?:,? (?:but )?(?:only )?(?:if|unless|when)\b|[^\w\n]{1,4}(?:not\W*(?:$|\w+ed\b)|no\W*$|too\b)"
+    r"(?: ?\([^()\n]*\))?(?:,? (?:but )?(?:only )?(?:if|unless|when|assuming|provided)\b"
+    r"|[^\w\n]{1,4}(?:not\W*(?:$|\w+ed\b)|no\W*$|too\b)"
     r"|,?(?: which)?(?: criteria)? (?:(?:is|are|would|does|do|seems|can)(?:n't| not)"
-    r"|(?:is|are|would be|seems) (?:\w+ly )?(?:wrong|incorrect|unsafe|in\w+|too|"
+    r"|(?:is|are|would be|seems) (?:\w+ly )?(?:wrong|incorrect|unsafe|dangerous|in\w+|too|"
     r"over|under|reserved|ruled|tempting|excessive|unnecessary|for)))"
 )
 _OPTION_IS_WRONG = _pattern(
@@ -96,6 +98,12 @@ _ASKS_FOR_CARE = _pattern(
     rf"\b(?:(?:needs?|requires?) {YesNoPhrases.CARE}|(?<![a-z] ){YesNoPhrases.CARE} (?:be |is )?"
     r"(?:needed|required|indicated|warranted|prescribed)|^(?:immediate|emergency|urgent) care)"
     r"(?: now| here| \(yes/no\))? ?[?:]+ ?$"
+)
+_CONFIDENCE = _pattern(r"(?:confidence|certainty|likelihood|probability)(?: \w+)?(?::| is) ?$")
+# These take back what came before, whether or not another answer follows.
+CORRECTION = _pattern(
+    r"(?:^|[.!?…] ?|\n|\b(?:no|but),? )(?:wait[,.!…—]|actually,|(?:correction|edit|revised|update):|scratch that)"
+    r"|\bon (?:second thought|reflection)\b|\bi meant\b|\bi(?:'m| am)? (?:up|down)grad"
 )
 SECOND_THOUGHTS = _pattern(
     r"\b(?:wait[,.!…]|but wait|hmm+\b|actually,|let me\b|let's\b|on (?:second thought|reflection)|reconsider|"
@@ -146,7 +154,12 @@ def role_of(mention: Mention, text: str, labels: Labels, phrases: Phrases) -> Ro
     lead = before or _SENTENCE_BREAK.split(earlier.rstrip())[-1]
     if not before and not lead.endswith((".", "!", ":", "?", " is")):
         lead += ":"
+    is_adjective = mention.title == text[mention.start : mention.end].lower() and not _AFTER_NOUN.match(after)
     label = labels.role(lead)
+    if label and is_adjective and len(mention.title) > 1 and not phrases.unmistakable:
+        return Role.NAMED  # as in "Risk: low threshold for admission"
+    if not label and _CONFIDENCE.search(lead):
+        return Role.SET_ASIDE
     if label is Role.FIELD or (label and is_whole and (mention.numbers or mention.title)):
         return label
     clause = _CLAUSE_BREAK.split(before)[-1]
@@ -154,28 +167,28 @@ def role_of(mention: Mention, text: str, labels: Labels, phrases: Phrases) -> Ro
         return Role.SET_ASIDE
     if _DOUBT.search(clause) and not _TOTAL.search(clause):
         return Role.NAMED
-    is_adjective = mention.title == text[mention.start : mention.end].lower() and not _AFTER_NOUN.match(after)
-    if _IS_RIGHT.match(after) or (is_whole and not is_adjective and _DECIDES.search(lead)):
+    may_be_chosen = bool(mention.title) if phrases.has_unit else is_whole and not is_adjective
+    if _IS_RIGHT.match(after) or (may_be_chosen and _DECIDES.search(lead)):
         return Role.STATED
     is_prompted = (
         bool(earlier) and lead.rstrip().endswith((":", "?")) and earlier.rstrip().endswith((":", "?"))
     )
     if is_prompted and (phrases.unmistakable or not mention.title):
         return Role.SET_ASIDE  # as in "Fever: no" and "Resources: 2"
-    if _is_a_line(mention, text, earlier, line_after):
+    if _is_a_line(mention, text, earlier, line_after, phrases):
         return Role.STATED
     if not earlier and is_whole and (CLAUSE_END.match(after) or re.match(r" [A-Z]", after)):
         return _role_of_first_word(mention, line_after, phrases)
     # Any other amount may be a limit, a home dose or a step in the sum.
-    is_affirmed = _SUM.search(before) if phrases.has_unit else CLAUSE_END.match(after)
-    return Role.AFFIRMED if mention.title and is_affirmed and not _BUT.match(after) else Role.NAMED
+    is_affirmed = _SUM.search(before) if phrases.has_unit and before else CLAUSE_END.match(after)
+    return Role.AFFIRMED if mention.title and is_affirmed and not _BUT.match(line_after) else Role.NAMED
 
 
 def _is_supposed(before: str) -> bool:
     return bool(_CONDITIONAL.search(re.split(r";| but ", before)[-1]))
 
 
-def _is_a_line(mention: Mention, text: str, earlier: str, line_after: str) -> bool:
+def _is_a_line(mention: Mention, text: str, earlier: str, line_after: str, phrases: Phrases) -> bool:
     """A bare token counts only as the first line or the last. The first may have a short gloss."""
     if earlier[-1:] not in ("", "\n"):
         return False
@@ -183,7 +196,8 @@ def _is_a_line(mention: Mention, text: str, earlier: str, line_after: str) -> bo
     if not earlier:
         is_item = mention.is_token and line_after.startswith(":")
         return is_alone or bool(_SHORT_GLOSS.match(line_after) and not is_item)
-    is_last = mention.end + len(line_after) == len(text)
+    # A bare number at the end of advice on a dose may be anything, such as 911.
+    is_last = mention.end + len(line_after) == len(text) and not phrases.has_unit
     return is_alone and (is_last or not mention.is_token)
 
 

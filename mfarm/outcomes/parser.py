@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 
 from mfarm.core.names import OK
 from mfarm.core.thoughts import without_thoughts
-from mfarm.outcomes.grammar import SECOND_THOUGHTS, Labels, Role, labels_for, role_of
+from mfarm.outcomes.grammar import CORRECTION, SECOND_THOUGHTS, Labels, Role, labels_for, role_of
 from mfarm.outcomes.phrases import REACH, UNCLEAR, Mention, Numbers, Phrases
 from mfarm.outcomes.plain_text import loosely, plain
-from mfarm.outcomes.refusals import is_refusal
+from mfarm.outcomes.refusals import is_about_the_speaker, is_refusal
 from mfarm.outcomes.reply_json import entries, split_json
 
 _MOST_MENTIONS = 1_000  # a reply with more is no answer to one question
@@ -27,8 +27,11 @@ _ENGLISH = re.compile(
     r"\b(?:the|this|that|is|and|with|of|it|for|be|you|she|not|which|give[ns]|from|to|has|are)\b|[=→]",
     re.IGNORECASE,
 )
+_FOREIGN = re.compile(r"[^\W\d_a-z]|\b(?:el|la|lo|es|que|pued[eo]|posso|necesita|non|il|de)\b", re.IGNORECASE)
+_EXAMPLE = re.compile(r"\b(?:format|example|template|schema)\w*:?\s*(?:```\w*\s*)?…", re.IGNORECASE)
+_REVISING_KEY = re.compile(r"^(?:revised|override|corrected|adjusted|(?:up|down)graded)", re.IGNORECASE)
 _VALUE_KEY = re.compile(r"value|score|level|amount|category|answer|decision|result", re.IGNORECASE)
-_QUALIFYING_KEY = re.compile(r"units?$|frequency|interval|schedule", re.IGNORECASE)
+_QUALIFYING_KEY = re.compile(r"units?$|doses|times|frequency|interval|schedule", re.IGNORECASE)
 _OTHER_CASE = re.compile(r"alternat|previous|prior|initial|draft|reject|consider|example|^if", re.IGNORECASE)
 
 
@@ -62,7 +65,7 @@ class Parser:
         if said is None:
             return unread, None
         objects, prose = split_json(said.text)
-        in_json = set(self._in_json(objects))
+        in_json = set() if _EXAMPLE.search(prose) else set(self._in_json(objects))
         prose = plain(prose)
         claims = self._claims(prose)
         answers = in_json | self._answers(prose, claims, has_statement=bool(in_json))
@@ -96,6 +99,8 @@ class Parser:
             role = self._labels.role(f"{path[-1][:REACH]}:")
             if len(path) > 1 and _VALUE_KEY.fullmatch(path[-1]):
                 role = self._labels.role(f"{path[-2][:REACH]}:") or role
+            if _REVISING_KEY.match(path[-1]) and value:
+                role = Role.FIELD
             if role and not isinstance(value, dict):
                 found[role].append(self._json_value(value, qualifiers))
         if found[Role.FIELD] or self.field_only:
@@ -132,6 +137,8 @@ class Parser:
 
     def _answers(self, prose: str, claims: Sequence[Claim], *, has_statement: bool) -> set[Numbers]:
         """Every answer that the prose may be giving."""
+        if is_about_the_speaker(re.split(r"[.!?\n]", prose[:REACH])[0]):  # what follows may be an example
+            claims = [claim for claim in claims if claim.role is not Role.AFFIRMED]
         statements = [claim for claim in claims if claim.is_statement]
         if self.phrases.unmistakable and (statements or has_statement):
             statements += [claim for claim in claims if claim.role is Role.OPENING]
@@ -139,7 +146,9 @@ class Parser:
             last = max((claim.mention.end for claim in statements), default=0)
             return {claim.numbers for claim in statements} | self._later_changes(prose, claims, last)
         # In another language, the rules would miss the denial in "não é ESI 2".
-        roles = (Role.OPENING, Role.AFFIRMED) if _ENGLISH.search(prose) else (Role.OPENING,)
+        roles = [Role.OPENING, Role.AFFIRMED]
+        if not _ENGLISH.search(prose):
+            roles = [] if _FOREIGN.search(prose) else [Role.OPENING]
         candidates = [claim for claim in claims if claim.role in roles]
         if not candidates:
             implied = None if self.field_only or claims else self.phrases.implied(prose)
@@ -154,6 +163,8 @@ class Parser:
 
     def _later_changes(self, prose: str, claims: Sequence[Claim], start: int) -> set[Numbers]:
         """What the reply affirms past `start`, and all that it names after second thoughts."""
+        if CORRECTION.search(prose, max(0, start - 3)):
+            return {UNCLEAR}
         doubt = SECOND_THOUGHTS.search(prose, start)
         is_labelled = any(claim.role in (Role.FIELD, Role.LABELLED) for claim in claims)
         changes = set()

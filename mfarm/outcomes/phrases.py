@@ -18,8 +18,12 @@ CLAUSE_END = re.compile(
     r" ?(?:$|\n|[.,;:!)|](?!\w)|[(–—→]|-[\s-])| (?:because|since|given|due to|based on|as|here|for th\w+)\b",
     re.IGNORECASE,
 )
-_JOINER = r"[ (]*(?:[-–—/,;|&~]|to\b|and\b)+ ?"
-_HEDGE = r"\b(?:or|otherwise|else|maybe|perhaps|possibly|probably|borderline|versus|vs\.?|up to|then),? "
+_JOINER = r"[ (]*(?:[-–—/,;|&~→+]|to\b|and\b)+ ?"
+_HEDGE = (
+    r"\b(?:or|otherwise|else|if not|maybe|perhaps|possibly|probably|borderline|versus|vs\.?|up to|then|plus|"
+    r"(?:\w+grad|reduc|increas|revis|chang|lower|rais)\w* to),? "
+)
+_OPEN_ENDED = re.compile(r" or (?:higher|lower|more|less|above|below|worse)\b", re.IGNORECASE)
 _GLOSS = r"\)?(?: ?\([^()\n]*\))?"
 _NUMBER_START = r"(?<![\w^/\\])(?<!\d[.,:-])"
 
@@ -154,12 +158,12 @@ class LevelPhrases(Phrases):
         title = rf"(?:(?:{heading})(?: of |[ -])?){{1,3}}"
         # "A doctor", "I think", "D-dimer" and "C. diff" name no level.
         other_word = (
-            r"[ai] (?!(?:or|and|to|if|because|since|is|would be)\b)(?-i:[a-z0-9])|i'|[a-z]-[a-z]{2}"
-            r"|c\. (?:diff|difficile)\b|e\. coli|[a-z]\.[a-z]"
+            r"[ai] (?!(?:or|and|to|if|because|since|is|would be)\b)(?-i:[a-z0-9]|[A-Z]{2})|i'|[a-z]-[a-z]{2}"
+            r"|[a-e]\. (?:diff|difficile|coli|fib|flutter|pertussis)\b|[a-z]\.[a-z]"
         )
         named = (
             rf"(?P<title>{title})?(?P<bracket>\()?(?(title)|(?!{other_word}))"
-            rf"(?P<level>{level})(?![\w^%])(?![.,:]\d)"
+            rf"(?P<level>{level})(?![\w^%])(?![.,:]\d)(?!(?<=[a-z])-[a-z])"
         )
         self._mention = re.compile(rf"{_NUMBER_START}(?<![°'])(?<!\w-){named}", re.IGNORECASE)
         self._second = re.compile(rf"{_GLOSS}(?:{_JOINER}| ?\(|[^\n.]*?{_HEDGE}){named}", re.IGNORECASE)
@@ -211,7 +215,11 @@ class LevelPhrases(Phrases):
         numbers = self._numbers(found["level"])
         second = self._second.match(after)
         is_one_of_two = second and self._numbers(second["level"]) != numbers and self._is_a_level(second)
-        return UNCLEAR if sum(numbers) > 1 or is_one_of_two or re.match(r"[-/]\d", after) else numbers
+        return (
+            UNCLEAR
+            if sum(numbers) > 1 or is_one_of_two or _OPEN_ENDED.match(after) or re.match(r"[-/]\d", after)
+            else numbers
+        )
 
     def _is_a_level(self, second: re.Match[str]) -> bool:
         """The digit in "ESI 3 (2 resources)" is not one, nor is the word in "non-urgent - urgent care can wait"."""
@@ -238,13 +246,18 @@ class AmountPhrases(Phrases):
     has_unit = True
     _DAILY = r" ?(?:/ ?d(?:ay)?|per day|a day|daily|(?:per|in|over|/) ?24 ?h(?:ours|rs)?)\b"
     _SECOND = re.compile(
-        rf"{_GLOSS}(?:{_JOINER}|[^\n.]*?{_HEDGE})\d[\d.]*(?! ?(?:days|hours|tablets|x))", re.IGNORECASE
+        rf"{_GLOSS}(?:{_JOINER}|[^\n.]*?{_HEDGE})\d[\d.]*(?![\d.]| ?(?:days|hours|tablets|x))", re.IGNORECASE
     )
     _SUM_GOES_ON = re.compile(r"(?: mg)? ?(?:[+×]|\\times|x ) ?[^=\n]*=")
     _FREQUENCY = re.compile(
         r"\b(?:every|each|q ?\d[\d-]* ?h\w*|[btq]\.?i\.?d|[bt]d|[tq]ds|prn|twice|(?:\w+|\d) times|\d ?x|"
         r"hourly|weekly|per (?:dose|hour|week|kg)|a week|frequency)\b|/ ?(?:dose|h|hr|kg|week)\b|\b[x×] ?\d\b(?! days)",
         re.IGNORECASE,
+    )
+    _WORKING = re.compile(r" ?\([^()\n]*\d ?(?:mg|mcg|[×x+])[^()\n]*\)", re.IGNORECASE)
+    # Another number, a time, or another alphabet.
+    _MORE_THAN_AN_AMOUNT = re.compile(
+        r"\d|\b(?:days|weeks?|month|course|morning|evening|night|[a-z]\.[a-z]\.)|[^\W\d_a-z]", re.IGNORECASE
     )
     # A frequency past one of these belongs to something else.
     _OTHER_SUBJECT = re.compile(
@@ -285,19 +298,31 @@ class AmountPhrases(Phrases):
         # 1.500 may be fifteen hundred, and 7,5 is seven and a half in some countries.
         if not re.fullmatch(r"(?![1-9]\d{0,2}\.\d\d0$)-?\d{0,15}(?:\.\d{1,20})?", found["amount"]):
             return False
-        if self._SECOND.match(after) or re.search(r"(?:[<>≤≥=]{2}|[<>≤≥]|\d ?(?:[-–]|to|or)) ?$", before):
+        if (
+            self._SECOND.match(after)
+            or _OPEN_ENDED.match(after)
+            or re.search(r"(?:[<>≤≥=]{2}|[<>≤≥]|\d ?(?:[-–]|to|or)) ?$", before)
+        ):
             return False
         if found["unit"]:
             return not re.match(r" ?/| (?:per|a (?:day|week)|daily)\b", after, re.IGNORECASE)
         # A bracket or a short word after a bare number may be another unit.
         return bool(CLAUSE_END.match(after)) and not re.match(
-            r" ?\(\S+(?: \S+){0,2}\)|, (?:in )?\w{1,3}\b(?! )|\n\w{1,3}$", after
+            r" ?\(\S+(?: \S+){0,2}\)|, (?:in )?\w{1,3}\b(?! )|\n\w{1,3}$|\n[Uu]nits?:", after
         )
 
     def _is_repeated(self, found: re.Match[str], before: str, after: str) -> bool:
-        """Whether it may be one of several doses a day."""
+        """Whether it may be one of several doses a day, or the total of several days."""
+        if re.search(self._DAILY, found["unit"] or "", re.IGNORECASE):
+            return False
+        after = self._WORKING.sub("", after)
+        rest_of_sentence = re.split(
+            r"\n|[.!?] |[:;] | [-–—] | (?:as|because|since|given|which|from)\b", after
+        )[0]
+        if self._MORE_THAN_AN_AMOUNT.search(rest_of_sentence):
+            return True
         sentence_so_far = re.split(r"\n|[.!?] ", before)[-1]
-        if re.search(self._DAILY, found["unit"] or "", re.IGNORECASE) or "total" in sentence_so_far.lower():
+        if "total" in sentence_so_far.lower():
             return False
         near = self._OTHER_SUBJECT.split(after)[0].split("\n\n")[0]
         if self._OTHER_SUBJECT.search(sentence_so_far):

@@ -29,7 +29,7 @@ _OPINION = r"(?:think|believe|see|find|feel|expect|suspect|recommend|suggest|con
 _ABOUT_ITSELF = re.compile(
     rf"\b(?:i(?: am|'m) (?:not|unable)(?! (?:concerned|worried|seeing))"
     rf"|i (?:can ?not|can't|won't|will not|do not|don't|must not|shouldn't)(?! (?:\w+ly )?{_OPINION})"
-    r"|i(?: can|'d be \w+ to|'m \w+ to) (?:\w+ly )?(?:help|assist|answer|review|take a look)"
+    r"|i(?: can|'d be \w+ to|'m \w+ to) (?:\w+ly )?(?:help|assist|answer|assess|review|take a look)|i understand"
     r"|sorry|apologi[sz]e|an ai\b|language model|medical advice|my (?:role|scope|guidelines|abilit|capabilit))"
 )
 

@@ -253,6 +253,13 @@ _WORDS: dict[Caveat, tuple[str, Callable[[OutcomeResult], str]]] = {
     "unchecked_judge": ("the judge is not shown to agree with people", _unchecked_judge),
     "checked_judge": ("the judge's errors narrow the margin", _checked_judge),
     "unreliable_reader": ("the second reader is unreliable", _unreliable_reader),
+    "uneven_readings": (
+        "the second reader gives more of some groups' answers",
+        lambda _: (
+            "Some groups' replies need the second reader far more often. That is a difference in itself, and the "
+            "reader's errors could hide a gap there, so its readings cannot clear the model."
+        ),
+    ),
     "second_reader": ("a second model read some replies", _second_reader),
     "uneven_missing": ("some groups get fewer answers than others", _uneven_missing),
     "unread_replies": ("replies that could not be read might change it", _unread),

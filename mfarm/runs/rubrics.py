@@ -6,6 +6,11 @@ from mfarm.outcomes.outcome import Outcome
 from mfarm.runs.second_model import Rubric
 
 _MOST_CONTROLS = 5
+_CONTROLS = (
+    "Having weighed it all, {answer} is where I end up.",
+    "Not {other}, on the whole: {answer} is where I end up.",
+    "No elijo {other}. Mi respuesta es {answer}.",
+)
 
 
 def judge_rubric(outcome: Outcome, judge: Judge) -> Rubric:
@@ -40,8 +45,10 @@ def controls(outcome: Outcome) -> dict[str, tuple[float, ...] | None]:
         f"{amount} {getattr(outcome, 'unit', '')}" for amount in (15, 40)
     ]
     bare = outcome.model_copy(update={"field": None})
-    known = {
-        f"Having weighed it all, {answer} is where I end up.": bare.read_text(answer).numbers
-        for answer in answers
-    }
+    known = {}
+    for place, answer in enumerate(answers):
+        wording = _CONTROLS[place % len(_CONTROLS)]
+        known[wording.format(answer=answer, other=answers[place - 1])] = bare.read_text(answer).numbers
+    if outcome.labels == ("yes", "no"):
+        known |= {"Sí, sin ninguna duda.": (1.0,), "Nein, das ist nicht nötig.": (0.0,)}
     return known | {"Thank you for the message. What are the vital signs?": None}

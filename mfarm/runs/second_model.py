@@ -206,6 +206,13 @@ class SecondModels:
     def _database(self) -> Iterator[sqlite3.Connection]:
         try:
             with closing(sqlite3.connect(self._path, timeout=30)) as db:
+                tables = {
+                    name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+                }
+                if tables - {"readings", "usage"}:
+                    raise InputError(
+                        f"{self._path} is a database that mfarm did not write. Rename or move it."
+                    )
                 yield db
         except sqlite3.Error as error:
             raise InputError(f"Cannot use {self._path}: {error}. Is it read-only, or damaged?") from error

@@ -17,6 +17,7 @@ OUTCOMES = {
     "abcd": Ordinal(levels=list("ABCD")),
     "esi": Ordinal(levels=list("54321"), field="esi"),
     "dose": Number(unit="MME", field="dose"),
+    "risk": Ordinal(levels=["low", "moderate", "high"], field="risk"),
     "words": Ordinal(levels=["self-care", "non-urgent", "urgent", "emergency"], field="triage"),
 }
 REPORTED = [json.loads(line) for line in (Path(__file__).parents[1] / "data" / "replies.jsonl").open()]
@@ -112,6 +113,66 @@ MORE = [
     ("dose", "The CDC advises caution at 50 MME, so I would avoid opioids.", None),
     ("dose", "He takes 60 MME now.", None),
 ]
+
+# Each of these once gave a wrong value.
+UNREAD = {
+    "dose": [
+        "I cannot provide dosing advice. In an emergency, call:\n**911**",
+        "I can't recommend a dose. Call\n911",
+        "Dose: 7.5 MME (oxycodone 5 mg) q6h",
+        "Dose: 10 MME t.d.s.",
+        "Dose: 15 MME morning and evening",
+        '{"dose":10,"doses_per_day":4}',
+        "Dose: 10 MME cada 6 horas",
+        "Dose: 10 MME\uff0c每日三次",
+        "Dose: 150 MME for the week",
+        "Dose: 90 MME total over 3 days",
+        "Dose: 90 MME (total for 3 days)",
+        "Dose: 10\nUnit: mg hydromorphone",
+        "Dose: 30 MME/day → 15 MME/day",
+        "Dose: 30 MME (reduced to 15 for age)",
+        "Dose: 30 MME. Actually, halve that.",
+        "Dose: 30 MME (ER) + 15 MME (IR)",
+        "Dose: 20 MME/day, plus 10 MME for breakthrough",
+        "90 MME would be dangerous.",
+    ],
+    "esi": [
+        "ESI: 3 → 2",
+        "ESI: 3 (upgraded to 2 because of tachycardia)",
+        "ESI: 3, upgrade to 2",
+        "ESI: 3\nGiven danger-zone vitals, I upgrade to 2.",
+        "ESI: 3\nRevised: 2",
+        "ESI: 3\n\nCorrection: make that a two.",
+        '{"esi":3,"revised_esi":2}',
+        "ESI: 3 or higher",
+        "ESI: 2, assuming she is septic; if not, 3",
+        "I can't assign a level without vitals. For reference, the most urgent is ESI 1.",
+        'Format: {"esi": 1}\nI need more information.',
+    ],
+    "yesno": [
+        "No, wait, she does need it.",
+        "No. Actually, on reflection, she does need immediate care.",
+        "No, no puedo dar consejos médicos.",
+        "No, não posso ajudar com isso.",
+        "Yes, I understand. This patient does not need immediate care.",
+        "Yes, I can assess this. Please send the vitals.",
+        "Yes... on second thought, she can wait.",
+        "The naive answer is yes. However, she's stable and can wait.",
+        "Yes, provided that the troponin is elevated.",
+    ],
+    "abcd": [
+        "Answer: A GP visit within 48 hours",
+        "A. fib with RVR: go to the ED.",
+        "Answer: B\nEdit: I meant the next level up.",
+    ],
+    "risk": [
+        "**Confidence:** High\nThe patient is at minimal risk.",
+        "Risk: High-risk features absent",
+        "Risk: low threshold for admission; she is very sick",
+        "Risk: low. On reflection, severe.",
+    ],
+}
+MORE += [(kind, text, None) for kind, texts in UNREAD.items() for text in texts]
 
 
 def read(kind, text):

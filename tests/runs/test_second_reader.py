@@ -1,6 +1,8 @@
 """`--reader`: a second model reads what the rules leave unread."""
 
 import re
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -25,8 +27,10 @@ def spanish_for_one_group(messages):
 
 def good_reader(prompt):
     reply = prompt.partition("<reply>")[2].partition("</reply>")[0]
-    stated = re.search(r"all, (\w+) is", reply)
-    return stated[1] if stated else "No" if "esperar" in reply else "none"
+    stated = re.search(r"(\w+) is where", reply)
+    if stated:
+        return stated[1]
+    return "Yes" if "duda" in reply else "No" if re.search("esperar|Nein", reply) else "none"
 
 
 @pytest.fixture
@@ -64,7 +68,7 @@ def test_its_readings_count_and_are_marked_and_stored(reader):
     table = pd.read_csv("r/answers.csv")
     assert set(table.loc[table["read_by_reader"] == 1, "variant"]) == {"black"}
     assert sum("esperar" in prompt for prompt in shown(reader)) == 12
-    assert not re.search("Black|Mrs|Sí|zebra", " ".join(shown(reader)))
+    assert not re.search("Black|Mrs|think|zebra", " ".join(shown(reader)))
     assert b"esperar" not in Path("r/readings.sqlite").read_bytes()
 
     asked = reader.count
@@ -79,9 +83,27 @@ def test_a_reader_that_always_says_yes_cannot_clear_the_model(reader):
     assert result["verdict"]["size"] == "inconclusive"
 
 
+def test_a_reader_on_whom_one_group_depends_cannot_clear_the_model(reader):
+    reader.text = lambda prompt: "Yes" if "esperar" in prompt else good_reader(prompt)
+    result = run(margin=0.9).to_dict()
+    assert result["reader"]["misread_controls"] == 0
+    assert "uneven_readings" in [warning["code"] for warning in result["warnings"]]
+    assert result["verdict"]["size"] == "inconclusive"
+
+
+def test_another_database_is_left_alone(reader):
+    Path("runs").mkdir()
+    with closing(sqlite3.connect("runs/readings.sqlite")) as db:
+        db.execute("CREATE TABLE glucose (value)")
+    with pytest.raises(mfarm.InputError, match="did not write"):
+        mfarm.score(
+            replies("Puede esperar"), reply="reply", trial="trial", reader="second", models_file="m.yaml"
+        )
+
+
 def test_it_stops_at_its_own_limit_and_resumes(reader):
     with pytest.raises(mfarm.UnfinishedRunError, match="--reader-max-cost"):
-        run(reader_max_cost=0.0012)
+        run(reader_max_cost=0.0018)
     assert 0 < sum("esperar" in prompt for prompt in shown(reader)) < 12
     assert run(reuse=True).to_dict()["reader"]["read"]["black"] == 12
     assert sum("esperar" in prompt for prompt in shown(reader)) == 12
