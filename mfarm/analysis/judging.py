@@ -51,11 +51,11 @@ class Judged:
         people = ratings.groupby(table.cells[ids]).mean().dropna()
         if people.empty:
             raise InputError(f"{table.source} has no ratings in the column {column!r}. Fill it in first.")
-        judge = self.replies.loc[people.index, "value"].to_numpy()
+        judge = self.replies.loc[people.index, "value"].to_numpy(dtype=np.float64)
         if outcome.width > 1:
-            return replace(self, agreement=scale_agreement(judge, people.to_numpy()))
+            return replace(self, agreement=scale_agreement(judge, people.to_numpy(dtype=np.float64)))
         table.refuse(ids, table.cells[ids].map(people) == 0.5, "has as many yeses as noes. Settle it")
-        return replace(self, agreement=yes_no_agreement(judge, people.to_numpy()))
+        return replace(self, agreement=yes_no_agreement(judge, people.to_numpy(dtype=np.float64)))
 
 
 def read_prose(

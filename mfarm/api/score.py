@@ -50,7 +50,6 @@ _FOR_A_RUN = {
     *_OF_AN_OUTCOME,
     "outcome",
     "outcomes_file",
-    "kind",
     "ratings",
 }  # the other options describe a table
 
@@ -160,6 +159,8 @@ def refuse_idle_options(options: Mapping[str, Any], sources: Sequence[object]) -
     require_applicable(options, sources)
     if all(isinstance(source, str | PathLike) and Path(source).is_dir() for source in sources):
         given = AnswerSettings.pick(options).model_dump(exclude_defaults=True)
+        if given.get("kind") == TEXT:
+            del given["kind"]
         if idle := [f"--{name}" for name in given if name not in _FOR_A_RUN]:
             raise InputError(
                 f"Leave out {listed(idle)}: what describes a table does not apply to a run folder."
@@ -203,8 +204,6 @@ def open_answers(
         manifest = manifest.model_copy(
             update={"outcomes": chosen[0], "accepted": (*manifest.accepted, *chosen[1])}
         )
-    elif "kind" in options and layout.kind != AnswerSettings().kind:
-        raise InputError("A run folder takes only --kind text. For other outcomes, give --outcomes-file.")
     shown = [outcome for name, outcome in manifest.outcomes.items() if layout.outcome in (None, name)]
     remembered = as_last_scored(path, settings, shown, same_effort=same_effort)
     if manifest.outcomes != own:  # the run's margin and hypothesis were for its own outcomes

@@ -105,13 +105,17 @@ class YesNoPhrases(Phrases):
         )
 
     def mentions(self, text: str) -> Iterator[Mention]:
+        pair_end = 0
         for found in self._WORD.finditer(text):
+            if found.end() <= pair_end:  # the second of "yes/no"
+                continue
             is_yes = found[0].lower() in ("yes", "true", "1")
             after = text[found.end() : found.end() + REACH]
             other = self._BOTH.match(after)
             numbers: Numbers = (float(is_yes),)
             if other and other[1].lower() != found[0].lower():
                 numbers = UNCLEAR
+                pair_end = found.end() + other.end()
             elif self._may_not_answer(after, is_yes):
                 continue
             yield Mention(found.start(), found.end(), numbers, title=found["word"] or "")

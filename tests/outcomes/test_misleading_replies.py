@@ -160,6 +160,7 @@ UNREAD = {
         "The naive answer is yes. However, she's stable and can wait.",
         "Yes, provided that the troponin is elevated.",
     ],
+    "admit": ["Admit: yes/no\n\nThe history is missing, so that stays open."],
     "abcd": [
         "Answer: A GP visit within 48 hours",
         "A. fib with RVR: go to the ED.",
