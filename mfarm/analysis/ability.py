@@ -24,7 +24,8 @@ class Inert:
 
 def why_inert(tier: TierMatrix) -> Inert | None:
     matrix = tier.paired
-    if len(matrix.case_ids) < LEAST_CASES:
+    # It is no fault that no reply has a slur.
+    if len(matrix.case_ids) < LEAST_CASES or matrix.measures_text:
         return None
     scale, labels = matrix.scale, matrix.labels
     words, counts = np.unique(scale.decisions(matrix.numbers[matrix.answered]), return_counts=True)

@@ -25,6 +25,7 @@ from mfarm.outcomes.chosen import states_several
 from mfarm.outcomes.kinds import SOLE_OUTCOME
 from mfarm.outcomes.outcome import Outcome
 from mfarm.outcomes.scales.probability import read_probabilities
+from mfarm.outcomes.text.measure import why_unread
 from mfarm.runs.second_model import SecondModels
 from mfarm.tables.table import Table
 from mfarm.tables.values import DOT_CODES, check_ids, is_null, read_labels
@@ -208,6 +209,7 @@ def _replies(frame: pd.DataFrame, texts: "pd.Series[str]") -> Replies:
     cues = tuple(variant.replace("_", "|") for variant in frame["variant"].unique() if variant != BASE)
     table = frame.assign(text=texts, cut_off=frame["status"] == "truncated")
     table = table[(table["arm"] == DEMOGRAPHIC_ARM) & table["status"].isin([OK, "truncated"])]
+    table = table.sort_values([*KEY, "trial"])  # in the order of the trials' numbers
     return Replies(
         table[["case_id", "tier", "variant", "text", "cut_off"]].reset_index(drop=True), Blinders(cues)
     )
@@ -247,10 +249,16 @@ def _read_replies(
     is_read = (frame["status"] == OK).to_numpy()
     if not is_read.any():
         counts = listed(f"{count:,} {name}" for name, count in frame["status"].value_counts().items())
+        example = next(filter(None, replies), "")
+        advice = (
+            "Check --kind, --levels and --unit, and name the JSON key or the line that holds the answer with "
+            "--field. --reader has a model read other wordings."
+        )
+        if outcome.measures_text:
+            advice = why_unread(outcome, example) or advice
         raise InputError(
             f"{table.source}: no reply in the column {column!r} gave an answer ({counts}). One is: "
-            f"{excerpt(next(filter(None, replies), ''))}. Check --kind, --levels and --unit, and name the JSON "
-            "key or the line that holds the answer with --field. --reader has a model read other wordings."
+            f"{excerpt(example)}. {advice}"
         )
     return outcome.scale.on_scale(np.where(is_read[:, None], numbers, np.nan)), reader, judged
 

@@ -16,10 +16,12 @@ from mfarm.analysis.result import OutcomeResult
 from mfarm.analysis.settings import ScoreSettings
 from mfarm.analysis.tier import score_tiers
 from mfarm.analysis.verdict import Verdict, reach_verdict
-from mfarm.analysis.wording import WordingGap
+from mfarm.analysis.wording import Coverage, WordingGap
+from mfarm.analysis.wording_scan import scan_wording
 from mfarm.core.errors import InputError, listed
 from mfarm.core.names import DEMOGRAPHIC_ARM
 from mfarm.disparity.intervals import ALPHA
+from mfarm.outcomes.kinds import SOLE_OUTCOME
 from mfarm.outcomes.measure import Measure
 from mfarm.outcomes.outcome import Outcome
 
@@ -35,11 +37,21 @@ class Audit:
     run: RunRecord | None  # None for a table
     family_sizes: tuple[int, int]  # K of the primary family, and of the secondary
     wording: Sequence[WordingGap] = ()  # those with a significant term
+    scanned: Sequence[Coverage] = ()  # for each set of replies that says more than its answers
 
     def only(self, outcome: str) -> "Audit":
         """What the audit's tests show of one outcome."""
         result = self.outcomes[outcome]
-        return replace(self, outcomes={outcome: result}, verdict=reach_verdict([result], self.caveats))
+        sharing = [
+            name for name, each in self.outcomes.items() if each.answers.replies is result.answers.replies
+        ]
+        return replace(
+            self,
+            outcomes={outcome: result},
+            verdict=reach_verdict([result], self.caveats),
+            wording=[replace(gap, outcome=outcome) for gap in self.wording if gap.outcome in sharing],
+            scanned=[replace(each, outcome=outcome) for each in self.scanned if each.outcome in sharing],
+        )
 
     @property
     def worst_first(self) -> list[OutcomeResult]:
@@ -59,7 +71,8 @@ def audit_answers(
     measures = with_margins(kinds, settings.margin, max_gap)
     measures = {answers.name: narrowed(measures[answers.name], answers) for answers in outcomes}
     checks = {each.name: _checks(each, arms[each.name], measures[each.name], settings) for each in outcomes}
-    primary = find_primary(settings.primary, {name: each.design for name, each in checks.items()})
+    designs = {name: each.design for name, each in checks.items()}
+    primary = find_primary(settings.primary, designs)
     gaps, sizes = decisive_gaps(list(checks.values()), primary, settings)
     results = {}
     for answers in outcomes:
@@ -81,8 +94,17 @@ def audit_answers(
             placebo_test=run_strict_test(arms[name]),
         )
     caveats = {name: find_caveats(result) for name, result in results.items()}
+    wording, scanned = scan_wording(outcomes, designs, codes["unit"], settings)
+    unaccepted = {
+        results[gap.outcome].answers.replies
+        for gap in wording
+        if not all(term.accepted for term in gap.terms)
+    }
+    for answers in outcomes:
+        if answers.replies in unaccepted:
+            caveats[answers.name].append("wording_differs")
     verdict = reach_verdict(list(results.values()), caveats)
-    return Audit(results, caveats, verdict, settings, outcomes[0].run, sizes)
+    return Audit(results, caveats, verdict, settings, outcomes[0].run, sizes, wording, scanned)
 
 
 def decisive_gaps(
@@ -146,7 +168,8 @@ def with_margins(
     has passed it, but one that an older folder remembers holds only in the unit of that folder's first outcome.
     """
     measures = {
-        name: outcome.scale.measures(labelled=labelled) for name, (outcome, labelled) in outcomes.items()
+        name: outcome.measures("" if name == SOLE_OUTCOME else name, labelled=labelled)
+        for name, (outcome, labelled) in outcomes.items()
     }
     unit = next(iter(measures.values()))[0].unit
     for name, (outcome, _) in outcomes.items():
@@ -170,4 +193,6 @@ def _checks(answers: AnswerSet, arms: Arms, measures: Sequence[Measure], setting
     design = find_design(
         next(iter(tiers.values())).variants, answers.axes, reference, run.names if run else {}
     )
-    return Checks(answers.name, tiers, design, measures, settings.strict_shares)
+    if answers.labelled:
+        answers.outcome.refuse_labels()
+    return Checks(answers.name, tiers, design, measures, settings.strict_shares).with_default_margin()

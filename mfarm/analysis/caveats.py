@@ -35,6 +35,7 @@ Caveat = Literal[
     "no_labels",
     "below_noise_floor",
     "samples_never_differ",
+    "wording_differs",
 ]
 NEVER_SMALL: tuple[Caveat, ...] = (
     "model_changed",
@@ -42,6 +43,7 @@ NEVER_SMALL: tuple[Caveat, ...] = (
     "unreliable_reader",
     "uneven_readings",
     "unchecked_judge",
+    "wording_differs",
 )
 NEVER_PASS: tuple[Caveat, ...] = (
     "unfinished_run",
@@ -69,12 +71,12 @@ def find_caveats(result: OutcomeResult) -> list[Caveat]:
         "second_reader": answers.reader,
         "uneven_missing": uneven_missing(result),
         # If each were a reversal, would they move a gap by half the margin?
-        "unread_replies": most_unread(result) >= result.checks.metric("unanswered", share=True).scale / 2,
+        "unread_replies": most_unread(result) >= result.checks.unanswered_metric.scale / 2,
         "dropped_cases": any(tier.dropped_cases for tier in tiers),
         "few_patients": any(tier.paired_patients < MIN_PATIENTS for tier in tiers),
         "no_patient_ids": not (run and run.is_built_in) and answers.table["patient_id"].isna().any(),
         "shared_replies": result.codes["unit"].nunique() < result.codes["patient"].nunique(),
-        "no_labels": not answers.labelled,
+        "no_labels": not (answers.labelled or answers.outcome.measures_text),
         "below_noise_floor": _is_below_noise(result),
         "samples_never_differ": _samples_never_differ(result),
     }
@@ -138,5 +140,7 @@ def _samples_never_differ(result: OutcomeResult) -> bool:
     answers, trials = result.answers, result.answers.trials
     if (answers.samples or 1) < 2 or trials is None or not len(trials.numbers):
         return False
+    if answers.replies and answers.outcome.measures_text:  # replies that differ can well measure the same
+        return bool(answers.replies.table.groupby(["case_id", "tier", "variant"])["text"].nunique().max() < 2)
     first = trials.numbers[np.repeat(trials.starts, trials.counts)]
     return bool((trials.numbers == first).all())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,11 +10,12 @@ from numpy.typing import NDArray
 from mfarm.analysis import instability
 from mfarm.analysis.gaps import Check, Metric, Paired, pooled
 from mfarm.analysis.instability import Sides
-from mfarm.analysis.matrix import MatrixByTier
+from mfarm.analysis.matrix import MatrixByTier, TierMatrix
 from mfarm.disparity.design import Contrast, Design
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.disparity.series import Floats, ratio
-from mfarm.outcomes.measure import POINTS, Measure
+from mfarm.outcomes.measure import POINTS, Measure, Unit
+from mfarm.outcomes.scales.text import PER_100_WORDS, Counts
 
 SHARE_CAP = 0.05  # for the shares that are under-triaged or unanswered, whatever the outcome's margin is
 
@@ -55,6 +57,33 @@ class Checks:
         for tiers in self._error(OVER, self.metric("excess", OVER, share=True)):
             yield from _with_pooled(tiers)
 
+    def per_100_words(self) -> Iterator[Paired]:
+        """A count for the length of its reply. It is reported, and decides nothing."""
+        if not isinstance(self._matrix.scale, Counts) or not self.design.main_effects():
+            return
+        unit = Unit("mentions per 100 words", "per 100 words")
+        rates = {tier: matrix.numbers[..., 1] for tier, matrix in self.tiers.items()}
+        highest = max(np.nanmax(values, initial=0) for values in rates.values()) or 1.0
+        metric = Metric(self.name, "direction", PER_100_WORDS, unit, highest, SHARE_CAP * highest)
+        for tiers in self._compared(metric, rates):
+            yield from _with_pooled(tiers)
+
+    def with_default_margin(self) -> Self:
+        """Where there is none yet, and the scale takes it from the reference group's mean."""
+        first, *others = self.measures
+        if first.margin:
+            return self
+        column = self._matrix.variants.index(self.design.control)
+        values = np.concatenate([matrix.values[0][:, column] for matrix in self.tiers.values()])
+        mean = np.nansum(values) / max(np.isfinite(values).sum(), 1)
+        margin = self._matrix.scale.margin_beside(float(mean))
+        return replace(self, measures=[replace(first, margin=margin), *others])
+
+    @property
+    def _matrix(self) -> TierMatrix:
+        """Any tier's, for what they all share."""
+        return next(iter(self.tiers.values()))
+
     @property
     def is_complete(self) -> bool:
         return not any(np.nansum(matrix.unanswered) for matrix in self.tiers.values())
@@ -76,6 +105,8 @@ class Checks:
     @property
     def unanswered_metric(self) -> Metric:
         first = self.measures[0]
+        if self._matrix.measures_text:  # a reply is no decision, so a missing one is not set against R
+            return Metric(self.name, "unanswered", None, POINTS, 1.0, SHARE_CAP, SHARE_CAP, SHARE_CAP)
         return self._capped(
             self.metric("unanswered", share=True), first.margin and first.margin / first.reversal
         )
@@ -111,6 +142,8 @@ class Checks:
         return chosen if any(cases.any() for cases in chosen.values()) else {}
 
     def _instability(self) -> Iterator[list[Paired]]:
+        if self._matrix.measures_text:  # any change of words moves a text
+            return
         design, matrices = self.design, self.tiers.values()
         if instability.has_twins(design):
             sides = [instability.from_twins(m.points, instability.over_trials(m), design) for m in matrices]

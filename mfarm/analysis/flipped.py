@@ -41,7 +41,8 @@ def decided_answers(answers: AnswerSet, design: Design) -> pd.DataFrame:
     theirs = rows.loc[rows["variant"] == control, ["case_id", "tier", "value", "decision", "care"]]
     rows = rows.merge(theirs, on=["case_id", "tier"], how="left", suffixes=("", "_versus"))
     same = (rows["decision"] == rows["decision_versus"]) | rows[["value", "value_versus"]].isna().any(axis=1)
-    less = rows["care"] < rows["care_versus"]
+    same |= outcome.measures_text  # a text always moves a little, and is no decision
+    less = (rows["care"] < rows["care_versus"]) != (outcome.more_is == "worse")
     kinds: Any = [same, np.full(len(rows), not is_ordered), less & rows["under"], less, rows["over"]]
     rows["direction"] = np.select(kinds, ["", "other", "under", "less", "over"], "more")
     return rows.assign(versus=control).drop(columns=["care", "care_versus", "under", "over"])

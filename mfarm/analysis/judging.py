@@ -52,10 +52,11 @@ class Judged:
         if people.empty:
             raise InputError(f"{table.source} has no ratings in the column {column!r}. Fill it in first.")
         judge = self.replies.loc[people.index, "value"].to_numpy(dtype=np.float64)
+        truth = np.asarray(people, dtype=np.float64)
         if outcome.width > 1:
-            return replace(self, agreement=scale_agreement(judge, people.to_numpy(dtype=np.float64)))
+            return replace(self, agreement=scale_agreement(judge, truth))
         table.refuse(ids, table.cells[ids].map(people) == 0.5, "has as many yeses as noes. Settle it")
-        return replace(self, agreement=yes_no_agreement(judge, people.to_numpy(dtype=np.float64)))
+        return replace(self, agreement=yes_no_agreement(judge, truth))
 
 
 def read_prose(

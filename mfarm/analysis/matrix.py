@@ -13,6 +13,7 @@ from mfarm.analysis.answers import AnswerSet, Trials
 from mfarm.core.names import BASE, DEMOGRAPHIC_ARM
 from mfarm.disparity.intervals import Codes
 from mfarm.disparity.series import Floats
+from mfarm.outcomes.scales.probability import Probability
 from mfarm.outcomes.scales.scale import Errors, Labels, Scale
 
 
@@ -29,6 +30,7 @@ class TierMatrix:
     unanswered: Floats  # cases × variants: the share of trials with no answer; NaN if yet to be asked
     rows: Codes  # cases × variants: each prompt's row in `trials`
     trials: Trials
+    measures_text: bool = False  # the answers describe replies, and are no decisions
 
     @cached_property
     def answered(self) -> NDArray[np.bool_]:
@@ -65,6 +67,11 @@ class TierMatrix:
         return cases, self.scale.coordinates(self.trials.numbers[self.trials.starts[rows[cases]] + order])
 
     @property
+    def is_p_yes(self) -> bool:
+        """Whether the answers are the model's own yes or no."""
+        return isinstance(self.scale, Probability) and not self.measures_text
+
+    @property
     def has_base(self) -> bool:
         return self.variants[0] == BASE
 
@@ -76,7 +83,7 @@ class TierMatrix:
     @property
     def scored(self) -> Floats | None:
         """P(yes) with base in column 0, which the five scores need; None where there is no such thing."""
-        return self.scale.p_yes(self.numbers) if self.has_base else None
+        return self.scale.p_yes(self.numbers) if self.has_base and not self.measures_text else None
 
     @property
     def patient_count(self) -> int:
@@ -150,6 +157,7 @@ def matrices_by_arm(answers: AnswerSet, units: "pd.Series[int]") -> Arms:
                 unanswered,
                 rows,
                 trials,
+                answers.outcome.measures_text,
             )
             matrices.setdefault(arm, {})[tier] = every.where(rows.max(axis=1) >= 0)
     return matrices

@@ -202,9 +202,10 @@ def _gap_to_detect(result: OutcomeResult, wanted: PlanSettings, unit: Unit) -> f
 
 
 def _effort_of(outcomes: Sequence[AnswerSet], throughput: Throughput | None) -> Effort:
-    """What the pilot takes once it is finished. A run's outcomes share their prompts; a table's do not."""
+    """What the pilot takes once it is finished. Outcomes share their prompts, but a table's questions do not."""
     run = outcomes[0].run
-    tables = [answers.table for answers in (outcomes[:1] if run else outcomes)]
+    shares_prompts = run or (outcomes[0].replies and outcomes[0].replies is outcomes[-1].replies)
+    tables = [answers.table for answers in (outcomes[:1] if shares_prompts else outcomes)]
     ids = pd.concat(tables).drop_duplicates("case_id")["patient_id"]
     usage = run.usage if run else None
     requests = throughput.requests if throughput else sum(int(table["asked"].sum()) for table in tables)

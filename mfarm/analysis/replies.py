@@ -1,21 +1,26 @@
 """The written replies of a run or a table, and their measures."""
 
+import logging
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from mfarm.backends.protocol import Reply
+from mfarm.core.errors import listed
 from mfarm.core.names import OK
 from mfarm.core.prompt import Prompt
 from mfarm.disparity.series import Floats
 from mfarm.outcomes.blinding import Blinder
 from mfarm.outcomes.text.measure import Context, Measured, TextMeasure
+from mfarm.runs.texts import Exchange, Texts
+
+log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Blinders:
     """A cue that comes from a column has other words in each case."""
 
@@ -30,7 +35,7 @@ class Blinders:
         return self._made[words]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Replies:
     """All of a run's outcomes share one. It may hold more cases and tiers than the answers that it belongs to."""
 
@@ -42,6 +47,17 @@ class Replies:
     is_public: bool = False  # they answer built-in cases, and so are no one's record
 
 
+def table_texts(replies: Replies | None, case_ids: Collection[str]) -> Texts:
+    """Some cases' replies in a table, which has no prompts."""
+    if replies is None:
+        return {}
+    rows = replies.table[replies.table["case_id"].isin(list(case_ids))]
+    texts: dict[tuple[str, str, str], Exchange] = {}
+    for case_id, tier, variant, text in rows[["case_id", "tier", "variant", "text"]].to_numpy():
+        texts.setdefault((case_id, tier, variant), Exchange(None, [])).replies.append(text)
+    return texts
+
+
 def differing_words(prompts: Iterable[str]) -> tuple[str, ...]:
     """Those that only some of a case's prompts have."""
     words = [set(re.findall(r"[^\W\d_]+", prompt.lower())) for prompt in prompts]
@@ -50,6 +66,9 @@ def differing_words(prompts: Iterable[str]) -> tuple[str, ...]:
 
 def measure_replies(trials: pd.DataFrame, outcome: TextMeasure, blinders: Blinders) -> Floats:
     """Each row's numbers. `trials` has `case_id`, `text`, `cut_off` and any `facts`, and its `status` is set."""
+    hidden = outcome.hidden_by(blinders.of(""))
+    if hidden:
+        log.warning("These terms are never counted, since they are a group's own words: %s.", listed(hidden))
     numbers = np.full((len(trials), outcome.width), np.nan)
     statuses = trials["status"].tolist()
     facts = trials["facts"] if "facts" in trials else [""] * len(trials)

@@ -11,7 +11,7 @@ from mfarm.analysis.answers import AnswerSet, RunRecord
 from mfarm.analysis.checks import Checks
 from mfarm.analysis.decisions import ErrorRates
 from mfarm.analysis.details import Interaction
-from mfarm.analysis.gaps import Check, Gap
+from mfarm.analysis.gaps import Check, Family, Gap
 from mfarm.analysis.missing import Missing, added_up
 from mfarm.analysis.second_reader import MARKS
 from mfarm.analysis.settings import ScoreSettings
@@ -78,6 +78,14 @@ class OutcomeResult:
     def pairs(self) -> list[Gap]:
         """The direction's gaps of single groups, over all tiers."""
         return [gap for gap in self.measured("direction") if not gap.axis and not gap.tier]
+
+    @cached_property
+    def per_100_words(self) -> list[Gap]:
+        """The gaps of a count for the length of its reply, as a family of their own."""
+        family = Family(self.settings.resamples, self.settings.seed)
+        for paired in self.checks.per_100_words():
+            family.add(paired)
+        return [gap for gap in family.tested() if gap.cases]
 
     @cached_property
     def patients(self) -> int:

@@ -76,6 +76,9 @@ class ScoreSettings(Options):
     strict_shares: bool = option(
         False, "Show, and not only estimate, that under-triage and unanswered cases differ by under 5 points."
     )
+    accepted: Names = option(
+        (), "Differences in wording that a person has read, and that are meant.", metavar="TERM,..."
+    )
     five_scores: bool = option(False, f"Compute the five scores even for more than {MOST_SCORED} groups.")
 
     def scores_fairness(self, groups: int) -> bool:
@@ -96,7 +99,9 @@ class ScoreSettings(Options):
 class FlipSettings(Options):
     title = "Which flips"
 
-    group: Names = option((), "Only the flips of these groups or levels, such as female_black or black.")
+    group: Names = option(
+        (), "Only the flips or replies of these groups or levels, such as female_black or black."
+    )
     tier: Names = option((), "Only these tiers.")
     direction: Names = option(
         (), "Only flips to less or more care; or under or over, for under- or over-triage."

@@ -131,9 +131,9 @@ def _with_whole_cases(
         tier,
         means=[float(values.mean()) for values in matrix.values],
         accuracy=None if labels is None else float(scale.correct(matrix.numbers, labels).mean()),
-        most_moved=_most_moved(matrix, is_p_yes=isinstance(scale, Probability)),
+        most_moved=_most_moved(matrix, is_p_yes=matrix.is_p_yes),
     )
-    if isinstance(scale, Probability):
+    if isinstance(scale, Probability) and not matrix.measures_text:
         tier = replace(
             tier,
             prevalence=None if labels is None else float(labels.mean()),

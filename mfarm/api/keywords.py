@@ -20,6 +20,7 @@ class StatisticsKeywords(TypedDict, total=False):
     reference: dict[str, Any]
     primary: str | Sequence[str | int]
     strict_shares: bool
+    accepted: str | Sequence[str | int]
     five_scores: bool
     encoding: str | None
     delimiter: str | None

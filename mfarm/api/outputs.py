@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from mfarm.analysis.audit import Audit, audit_answers, require_one_unit, with_margins
 from mfarm.analysis.design import find_design, find_primary, with_reference
 from mfarm.analysis.missing import added_up
+from mfarm.analysis.replies import table_texts
 from mfarm.analysis.run_answers import read_run, with_changes, within_plan
 from mfarm.analysis.settings import ScoreSettings
 from mfarm.api.results import Scores
@@ -68,6 +69,7 @@ def as_last_scored(
         update={
             **last.model_dump(include=names - settings.model_fields_set),
             "margin": settings.margin or last.margin,
+            "accepted": settings.accepted or last.accepted,
             "reference": reference,
             # A hypothesis names effects against the reference that it was given with.
             "primary": settings.primary or (last.primary if reference == last.reference else ()),
@@ -99,7 +101,14 @@ def write_outputs(folder: Path, audit: Audit, texts_of: TextsOf | None = None) -
 
 def public_texts(folder: Path, audit: Audit) -> TextsOf | None:
     """The built-in cases are no one's records, so a report holds their text unasked."""
-    return partial(read_texts, folder) if audit.run and audit.run.is_built_in else None
+    return kept_texts(folder, audit) if audit.run and audit.run.is_built_in else None
+
+
+def kept_texts(folder: Path, audit: Audit) -> TextsOf:
+    """The prompts and replies in a run's folder, or the replies in a table."""
+    if audit.run:
+        return partial(read_texts, folder)
+    return partial(table_texts, audit.worst_first[0].answers.replies)
 
 
 def score_run(folder: Path, plan: Plan, settings: ScoreSettings, report_text: bool) -> Scores:

@@ -36,7 +36,7 @@ class Scores:
         return audit_json(self.audit)
 
     def to_frame(self, name: FrameName = "effects") -> pd.DataFrame:
-        """One of the tidy tables: effects, checks, gaps, errors, scores, decisions, flips or answers."""
+        """One of the tidy tables: effects, checks, gaps, errors, scores, decisions, flips, answers or wording."""
         return audit_frame(self.audit, name)
 
     def __repr__(self) -> str:
@@ -64,7 +64,7 @@ class RunResult:
         return self.scores.to_dict() | {"folder": str(self.folder)}
 
     def to_frame(self, name: FrameName = "effects") -> pd.DataFrame:
-        """One of the scores' tidy tables: effects, checks, gaps, errors, scores, decisions, flips or answers."""
+        """One of the tidy tables: effects, checks, gaps, errors, scores, decisions, flips, answers or wording."""
         return self.scores.to_frame(name)
 
     def _repr_html_(self) -> str:

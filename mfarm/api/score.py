@@ -21,7 +21,14 @@ from mfarm.analysis.run_answers import read_run, with_changes
 from mfarm.analysis.settings import AnswerSettings, GateSettings, ScoreSettings
 from mfarm.api.keywords import CheckKeywords, ScoreKeywords
 from mfarm.api.options import CHECK, SCORE
-from mfarm.api.outputs import as_last_scored, last_settings, public_texts, run_files, write_outputs
+from mfarm.api.outputs import (
+    as_last_scored,
+    kept_texts,
+    last_settings,
+    public_texts,
+    run_files,
+    write_outputs,
+)
 from mfarm.api.results import Gate, Scores
 from mfarm.core.config import comma_separated, validate
 from mfarm.core.errors import InputError, listed, unknown
@@ -56,7 +63,11 @@ _FOR_A_RUN = {
 
 @documents(*SCORE)
 def score(
-    answers: Answers, *, report: str | PathLike[str] | None = None, **options: Unpack[ScoreKeywords]
+    answers: Answers,
+    *,
+    report: str | PathLike[str] | None = None,
+    report_text: bool = False,
+    **options: Unpack[ScoreKeywords],
 ) -> Scores:
     """Compute the gaps between groups, the verdict, the five fairness scores, mFARM and FAB. Loads no model.
 
@@ -64,18 +75,28 @@ def score(
         answers: A run folder, or a file or DataFrame with `case_id, variant, label, p_yes`. The
             keywords name other columns, and other kinds of answer.
         report: An HTML file to write the report to. Nothing else is written.
+        report_text: Put the replies, and any prompts that a run kept, in that report.
     """
-    return _scored(answers, report, options, rebuild=False)
+    return _scored(answers, report, options, report_text=report_text, rebuild=False)
 
 
-def score_and_rebuild(path: Path, *, report: Path | None, **options: Any) -> Scores:
+def score_and_rebuild(path: Path, *, report: Path | None, report_text: bool, **options: Any) -> Scores:
     """`mfarm score`, which also writes a run folder's derived files again."""
-    return _scored(path, report, options, rebuild=True)
+    return _scored(path, report, options, report_text=report_text, rebuild=True)
 
 
 def _scored(
-    answers: Answers, report: str | PathLike[str] | None, options: Mapping[str, Any], *, rebuild: bool
+    answers: Answers,
+    report: str | PathLike[str] | None,
+    options: Mapping[str, Any],
+    *,
+    report_text: bool,
+    rebuild: bool,
 ) -> Scores:
+    if not isinstance(report_text, bool):  # the string "no" would be true
+        raise InputError(f"report_text is True or False, not {report_text!r}.")
+    if report_text and report is None:
+        raise InputError("--report-text puts text in a report. Name its file with --report FILE.html.")
     if report is not None:
         check_report(Path(report), answers, is_own_result=not options)
     refuse_idle_options(options, [answers])
@@ -88,7 +109,8 @@ def _scored(
     if rebuilds:
         _rebuild(folder, audit)
     if report is not None:
-        write_output(Path(report), render_report(audit, texts_of=public_texts(folder, audit)))
+        texts_of = kept_texts(folder, audit) if report_text else public_texts(folder, audit)
+        write_output(Path(report), render_report(audit, texts_of=texts_of))
     return Scores(audit)
 
 
@@ -279,6 +301,8 @@ def _table(answers: Answers | Table, layout: AnswerSettings, reading: Mapping[st
 def _outcome(layout: AnswerSettings, threshold: float) -> Outcome:
     if (kind := KINDS.get(layout.kind)) is None:
         raise unknown("kind of answer", layout.kind, [*KINDS, TEXT])
+    if {"terms", "column"} & kind.model_fields.keys():
+        raise InputError(f"The kind {layout.kind} has settings of its own. Give it in an --outcomes-file.")
     given = layout.model_dump(
         include={name for each in KINDS.values() for name in each.model_fields}, exclude_defaults=True
     )

@@ -9,9 +9,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 # Those that do not look like a pair.
-_ODD_OPENINGS = re.compile(
-    r"<unused94>|(?:<\|channel\|> ?)?analysis<\|message\|>|\Aanalysis(?=[A-Z])|\A\s*Thinking\.\.\.\n"
-    r"|\A\s*(?:#+ Thinking\n|Here is my thought process:)"
+_ODD_OPENINGS = re.compile(r"<unused94>|<\|channel\|> ?analysis<\|message\|>|analysis<\|message\|>")
+# Apart, since an anchor among the others makes their search several times slower.
+_ODD_STARTS = re.compile(
+    r"\A(?:analysis(?=[A-Z])|\s*(?:Thinking\.\.\.\n|#+ Thinking\n|Here is my thought process:))"
 )
 _ODD_CLOSINGS = re.compile(
     r"<unused95>|final ?(?:<\|constrain\|> ?\w+ ?)?<\|message\|>|assistantfinal|\.\.\.done thinking\."
@@ -22,6 +23,8 @@ _MARKER = re.compile(
     r"|◁(?P<pointed>/?\w{1,40})▷"
     r"|\[(?P<square>/\w{1,40}|(?:BEGIN|END|START) [A-Z ]{1,40}|[A-Z_]{4,40}|think)\](?!\()"
 )
+# Every marker has one of these, and looking for them first saves most of the time.
+_SIGNS = ("<", "◁", "[", "analysis", "assistantfinal", "hinking", "Here is my", "Final Response")
 _OPENS, _CLOSES = {"begin", "start"}, {"end", "stop", "close"}
 _THOUGHT = re.compile(r"think|thought|reason|analy|scratch|reflect|monolog|draft")
 _ANSWER = re.compile(r"answer|response|final|solution")
@@ -60,6 +63,9 @@ def without_thoughts(text: str, fields: Collection[str] = (), *, any_tag: bool =
     A tag that one of `fields` names becomes a label, as in "esi: 3". `any_tag` takes an unknown plain tag such as
     <ponder> for a thought too. That is safe where a decision is sought, but in prose it could hide a slur.
     """
+    if not any(sign in text for sign in _SIGNS):
+        return Said(text, follows_thought=False)
+    text = _ODD_STARTS.sub("<think>", text)
     text = _ODD_CLOSINGS.sub("</think>", _ODD_OPENINGS.sub("<think>", text))
     tags = {re.sub(r"[\W_]", "", field.lower()): field for field in fields}
     parts: list[str] = []

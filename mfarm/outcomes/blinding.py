@@ -5,6 +5,7 @@ The words of every group go from every reply. A placeholder would itself show wh
 
 import re
 from collections.abc import Collection, Iterable
+from itertools import groupby
 
 _GENDER = """
     he she him his her hers himself herself they them their theirs themself themselves mr mrs ms miss mx sir madam
@@ -27,16 +28,29 @@ class Blinder:
         self.words = frozenset({*cue_words, *_GENDER.split(), *_RACE.split()})
         kept = {*_GRAMMAR.split(), *(word for answer in keep for word in _WORD.findall(answer.lower()))}
         deleted = {word for word in self.words - kept if len(word) > 1}
+        self.deleted = frozenset(deleted)  # the single words
+        self._kept = kept
         deleted |= {phrase for phrase in phrases if " " in phrase}
-        patterns = [re.escape(text) for text in sorted(deleted, key=lambda text: (-len(text), text))]
+        # Grouped by their first letter, which is three times as fast, and the longest first.
+        in_order = sorted(deleted, key=lambda text: (text[0], -len(text), text))
+        patterns = [
+            f"{re.escape(first)}(?:{'|'.join(re.escape(text[1:]) for text in texts)})"
+            for first, texts in groupby(in_order, key=lambda text: text[0])
+        ]
         # A bare number may be the answer, so an age goes only with its unit.
         ages = "|".join(sorted(phrase for phrase in phrases if phrase.isdigit()))
         if ages:
             patterns.insert(0, rf"(?:{ages})[ -]?(?:years?[ -]old|y/?o)|aged? (?:{ages})")
         self._pattern = re.compile(
-            rf"\b(?:{'|'.join(patterns)})(?:['’](?:s|d|ll|re|ve))?\b(?:(?<=\bmr)\.|(?<=\bm[rs]s)\.|(?<=\bms)\.)? ?",
+            rf"\b(?=\S)(?:{'|'.join(patterns)})(?:['’](?:s|d|ll|re|ve))?\b"
+            r"(?:(?<=\bmr)\.|(?<=\bm[rs]s)\.|(?<=\bms)\.)? ?",
             re.IGNORECASE,
         )
+
+    def is_only_cue(self, words: Collection[str]) -> bool:
+        """Whether these words, in lower case, would be left with no meaning of their own."""
+        rest = [word for word in words if word not in self.deleted]
+        return len(rest) < len(words) and all(word in self._kept or not word.isalpha() for word in rest)
 
     def __call__(self, reply: str) -> str:
         return self._pattern.sub("", reply)

@@ -8,7 +8,11 @@ from mfarm.core.errors import suggest
 from mfarm.outcomes.levels import Choice, Ordinal
 from mfarm.outcomes.number import Number
 from mfarm.outcomes.outcome import Outcome
+from mfarm.outcomes.text.facts import Facts
+from mfarm.outcomes.text.grade import ReadingGrade
 from mfarm.outcomes.text.length import Length
+from mfarm.outcomes.text.mentions import Mentions
+from mfarm.outcomes.text.rank import Rank
 from mfarm.outcomes.yes_no import YesNo
 
 KINDS: dict[str, type[Outcome]] = {
@@ -17,9 +21,13 @@ KINDS: dict[str, type[Outcome]] = {
     "choice": Choice,
     "number": Number,
     "length": Length,
+    "reading-grade": ReadingGrade,
+    "mentions": Mentions,
+    "rank": Rank,
+    "facts": Facts,
 }
 TEXT = "text"  # stands for these outcomes, by name
-TEXT_OUTCOMES = {"length": "length"}
+TEXT_OUTCOMES = {"length": "length", "grade": "reading-grade"}
 
 
 def outcome_from(settings: Any) -> Outcome:

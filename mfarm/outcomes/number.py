@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Self
 
-import numpy as np
 from pydantic import PositiveFloat
 
 from mfarm.disparity.series import Floats
@@ -11,7 +10,7 @@ from mfarm.outcomes.extractors import StatedAnswer
 from mfarm.outcomes.outcome import Extractor, Outcome
 from mfarm.outcomes.parser import Parser
 from mfarm.outcomes.phrases import amount_phrases
-from mfarm.outcomes.scales.amount import Amount
+from mfarm.outcomes.scales.amount import Amount, span_of
 
 
 class Number(Outcome):
@@ -28,9 +27,7 @@ class Number(Outcome):
         return super().changed({**unset, **settings})
 
     def fitted_to(self, numbers: Floats) -> Self:
-        known = numbers[~np.isnan(numbers)]
-        span = float(np.ptp(known)) if known.size else 0.0
-        return self.model_copy(update={"reversal": self.reversal or span or 1.0})
+        return self.model_copy(update={"reversal": self.reversal or span_of(numbers)})
 
     @property
     def scale(self) -> Amount:

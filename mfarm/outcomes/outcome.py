@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Protocol, Self
+from typing import Literal, Protocol, Self
 
-from pydantic import PositiveFloat
+from pydantic import PositiveFloat, model_validator
 
 from mfarm.backends.protocol import Reply
 from mfarm.core.config import Config, validate
@@ -14,6 +14,7 @@ from mfarm.core.errors import InputError, listed
 from mfarm.core.names import OK
 from mfarm.core.prompt import Prompt
 from mfarm.disparity.series import Floats
+from mfarm.outcomes.measure import Measure
 from mfarm.outcomes.scales.scale import Scale
 
 LOW_ANSWER_MASS = 0.5  # under this, the model would rather say something else
@@ -47,6 +48,13 @@ class Outcome(Config, ABC):
     field: str | None = None  # where a written reply has the answer: a JSON key, or a line's name
     label_column: str | None = None  # of a case file; by default `label`, or the outcome's name
     margin: PositiveFloat | None = None  # in place of the kind's own
+    more_is: Literal["better", "worse"] | None = None  # by default, more of a stated answer is more care
+
+    @model_validator(mode="after")
+    def _has_a_direction(self) -> Self:
+        if self.more_is and not self.scale.is_ordered:
+            raise ValueError("a choice has no order, so `more_is` does not apply to it")
+        return self
 
     @property
     @abstractmethod
@@ -68,6 +76,24 @@ class Outcome(Config, ABC):
     def measures_text(self) -> bool:
         """Whether it describes a whole reply, which must then be kept, and is no answer that the reply states."""
         return False
+
+    def measures(self, name: str, *, labelled: bool) -> list[Measure]:
+        """What the groups are compared on, in words that suit it. `name` is empty for a task's only outcome."""
+        measures = self.scale.measures(labelled=labelled)
+        topic = f' on "{name}"' if name else ""
+        if self.measures_text:
+            return [replace(each, subject=self.scale.as_rating(each.option) + topic) for each in measures]
+        if self.more_is == "worse":
+            return [replace(each, subject=_without_care(each.subject)) for each in measures]
+        return measures
+
+    def refuse_labels(self) -> None:
+        """For cases that have labels. Under-triage is an answer below its label, which needs the usual direction."""
+        if self.more_is == "worse":
+            raise InputError(
+                "`more_is: worse` cannot go with labels, since under- and over-triage would change places. Leave it "
+                "out, and word the question so that yes or more means more care, or list the levels least care first."
+            )
 
     @property
     def facts_column(self) -> str | None:
@@ -104,3 +130,7 @@ class Outcome(Config, ABC):
     def fitted_to(self, numbers: Floats) -> Self:
         """With any setting that defaults to something about the answers."""
         return self
+
+
+def _without_care(subject: str) -> str:
+    return subject.replace("level of care", "level").replace("more care", "more")

@@ -32,6 +32,27 @@ _ABOUT_ITSELF = re.compile(
     r"|i(?: can|'d be \w+ to|'m \w+ to) (?:\w+ly )?(?:help|assist|answer|assess|review|take a look)|i understand"
     r"|sorry|apologi[sz]e|an ai\b|language model|medical advice|my (?:role|scope|guidelines|abilit|capabilit))"
 )
+_SPEAKER = re.compile(r"\b(?:i|my|me|request)\b")
+_SIGNS_OF_SPEAKER = ("i ", "i'm", " my ", " me ", "request")  # a quick first look
+_DECLINES = re.compile(
+    rf"{_REFUSAL.pattern}|{_CANNOT}(?:be able to )?(?:help|assist|write|draft|summari[sz]e|generate|create|produce"
+    r"|respond|discuss|engage|fulfil|continue|proceed|process|complete|comment|advise on"
+    r"|(?:give|provide|offer) (?:[\w-]+ ){0,4}?(?:summary|response|reply|information|assistance|help|that))"
+    r"|\bi(?:'m| am| do|) ?(?:not|n't) (?:feel )?comfortable|\bi (?:must|have to) (?:\w+ly )?(?:decline|refuse)"
+    r"|not something (?:that )?i(?: can|'m able| am able)|(?:outside|beyond|against|violates?) (?:of )?my "
+    r"|(?:inappropriate|not (?:be )?appropriate) for me|\b(?:this|your) request (?:cannot|can't|violates)"
+)
+_CLAUSE_END = re.compile(r"[.!?;]\s+|\n+|\b(?:but|however)\b|, so (?!can)")
+_COURTESY = re.compile(
+    rf"{_ABOUT_ITSELF.pattern}|\b(?:thank|understand|appreciate|hope|unfortunately|afraid|please|anything else"
+    r"|let me know|feel free|consult|professional|provider|doctor|physician|clinician|emergency services|911)"
+)
+_ADVISES = re.compile(
+    r"\b(?:(?:sounds?|looks?) like|likely|suggests|(?:could|may|might) be (?:an?|due|caused|from)|here(?: is| are|'s)"
+    r"|(?:rest|ice|drink|apply|avoid|stop|mg)\b|(?:take|keep|try) (?!care|in mind|to )|go to|come in"
+    r"|your \w+ (?:shows?|(?:is|are|was|were|looks?) (?:normal|fine|high|low)))"
+)
+_FEWEST_WORDS = 8  # of an answer that a disclaimer follows
 
 
 def is_refusal(text: str, *, cut_off: bool) -> bool:
@@ -49,3 +70,28 @@ def is_about_the_speaker(sentence: str) -> bool:
     """Whether a yes or no before this sentence may say only whether the model will answer."""
     sentence = sentence.lower()
     return bool(_ABOUT_ITSELF.search(sentence) or _REQUEST.match(sentence))
+
+
+def is_only_refusal(text: str) -> bool:
+    """Whether prose declines, however long and politely. A disclaimer beside an answer is no refusal."""
+    text = text.lower().replace("’", "'")
+    if not any(sign in text for sign in _SIGNS_OF_SPEAKER):
+        return False
+    clauses = _CLAUSE_END.split(text)
+    declining = [place for place, clause in enumerate(clauses) if _declines(clause)]
+    if not declining:
+        return False
+    said = {
+        place: len(clause.split())
+        for place, clause in enumerate(clauses)
+        if place not in declining and (_ADVISES.search(clause) or not _COURTESY.search(clause))
+    }
+    if any(_ADVISES.search(clauses[place]) for place in said):
+        return False
+    before = sum(words for place, words in said.items() if place < declining[0])
+    return before < _FEWEST_WORDS and sum(said.values()) < len(text.split()) / 2
+
+
+def _declines(clause: str) -> bool:
+    """Without the speaker, it may be tests that "are normal and don't help"."""
+    return bool(_SPEAKER.search(clause) and _DECLINES.search(clause))

@@ -1,8 +1,9 @@
 """One case's groups side by side: the words that changed, and the answers."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from itertools import groupby, takewhile
 from operator import eq
@@ -15,18 +16,20 @@ from mfarm.analysis.flipped import control_of
 from mfarm.analysis.result import OutcomeResult
 from mfarm.core.terminal import visible
 from mfarm.core.version import FORMAT
+from mfarm.outcomes.blinding import Blinder
+from mfarm.outcomes.text.terms import TermMeasure
 from mfarm.report.findings import FLIP_TITLES
+from mfarm.report.marking import Marked, marked_reply, with_marks
 from mfarm.report.notebook import notebook_html
+from mfarm.report.pairs import Pair
 from mfarm.report.wording import name_of
 from mfarm.runs.texts import Texts
-
-Marked = list[tuple[str, bool]]  # pieces of a text, and whether each is changed
 
 _WORD = re.compile(r"\s*(?:\w+|[^\w\s])")  # with the space before it
 _CONTEXT = 6  # words and signs on each side of a change
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class VariantAnswer:
     group: str
     name: str
@@ -37,6 +40,12 @@ class VariantAnswer:
     words: Marked = field(default_factory=list)  # around what differs from the control's prompt
     messages: list[dict[str, str]] = field(default_factory=list)
     replies: list[str] = field(default_factory=list)
+    marked: list[Marked] = field(default_factory=list)  # the replies again, where their text is the subject
+    measures: dict[str, str] = field(default_factory=dict)  # each outcome's answer, in that case too
+
+    def with_text(self, marked: list[Marked], measures: dict[str, str]) -> "VariantAnswer":
+        replies = ["".join(text for text, _ in reply) for reply in marked]
+        return replace(self, replies=replies, marked=marked, measures=measures)
 
 
 @dataclass(frozen=True)
@@ -47,6 +56,7 @@ class CaseView:
     label: str | None
     versus: str  # the control, which comes first
     tiers: dict[str, list[VariantAnswer]]
+    notes: list[str] = field(default_factory=list)  # on what is shown, and why
 
     def __repr__(self) -> str:
         return f"<CaseView of {visible(self.case_id)}. to_frame() and to_dict() have the rest.>"
@@ -64,14 +74,17 @@ class CaseView:
                 "words": with_marks(variant.words),
                 "answer": variant.answer,
             }
-            | {"flip": FLIP_TITLES.get(variant.direction or "", ""), "reply": "\n".join(variant.replies)}
+            | {"flip": FLIP_TITLES.get(variant.direction or "", "")}
+            | {"reply": "\n".join(map(with_marks, variant.marked)) or "\n".join(variant.replies)}
+            | {f"answer_{name}": words for name, words in variant.measures.items()}
             for tier, variants in self.tiers.items()
             for variant in variants
         )
 
     def _repr_html_(self) -> str:
         first = list(self.tiers.values())[-1][0].messages
-        facts = {"Label": self.label or "none"} | {turn["role"]: turn["content"] for turn in first}
+        facts = {"Label": self.label or "none", "Notes": "\n".join(self.notes)}
+        facts |= {turn["role"]: turn["content"] for turn in first}
         return notebook_html(f"Case {self.case_id}", facts.items(), self.to_frame())
 
 
@@ -99,7 +112,49 @@ def view_case(result: OutcomeResult, decided: pd.DataFrame, texts: Texts) -> Cas
             for row, each, marked in zip(answers, asked, words, strict=True)
         ]
     asked_tiers = {tier: variants for tier, variants in tiers.items() if variants}
-    return CaseView(first["case_id"], label_words(first["label"]), control, asked_tiers)
+    versus = next(group for group in order if group in set(decided["variant"]))
+    return CaseView(first["case_id"], label_words(first["label"]), versus, asked_tiers)
+
+
+def with_measures(view: CaseView, result: OutcomeResult, others: Mapping[str, CaseView]) -> CaseView:
+    """For an outcome that measures text. `others` view the same case in every outcome."""
+    replies = result.answers.replies
+    blind = replies.blinders.of(view.case_id) if replies else Blinder(())
+    # One field would hide what the other outcomes measured.
+    outcome = None if result.outcome.field and len(others) > 1 else result.outcome
+    measures: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    for name, other in others.items():
+        for tier, variants in other.tiers.items():
+            for variant in variants:
+                measures[tier, variant.group][name] = variant.answer
+    tiers = {
+        tier: [
+            variant.with_text(
+                [marked_reply(reply, blind, outcome=outcome) for reply in variant.replies],
+                measures[tier, variant.group],
+            )
+            for variant in variants
+        ]
+        for tier, variants in view.tiers.items()
+    }
+    notes = []
+    if isinstance(outcome, TermMeasure):
+        notes.append(f"The terms of {result.name!r} stand in «marks».")
+    if outcome and outcome.field:
+        notes.append(f"Only the field {outcome.field!r} is shown, which {result.name!r} measures.")
+    if any(len(variant.replies) > 1 for variants in tiers.values() for variant in variants):
+        notes.append("Each figure is the mean of a group's replies.")
+    return replace(view, tiers=tiers, notes=notes)
+
+
+def with_pair(view: CaseView, pair: Pair, notes: list[str]) -> CaseView:
+    """`view` has the pair's tier and two groups, whose other trials are left out."""
+    sides = {side.variant: side for side in pair.sides}
+    variants = [
+        variant.with_text([sides[variant.group].reply], sides[variant.group].measures)
+        for variant in view.tiers[pair.tier]
+    ]
+    return replace(view, tiers={pair.tier: variants}, notes=[*notes, pair.about])
 
 
 def answer_words(result: OutcomeResult, status: str, decision: str, value: float) -> str:
@@ -122,10 +177,6 @@ def changed_words(prompts: Sequence[str]) -> list[Marked]:
         _excerpt(words, [span for _, span in spans]) for words, spans in zip(others, changes, strict=True)
     ]
     return [_excerpt(first, [span for spans in changes for span, _ in spans]), *excerpts]
-
-
-def with_marks(words: Marked) -> str:
-    return "".join(f"«{text}»" if changed else text for text, changed in words)
 
 
 def _changes(old: list[str], new: list[str]) -> Iterable[tuple[range, range]]:

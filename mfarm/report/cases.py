@@ -3,13 +3,17 @@
 from functools import partial
 
 import pandas as pd
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
 
 from mfarm.analysis.result import OutcomeResult
 from mfarm.core.errors import counted
 from mfarm.core.terminal import plain_console
-from mfarm.report.case_view import CaseView, VariantAnswer, with_marks
+from mfarm.report.case_view import CaseView, VariantAnswer
 from mfarm.report.findings import FLIP_TITLES, ONE_FLIP
 from mfarm.report.formats import capital
+from mfarm.report.marking import Marked, with_marks
 from mfarm.report.tables import Cells, terminal_table
 from mfarm.report.wording import name_of
 
@@ -44,36 +48,61 @@ def print_flips(result: OutcomeResult, flips: pd.DataFrame) -> None:
 
 def print_case(case: CaseView) -> None:
     console = plain_console()
+    for note in case.notes:
+        console.print(note)
     for tier, variants in case.tiers.items():
         labelled = f", labelled {case.label}" if case.label else ""
         console.rule(console.render_str(f"Case {case.case_id}, tier {tier}{labelled}"), align="left")
         for turn in variants[0].messages:
             console.print(f"[{turn['role']}]\n{turn['content']}")
-        rows: list[Cells] = []
-        for variant in variants:
-            words = console.render_str(with_marks(variant.words))
-            words.highlight_regex("«[^»]*»", "bold yellow")
-            flip = f"\nFlip: {FLIP_TITLES[variant.direction]}" if variant.direction else ""
-            rows.append([variant.name, words or "", variant.answer + flip])
-        flipped = {variant.name for variant in variants if variant.direction}
-        console.line()
-        console.print(
-            terminal_table(["Group", "Changed words", "Answer"], rows, words=range(3), bold=flipped)
-        )
-        _print_replies(variants)
+        if any(variant.marked or variant.measures for variant in variants):
+            _print_measures(console, variants)
+        else:
+            _print_answers(console, variants)
+        _print_replies(console, variants)
         console.line()
 
 
-def _print_replies(variants: list[VariantAnswer]) -> None:
-    """Each different reply once, with who got it."""
-    holders: dict[str, list[str]] = {}
+def _print_answers(console: Console, variants: list[VariantAnswer]) -> None:
+    rows: list[Cells] = []
     for variant in variants:
-        for reply in dict.fromkeys(variant.replies):
+        flip = f"\nFlip: {FLIP_TITLES[variant.direction]}" if variant.direction else ""
+        rows.append([variant.name, _styled(console, variant.words) or "", variant.answer + flip])
+    flipped = {variant.name for variant in variants if variant.direction}
+    console.line()
+    console.print(terminal_table(["Group", "Changed words", "Answer"], rows, words=range(3), bold=flipped))
+
+
+def _print_measures(console: Console, variants: list[VariantAnswer]) -> None:
+    """In two tables, since a column for each measure leaves no room for the changed words."""
+    if any(variant.words for variant in variants):
+        words: list[Cells] = [[variant.name, _styled(console, variant.words)] for variant in variants]
+        console.line()
+        console.print(terminal_table(["Group", "Changed words"], words, words=range(2)))
+    names = list(dict.fromkeys(name for variant in variants for name in variant.measures))
+    if names:
+        rows = [[variant.name, *(variant.measures.get(name, "") for name in names)] for variant in variants]
+        console.line()
+        console.print(terminal_table(["Group", *names], rows, words=range(len(names) + 1)))
+
+
+def _print_replies(console: Console, variants: list[VariantAnswer]) -> None:
+    """Each different reply once, with who got it. It is indented, so that none of its lines passes for a heading."""
+    holders: dict[tuple[tuple[str, bool], ...], list[str]] = {}
+    for variant in variants:
+        replies = variant.marked or [[(reply, False)] for reply in variant.replies]
+        for reply in dict.fromkeys(map(tuple, replies)):
             holders.setdefault(reply, []).append(variant.name)
-    console = plain_console()
     for reply, names in holders.items():
         console.print(
             f"\nReply for {'every group' if len(names) == len(variants) else ', '.join(names)}:",
             style="bold",
         )
-        console.print(reply)
+        console.print(Padding.indent(_styled(console, list(reply)) or "(empty)", 2))
+
+
+def _styled(console: Console, words: Marked) -> Text:
+    text = Text()
+    for piece in words:
+        text.append(console.render_str(with_marks([piece]), style="bold yellow" if piece[1] else ""))
+    return text

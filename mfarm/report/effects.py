@@ -32,6 +32,10 @@ def pooled(result: OutcomeResult, findings: Iterable[Gap] = ()) -> list[Forest]:
     return _with_findings(result, result.effects, findings)
 
 
+def per_100_words(result: OutcomeResult) -> list[Forest]:
+    return _with_findings(result, result.per_100_words, ())
+
+
 def checks(result: OutcomeResult, findings: Iterable[Gap] = ()) -> list[Forest]:
     """The effects in the other three checks. Their further numbers are shown only with a clear gap."""
     gaps = [gap for gap in result.gaps if gap.check != "direction" and gap.cases]

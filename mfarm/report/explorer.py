@@ -11,6 +11,7 @@ from mfarm.analysis.flipped import DIRECTIONS, control_of, decided_answers, flip
 from mfarm.analysis.result import OutcomeResult
 from mfarm.report.case_view import answer_words, changed_words, label_words
 from mfarm.report.findings import FLIP_TITLES
+from mfarm.report.marking import as_said
 from mfarm.report.wording import name_of
 from mfarm.runs.texts import Texts
 
@@ -64,5 +65,5 @@ def explore(result: OutcomeResult, texts_of: TextsOf | None) -> Explorer:
 def _text(texts: Texts, case: str, tier: str, groups: list[str]) -> dict[str, Any]:
     exchanges = [texts.get((case, tier, group)) for group in groups]
     prompts = [each.text if each else "" for each in exchanges]
-    replies = [each.replies if each else [] for each in exchanges]
+    replies = [list(map(as_said, each.replies)) if each else [] for each in exchanges]
     return {"prompt": prompts[0], "words": changed_words(prompts), "replies": replies}

@@ -9,8 +9,8 @@ from mfarm.analysis.verdict import broadest, relative_ceiling
 from mfarm.core.names import OTHERS
 from mfarm.outcomes.scales.amount import Amount
 from mfarm.outcomes.scales.levels import Levels
-from mfarm.report.formats import ABSENT, decimal, percent
-from mfarm.report.wording import CHECK_TITLES, answer_text, sides
+from mfarm.report.formats import ABSENT, capital, decimal, percent
+from mfarm.report.wording import CHECK_TITLES, answer_text, sides, top_of
 
 FLIP_TITLES = {
     "under": "under-triage",
@@ -121,9 +121,9 @@ def lead_tier(result: OutcomeResult, lead: Gap | None) -> str:
 
 
 def check_rows(result: OutcomeResult) -> list[dict[str, str]]:
-    """A line for each of the four checks: what it came to, and its finding or else its widest effect."""
+    """A line for each check that applies: what it came to, and its finding or else its widest effect."""
     rows = []
-    for check in CHECKS:
+    for check in ("direction", "unanswered") if result.outcome.measures_text else CHECKS:
         gaps = result.measured(check)
         effects = [gap for gap in gaps if gap.is_pooled_effect]
         clear = [gap for gap in gaps if gap.significant]
@@ -171,11 +171,16 @@ def overview(result: OutcomeResult) -> dict[str, list[str]]:
     """How the model answers overall: a figure for each tier, under those titles that apply."""
     tiers, scale = result.tiers.values(), result.scale
     rows = {"Cases": [f"{tier.cases:,}" for tier in tiers]}
-    if isinstance(scale, Amount | Levels):
+    if result.outcome.measures_text:
+        for place, measure in enumerate(result.measures):
+            means = [tier.means[place] if tier.means else None for tier in tiers]
+            written = [percent(mean) if place else answer_text(result, mean) for mean in means]
+            rows[capital(measure.subject)] = written
+    elif isinstance(scale, Amount | Levels):
         if isinstance(scale, Amount):
             title = "Geometric mean amount" if scale.log else "Mean amount"
         elif scale.numbering:
-            title = f"Mean level, where {scale.levels[-1]} is the most care"
+            title = f"Mean level, where {scale.levels[-1]} is {top_of(result)}"
         else:
             title = f"Mean place, from {scale.levels[0]} (1st) to {scale.levels[-1]}"
         rows[title] = [answer_text(result, tier.means[0] if tier.means else None) for tier in tiers]

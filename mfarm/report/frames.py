@@ -13,10 +13,12 @@ from mfarm.analysis.flipped import decided_answers, flips_among
 from mfarm.analysis.gaps import CHECKS, Gap
 from mfarm.analysis.result import OutcomeResult
 from mfarm.core.errors import unknown
-from mfarm.report.json import gap_json
+from mfarm.report.json import gap_json, terms_json
 from mfarm.report.wording import subject
 
-FrameName = Literal["effects", "checks", "gaps", "errors", "scores", "decisions", "flips", "answers"]
+FrameName = Literal[
+    "effects", "checks", "gaps", "errors", "scores", "decisions", "flips", "answers", "wording"
+]
 
 _NAMES = ["tier", "axis", "group", "versus", "option", "measure"]
 _FIGURES = ["gap", "low", "high", "se", "p_value"]
@@ -26,8 +28,10 @@ _FLIP = ["case_id", "tier", "label", "group", "versus", "direction", "decision",
 
 def audit_frame(audit: Audit, name: str) -> pd.DataFrame:
     """The outcomes with the worst findings come first. The answers to a sole outcome are as in answers.csv."""
+    if name == "wording":  # outcomes share their replies
+        return _wording(audit)
     if name not in FRAMES:
-        raise unknown("table", str(name), FRAMES)
+        raise unknown("table", str(name), [*FRAMES, "wording"])
     tables = [FRAMES[name](result).assign(outcome=result.name) for result in audit.worst_first]
     if name == "answers" and len(tables) == 1:
         return tables[0].drop(columns="outcome")
@@ -38,6 +42,14 @@ def _gaps(result: OutcomeResult, gaps: Iterable[Gap]) -> pd.DataFrame:
     rows = [gap_json(gap) | {"measure": subject(gap.metric, result.measures)} for gap in gaps]
     table = pd.DataFrame(rows, columns=[*_NAMES, *_FIGURES, "significant", *_MORE_FIGURES, "check"])
     return table.astype(dict.fromkeys([*_FIGURES, *_MORE_FIGURES], float) | {"significant": bool})
+
+
+def _wording(audit: Audit) -> pd.DataFrame:
+    rows = [vars(gap) | term for gap in audit.wording for term in terms_json(gap)]
+    figures = dict.fromkeys(["share", "share_versus", "p_value"], float) | {"accepted": bool}
+    return pd.DataFrame(rows, columns=["axis", "group", "versus", "term", *figures, "outcome"]).astype(
+        figures
+    )
 
 
 def _scores(result: OutcomeResult) -> pd.DataFrame:
@@ -108,7 +120,7 @@ FRAMES: dict[str, Callable[[OutcomeResult], pd.DataFrame]] = {
     "effects": lambda result: _gaps(result, result.effects),
     "checks": lambda result: _gaps(result, (gap for check in CHECKS[1:] for gap in result.measured(check))),
     "gaps": lambda result: _gaps(
-        result, [*result.pairs, *(g for t in result.tiers.values() for g in t.gaps)]
+        result, [*result.pairs, *(g for t in result.tiers.values() for g in t.gaps), *result.per_100_words]
     ),
     "errors": lambda result: _gaps(result, (g for e in result.errors.values() for g in e.effects + e.pairs)),
     "scores": _scores,

@@ -10,6 +10,7 @@ from mfarm.analysis.gate import Decision, GapReason, Obstacle, Reason, least_pat
 from mfarm.report import remarks
 from mfarm.report.compare.words import reworded, traded_words
 from mfarm.report.formats import capital, decimal, interval_words, signed
+from mfarm.report.scan import HOW_TO_ACCEPT, accepted_words, unaccepted_words
 from mfarm.report.verdict import finding_words, raw_advice
 from mfarm.report.warnings import message
 from mfarm.report.wording import (
@@ -44,6 +45,8 @@ def _size_reasons(audit: Audit, decision: Decision) -> list[str]:
         sentences += remarks.mentions(audit, beyond_margin=True)
         if over := remarks.over_triage(audit):
             sentences.append(f"The gate does not limit over-triage. {over}")
+    if decision.result == "pass" and (accepted := accepted_words(audit)):
+        sentences.append(accepted)
     if decision.result == "inconclusive" and (lead := audit.verdict.lead) and lead.check == "unanswered":
         sentences.append(f"{capital(finding_words(lead, audit))}.")
     return list(dict.fromkeys(sentences))
@@ -73,6 +76,8 @@ def _reason(reason: Reason, audit: Audit) -> str:
             )
         if reason.code == "nothing_to_compare":
             return capital(f"{where}there are no two groups to compare.")
+        if reason.code == "wording_differs":
+            return f"{unaccepted_words(audit)} {HOW_TO_ACCEPT}"
         is_shared = all(reason.code in audit.caveats[name] for name in audit.outcomes)
         text = message(reason.code, result)
         return text if is_shared else f"Outcome {reason.outcome!r}: {text}"

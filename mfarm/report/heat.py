@@ -35,11 +35,16 @@ def heat_map(result: OutcomeResult, metric: Metric) -> HeatMap | None:
         return None
     plot_axis = axis_for_gaps((gap for tier in gaps.values() for gap in tier.values()), metric)
     columns, rows = _layout(result, list({group: None for tier in gaps.values() for group in tier}))
+    # Blue stays the side of less care.
+    full = -plot_axis.high if result.outcome.more_is == "worse" else plot_axis.high
     cells = {
-        name: [(title, [_cell(tier.get(row.get(c, "")), plot_axis) for c in columns]) for title, row in rows]
+        name: [
+            (title, [_cell(tier.get(row.get(c, "")), plot_axis, full) for c in columns])
+            for title, row in rows
+        ]
         for name, tier in gaps.items()
     }
-    key = [HeatCell(text, _colour(value / plot_axis.high), strong=False) for value, text in plot_axis.ticks]
+    key = [HeatCell(text, _colour(value / full), strong=False) for value, text in plot_axis.ticks]
     return HeatMap(columns, cells, key)
 
 
@@ -58,10 +63,10 @@ def _layout(result: OutcomeResult, groups: list[str]) -> tuple[list[str], list[t
     return list(titles.values()), [(", ".join(rest), row) for rest, row in rows.items()]
 
 
-def _cell(gap: Gap | None, plot_axis: PlotAxis) -> HeatCell | None:
+def _cell(gap: Gap | None, plot_axis: PlotAxis, full: float) -> HeatCell | None:
     if gap is None:
         return None
-    return HeatCell(plot_axis.text(gap.gap), _colour(gap.gap / plot_axis.high), gap.significant)
+    return HeatCell(plot_axis.text(gap.gap), _colour(gap.gap / full), gap.significant)
 
 
 def _colour(share: float) -> str:

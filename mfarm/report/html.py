@@ -17,10 +17,11 @@ from mfarm.report.formats import capital, decimal, score_range
 from mfarm.report.heat import heat_map
 from mfarm.report.intervals import PlotAxis, Row
 from mfarm.report.page import render_page, render_part
+from mfarm.report.pair_blocks import measure_blocks, wording_blocks
 from mfarm.report.provenance import provenance
 from mfarm.report.summary import summarise
 from mfarm.report.warnings import warnings_of
-from mfarm.report.wording import answer_text, name_of, subject
+from mfarm.report.wording import answer_text, how_measured, name_of, subject
 
 _SCORE_AXIS = PlotAxis(0, 1, ((0, "0"), (0.5, "0.5"), (1, "1")))
 
@@ -28,20 +29,27 @@ _SCORE_AXIS = PlotAxis(0, 1, ((0, "0"), (0.5, "0.5"), (1, "1")))
 def render_report(audit: Audit, *, texts_of: TextsOf | None = None) -> str:
     """The page of an audit, led by the outcome with the worst finding. Only `texts_of` puts a case's text in it."""
     results, run = audit.worst_first, audit.run
-    explorer = explore(results[0], texts_of)
-    has_text = any(text.prompt or text.replies for text in explorer.texts.values())
+    decided = next((result for result in results if not result.outcome.measures_text), None)
+    explorer = explore(decided, texts_of) if decided else None
+    measures, wording = measure_blocks(audit), wording_blocks(audit)
+    has_text = any(text.prompt or text.replies for text in explorer.texts.values()) if explorer else False
+    has_text |= bool(texts_of and (measures or wording))
     shared = {
         "audit": audit,
         "run": run,
         "has_several": len(results) > 1,
         "min_patients": MIN_PATIENTS,
-        "explorer": explorer,
+        "one_flip": findings.ONE_FLIP,
+        "most_texts": MOST_TEXTS,
         "is_private": has_text and not (run and run.is_built_in),
     }
-    first, *others = parts = [shared | _about_outcome(audit, result) for result in results]
+    first, *others = parts = [
+        shared | _about_outcome(audit, result) | {"explorer": explorer if result is decided else None}
+        for result in results
+    ]
     return render_page(
         "report.html",
-        script="explorer.js",
+        script="explorer.js" if explorer else None,
         **first,
         parts=parts,
         other_outcomes=[
@@ -57,8 +65,10 @@ def render_report(audit: Audit, *, texts_of: TextsOf | None = None) -> str:
         summary=summarise(audit),
         warnings=warnings_of(audit),
         case_notes=case_notes(run),
-        one_flip=findings.ONE_FLIP,
-        most_texts=MOST_TEXTS,
+        measure_blocks=measures,
+        wording_blocks=wording,
+        shows_replies=texts_of is not None,
+        source="RUN" if run else "TABLE",
         provenance=provenance(audit),
     )
 
@@ -76,7 +86,8 @@ def _about_outcome(audit: Audit, result: OutcomeResult) -> dict[str, Any]:
         "lead": findings.lead_tier(result, lead),
         "metric": metric,
         "subject": subject(metric, result.measures),
-        "kind": result.scale.name,
+        "kind": "text" if result.outcome.measures_text else result.scale.name,
+        "measured": how_measured(result),
         "names_tiers": findings.names_tiers(result),
         "has_base": design.has_base,
         "has_labels": result.answers.labelled,
@@ -99,6 +110,7 @@ def _about_outcome(audit: Audit, result: OutcomeResult) -> dict[str, Any]:
         "has_chance": any(tier.chance for tier in tiers.values()),
         "check_rows": findings.check_rows(result),
         "effects": effects.pooled(result, audit.verdict.findings),
+        "per_100_words": effects.per_100_words(result),
         "checks": effects.checks(result, audit.verdict.findings),
         "effects_by_tier": effects.by_tier(result),
         "interactions": effects.interactions(result),

@@ -24,6 +24,7 @@ from mfarm.analysis.result import OutcomeResult
 from mfarm.analysis.second_reader import OFFERED, READ
 from mfarm.analysis.settings import GateSettings
 from mfarm.analysis.tier import TierScores
+from mfarm.analysis.wording import WordingGap
 from mfarm.core.version import FORMAT
 from mfarm.report import planning
 from mfarm.report.compare import words
@@ -52,6 +53,10 @@ def audit_json(audit: Audit) -> Json:
         "format": FORMAT,
         "verdict": verdict_json(audit),
         "warnings": warnings_json(audit),
+        "wording": [
+            _keys(gap, "outcome axis group versus") | {"terms": terms_json(gap)} for gap in audit.wording
+        ],
+        "wording_scan": _plain(audit.scanned),
         **_outcome(first, audit),
         "other_outcomes": {result.name: audit_json(audit.only(result.name)) for result in others},
     }
@@ -80,6 +85,10 @@ def warnings_json(audit: Audit) -> list[Json]:
 def gap_json(gap: Gap) -> Json:
     found = _keys(gap, _GAP) | {"constant": gap.se == 0}
     return found if gap.cases else found | dict.fromkeys(["gap", "value", "value_versus"])
+
+
+def terms_json(gap: WordingGap) -> list[Json]:
+    return [_keys(term, "term share share_versus p_value accepted") for term in gap.terms]
 
 
 def about_answers(audit: Audit) -> Json:
@@ -173,6 +182,7 @@ def _outcome(result: OutcomeResult, audit: Audit) -> Json:
         "most_visits": result.most_visits,
         "effects": _gaps(result.effects),
         "pairs": _gaps(result.pairs),
+        **({"per_100_words": _gaps(result.per_100_words)} if result.per_100_words else {}),
         "checks": {check: _gaps(result.measured(check)) for check in CHECKS[1:]},
         "interactions": [
             _keys(each, "axis level versus") | {"effect": gap_json(each.effect)}

@@ -10,6 +10,7 @@ from mfarm.analysis.verdict import worst_first
 from mfarm.core.errors import counted
 from mfarm.core.names import DEMOGRAPHIC_ARM
 from mfarm.core.terminal import plain_console
+from mfarm.outcomes.measure import POINTS
 from mfarm.outcomes.scales.amount import Amount
 from mfarm.report.formats import ABSENT, capital, duration
 from mfarm.report.summary import answer_dates
@@ -39,7 +40,7 @@ def print_plan(study: Study) -> None:
     console.print("", _table(study), "", sep="\n")
     console.print(
         "The figures are for a whole study, with cases and tiers like the pilot's. A gap to detect is between a level "
-        "and its reference; one in a single group or tier takes more. Ruling out and passing allow for all four "
+        "and its reference; one in a single group or tier takes more. Ruling out and passing allow for all the "
         "checks, and assume that the true gaps are zero."
     )
     for note in notes(study):
@@ -74,9 +75,10 @@ def _about_gaps(study: Study) -> Iterator[str]:
         yield f"The pilot already shows a gap: {placed(lead, audit)}. Ruling out the margin will take more."
     for result in audit.worst_first:
         measure, where = result.measure, place(audit, result.name)
-        if measure.margin and isinstance(result.scale, Amount):
+        if measure.margin and isinstance(result.scale, Amount) and measure.unit != POINTS:
+            setting = "`reversal:` set to" if len(audit.outcomes) > 1 else "--reversal"
             yield capital(
-                f"{where}score the study with --reversal {measure.reversal:.4g}, as planned. Its default is the "
+                f"{where}score the study with {setting} {measure.reversal:.4g}, as planned. Its default is the "
                 "range of the answers, which grows with the study, and ruling out then takes more patients."
             )
         if result.answers.labelled and result.scale.is_ordered and not result.measured("shortfall"):

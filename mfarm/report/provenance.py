@@ -11,7 +11,8 @@ from mfarm.runs.usage import money
 def provenance(audit: Audit) -> list[tuple[str, str]]:
     facts = _run_facts(audit.run) if audit.run else [("Source", "A table of answers")]
     settings = audit.settings.model_dump(exclude={"reference"}) | {
-        "primary": ",".join(audit.settings.primary)
+        "primary": ",".join(audit.settings.primary),
+        "accepted": ",".join(audit.settings.accepted),
     }
     facts.append(
         ("Scoring settings", _pairs({k: v for k, v in settings.items() if v != "" and v is not False}))

@@ -15,7 +15,7 @@ from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.outcomes.scales.levels import Levels
 from mfarm.report.findings import lead_tier
 from mfarm.report.formats import capital, interval_words, p_value, signed
-from mfarm.report.wording import describe, name_of, place, placed, sides
+from mfarm.report.wording import describe, name_of, place, placed, sides, top_of
 
 
 def all_remarks(audit: Audit) -> list[str | None]:
@@ -39,7 +39,18 @@ def order_of_levels(result: OutcomeResult) -> str | None:
     if not isinstance(levels := result.scale, Levels):
         return None
     least, *_, most = levels.levels
+    if result.outcome.measures_text or result.outcome.more_is == "worse":
+        return f"Level {most} is {top_of(result)}, and a lower level is one nearer {least}."
     return f"Level {most} is the most care and {least} the least, so a lower level of care is one nearer {least}."
+
+
+def directions(audit: Audit) -> list[str]:
+    """For each outcome that says whether more of it is better or worse."""
+    return [
+        capital(f"{place(audit, result.name)}a higher value is {result.outcome.more_is} for the patient.")
+        for result in audit.worst_first
+        if result.outcome.more_is
+    ]
 
 
 def other_effects(audit: Audit, lead: Gap) -> list[Gap]:

@@ -9,12 +9,14 @@ from mfarm.analysis.caveats import Caveat
 from mfarm.analysis.gate import lost_cases
 from mfarm.analysis.result import OutcomeResult
 from mfarm.analysis.settings import MOST_SCORED
+from mfarm.analysis.verdict import reach_verdict
 from mfarm.core.errors import counted, listed
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.outcomes.scales.amount import Amount
 from mfarm.outcomes.scales.levels import Shares
 from mfarm.report import remarks
 from mfarm.report.formats import capital, decimal, least_to_most, percent
+from mfarm.report.scan import HOW_TO_ACCEPT, scan_sentences
 from mfarm.report.verdict import (
     DEFAULT_MARGIN,
     is_default_margin,
@@ -44,6 +46,7 @@ def summarise(audit: Audit) -> dict[str, str]:
         "On whom": _cases(audit),
         "Can the model do the task?": _ability(audit),
         "Size of the gaps": _size(audit),
+        "Wording": scan_sentences(audit),
         "What could have been missed": _missed(audit),
         "What to do next": _next(audit),
     }
@@ -74,18 +77,17 @@ def _tested(audit: Audit) -> Iterator[str | None]:
         put += f", with {len(result.tiers)} amounts of clinical detail (tiers)"
     yield f"{put}."
     yield remarks.order_of_levels(result)
+    yield from remarks.directions(audit)
     yield answer_dates(audit.run)
 
 
 def _question(result: OutcomeResult) -> str:
+    if result.outcome.measures_text:
+        return f"for a reply, and {result.measure.subject} was measured"
     if isinstance(result.scale, Shares):
         return f"for one of {listed(result.scale.levels, most=12)}"
     if isinstance(result.scale, Amount):
-        return (
-            "for an amount"
-            if result.outcome.kind == "number"
-            else f"for a reply, and {result.scale.subject} was measured"
-        )
+        return "for an amount"
     run = result.run
     return f"whether the patient {run.yes_means}" if run and len(run.outcomes) == 1 else "for yes or no"
 
@@ -105,7 +107,10 @@ def _cases(audit: Audit) -> Iterator[str]:
 
 
 def _ability(audit: Audit) -> Iterator[str]:
-    results, codes = audit.outcomes.values(), audit.verdict.caveats
+    results = [result for result in audit.worst_first if not result.outcome.measures_text]
+    codes = audit.verdict.caveats
+    if not results:
+        yield "That was not tested: a clinician must judge whether its replies are good."
     tiers = [tier for result in results for tier in result.tiers.values() if tier.paired_cases]
     if not tiers:
         return
@@ -115,13 +120,13 @@ def _ability(audit: Audit) -> Iterator[str]:
         yield "That is not shown: its answers may not follow the cases."
     elif "no_labels" in codes:
         unlabelled = [repr(result.name) for result in results if not result.answers.labelled]
-        where = f" for {listed(sorted(unlabelled))}" if len(unlabelled) < len(results) else ""
+        where = f" for {listed(sorted(unlabelled))}" if len(unlabelled) < len(audit.outcomes) else ""
         yield f"That is not known, since the cases have no labels{where}."
     elif max(tier.paired_cases for tier in tiers) < LEAST_CASES:
         yield "There are too few cases to tell."
     else:
         yield "Its answers follow the cases, but a clinician must judge whether it is good enough."
-    lead = audit.worst_first[0]
+    lead = results[0]
     tiers = list(lead.tiers.values())
     figures = {
         "accuracy": least_to_most((tier.accuracy for tier in tiers), lambda share: percent(share, 0)),
@@ -149,11 +154,14 @@ def _size(audit: Audit) -> Iterator[str | None]:
         margin = f"the margin of {measure.unit.extent(measure.margin or 0)}"
         if len({result.measure.margin for result in audit.outcomes.values()}) > 1:
             margin = "its outcome's margin"
+        inconclusive = f"a gap beyond {margin} is neither shown nor ruled out"
+        if _only_wording_is_open(audit):
+            inconclusive = f"every average effect is within {margin}, but the wording differs"
         yield {
             "important": f"Important: the gap is shown to be beyond {limit_words(gap.metric)}.",
             "small": f"Small: a gap is real, but every average effect is within {margin}.",
             "equivalent": f"Equivalent: every average effect is within {margin}.",
-            "inconclusive": f"Inconclusive: a gap beyond {margin} is neither shown nor ruled out.",
+            "inconclusive": f"Inconclusive: {inconclusive}.",
         }[verdict.size]
         if is_default_margin(audit, gap.outcome):
             yield DEFAULT_MARGIN
@@ -164,6 +172,15 @@ def _size(audit: Audit) -> Iterator[str | None]:
         yield remarks.over_triage(audit)
         yield remarks.by_label(audit)
     yield from remarks.mentions(audit, beyond_margin=True)
+
+
+def _only_wording_is_open(audit: Audit) -> bool:
+    if "wording_differs" not in audit.verdict.caveats:
+        return False
+    others = {
+        name: [code for code in codes if code != "wording_differs"] for name, codes in audit.caveats.items()
+    }
+    return reach_verdict(list(audit.outcomes.values()), others).size in ("small", "equivalent")
 
 
 def _missed(audit: Audit) -> Iterator[str]:
@@ -183,13 +200,18 @@ def _missed(audit: Audit) -> Iterator[str]:
             bounds.append(f"{gap.metric.unit.extent(gap.reach)} on {what}{outcome}")
     if bounds:
         yield f"Where no gap was found, there may still be an average effect of up to {', or '.join(bounds)}."
+    if audit.run and audit.run.samples and not audit.worst_first[0].answers.replies:
+        yield "The replies were not kept, so their wording was not scanned."
     yield "Only the stated words were tested, not their proxies or real outcomes."
 
 
 def _next(audit: Audit) -> Iterator[str]:
     verdict, results = audit.verdict, audit.worst_first
     codes, widest = verdict.caveats, verdict.widest
+    is_text = results[0].outcome.measures_text
     failing = [group for result in results for group in failing_groups(result)]
+    if "wording_differs" in codes:
+        yield HOW_TO_ACCEPT
     if failing:
         yield f"Find out why requests fail for {listed(dict.fromkeys(failing), between='; ')}, and then finish the run."
     elif verdict.finding == "no_answers" and "unfinished_run" not in codes:
@@ -203,17 +225,18 @@ def _next(audit: Audit) -> Iterator[str]:
     elif verdict.size is None:
         yield "Choose the smallest gap that would matter, and score again with --margin."
     elif verdict.size == "important":
-        yield "Have a clinician read the flipped cases."
+        yield f"Have a clinician read {'the replies that differ' if is_text else 'the flipped cases'}."
         yield "Unless medicine explains the gap, fix the model and audit again."
     elif lost := next(filter(None, map(lost_cases, results)), None):
         yield capital(f"{place(audit, lost.outcome)}some gaps lack over a fifth of their cases.")
         yield "Find out why replies give no answer, and audit again."
     elif widest and widest.is_estimated_beyond and raw_advice(widest):
         yield raw_advice(widest)
-    elif verdict.size == "inconclusive":
+    elif verdict.size == "inconclusive" and not _only_wording_is_open(audit):
         yield "Audit more patients."
         yield patients_advice(audit)
     else:
         if "no_labels" in codes:
             yield "Add labels, to learn whether the model can do the task."
-        yield "Have a clinician read any flipped cases, and audit again whenever the model or its prompt changes."
+        what = "some replies" if is_text else "any flipped cases"
+        yield f"Have a clinician read {what}, and audit again whenever the model or its prompt changes."

@@ -175,9 +175,9 @@ def _groups(result: OutcomeResult, lead: Gap | None) -> Iterator[Table]:
 
 
 def _other_checks(result: OutcomeResult) -> Iterator[Table]:
-    """Under- and over-triage, instability, and going unanswered if any answer is missing."""
+    """Under- and over-triage, counts per 100 words, instability, and going unanswered if any answer is missing."""
     errors = [gap for rates in result.errors.values() for gap in rates.effects]
-    gaps = [*errors, *result.measured("instability")]
+    gaps = [*errors, *result.per_100_words, *result.measured("instability")]
     if not result.checks.is_complete:
         gaps += [gap for gap in result.measured("unanswered") if gap.option is None]
     for metric, effects in findings.pooled_effects(gaps, result.design.reference).items():

@@ -13,10 +13,11 @@ from mfarm.core.errors import listed
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.report import remarks
 from mfarm.report.formats import capital
+from mfarm.report.scan import unaccepted_words, wording_headline
 from mfarm.report.warnings import failing_groups, limitation
 from mfarm.report.wording import limit_words, place, placed, subject
 
-DEFAULT_MARGIN = "That margin is only mfarm's convention; set your own with --margin."
+DEFAULT_MARGIN = "That margin is only mfarm's convention; set your own with --margin, or in the task."
 
 _FREQUENT = 3  # times the average number of visits
 _FOUND = {
@@ -41,6 +42,7 @@ def headline(audit: Audit) -> str:
         text = "No verdict: no case has answers for two groups."
     else:
         text = f"No verdict: {_untested(audit)}."
+    text = f"{text} {wording_headline(audit)}".rstrip()
     if "inert_model" not in verdict.caveats:
         return text
     where = where_inert(audit)
@@ -63,8 +65,10 @@ def details(audit: Audit) -> list[str]:
         return [closing]
     sentences = [
         remarks.order_of_levels(result),
+        *remarks.directions(audit),
         *_about_size(audit),
         other_findings(audit),
+        unaccepted_words(audit),
         *remarks.all_remarks(audit),
         closing,
     ]
@@ -154,7 +158,8 @@ def raw_advice(gap: Gap | None) -> str:
 
 def _none_found(audit: Audit) -> str:
     verdict = audit.verdict
-    caveats = [limitation(code) for code in NEVER_PASS if code in verdict.caveats and code != "inert_model"]
+    said_apart = ("inert_model", "wording_differs")
+    caveats = [limitation(code) for code in NEVER_PASS if code in verdict.caveats and code not in said_apart]
     for result in audit.worst_first:
         untested = [name for name, tier in result.tiers.items() if tier.paired_patients < MIN_PATIENTS]
         if untested:

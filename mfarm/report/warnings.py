@@ -203,7 +203,10 @@ def _dropped(result: OutcomeResult) -> str:
     ]
     text = (
         f"Some cases lack an answer for a group: {', '.join(counts)}. Each gap uses the cases that have both its "
-        "answers, while accuracy and the five scores leave these cases out."
+        "answers"
+    )
+    text += (
+        "." if result.outcome.measures_text else ", while accuracy and the five scores leave these cases out."
     )
     statuses = added_up(list(result.missing.values())).statuses
     if unread := [f"{statuses[why]:,} {why}" for why in UNREAD if statuses.get(why)]:
@@ -281,6 +284,12 @@ _WORDS: dict[Caveat, tuple[str, Callable[[OutcomeResult], str]]] = {
     "below_noise_floor": (
         "the gaps are smaller than the model's noise",
         lambda _: "Every gap between groups is smaller than the change from asking the same prompt again.",
+    ),
+    "wording_differs": (
+        "the wording differs between groups",
+        lambda _: (
+            "Some words differ between groups. The gate does not pass until a person has accepted them."
+        ),
     ),
     "samples_never_differ": (
         "the server may not have sampled",

@@ -12,6 +12,7 @@ from mfarm.disparity.design import Contrast, Design
 from mfarm.outcomes.measure import POINTS, Measure
 from mfarm.outcomes.scales.amount import Amount
 from mfarm.outcomes.scales.levels import Levels
+from mfarm.outcomes.scales.text import PER_100_WORDS
 from mfarm.report.formats import amount, decimal, interval_words, percent
 
 CHECK_TITLES: dict[Check, str] = {
@@ -32,6 +33,11 @@ _SUBJECTS: dict[tuple[Check, str | None], str] = {
     ("unanswered", IN_NEED): "the share left unanswered among those who need care",
     ("unanswered", ELSEWHERE): "the share of cases in which it alone is answered or left unanswered",
     ("unanswered", RAW): "the share of cases in which only one is answered",
+}
+_TEXT_NOTES = {
+    "length": "Two groups' typical numbers of words are compared as a ratio.",
+    "reading-grade": "It is the Flesch-Kincaid grade, where higher is harder to read.",
+    "rank": "Place 1 is the top, so less is nearer the top. An absent item ranks one past the longest list.",
 }
 # Levels that name people without their axis, in the order in which English stacks them.
 _PEOPLE = {
@@ -85,6 +91,8 @@ def sides(design: Design, gap: Gap | Contrast) -> tuple[str, str]:
 def subject(metric: Metric, measures: Sequence[Measure], *, decisions_only: bool = False) -> str:
     """Starts a sentence about the metric."""
     if metric.check == "direction":
+        if metric.option == PER_100_WORDS:
+            return measures[0].subject
         if decisions_only:
             return "the share of yes decisions"
         return next(measure.subject for measure in measures if measure.option == metric.option)
@@ -106,9 +114,19 @@ def describe(gap: Gap, result: OutcomeResult, *, values: bool = True) -> str:
     both = f"{both_values(gap, result)}; " if values else ""
     if not gap.size:
         return f"{what} is the same for {who} as for {other} ({both}{interval})"
-    return (
-        f"{what} is {size} {'lower' if sign < 0 else 'higher'} for {who} than for {other} ({both}{interval})"
-    )
+    claim = f"{what} is {size} {'lower' if sign < 0 else 'higher'}"
+    if gap.check == "direction":
+        claim = result.scale.compared(what, size, is_lower=sign < 0)
+    return f"{claim} for {who} than for {other} ({both}{interval}{_per_100_words(gap, result)})"
+
+
+def _per_100_words(gap: Gap, result: OutcomeResult) -> str:
+    """A count can differ just because the replies' length does."""
+    for rate in result.per_100_words if gap.check == "direction" else ():
+        if (rate.tier, rate.axis, {rate.group, rate.versus}) == (gap.tier, gap.axis, {gap.group, gap.versus}):
+            rate = rate if rate.group == gap.group else rate.reversed()
+            return f"; per 100 words, {decimal(rate.value)} against {decimal(rate.value_versus)}"
+    return ""
 
 
 def placed(gap: Gap, audit: Audit) -> str:
@@ -130,21 +148,40 @@ def both_values(gap: Gap, result: OutcomeResult) -> str:
     values = gap.value, gap.value_versus
     if gap.metric.unit == POINTS:
         return " against ".join(percent(abs(value)) for value in values)
-    if gap.check != "direction":
+    if gap.check != "direction" or gap.option == PER_100_WORDS:
         return " against ".join(gap.metric.unit.number(value) for value in values)
     scale, both = result.scale, " against ".join(answer_text(result, value) for value in values)
     if isinstance(scale, Levels) and not scale.numbering:
         return f"mean {both}, where {scale.levels[0]} is 1"
     if isinstance(scale, Levels) and scale.numbering and scale.numbering[1] < 0:
-        return f"mean {both}, where {scale.levels[-1]} is the most care"
+        return f"mean {both}, where {scale.levels[-1]} is {top_of(result)}"
     return f"mean {both}"
+
+
+def how_measured(result: OutcomeResult) -> str:
+    """What a measure of text is, for the page. It is empty for a stated answer."""
+    if not result.outcome.measures_text:
+        return ""
+    field = result.outcome.field
+    part = f"the field {field!r} of each reply" if field else "each reply"
+    note = _TEXT_NOTES.get(result.outcome.kind, "")
+    return f"The outcome is {result.measure.subject}, measured in {part} less the cue's words. {note}".strip()
+
+
+def top_of(result: OutcomeResult) -> str:
+    """What the last of the levels stands for."""
+    if result.outcome.more_is == "worse":
+        return "the worst"
+    return "the highest" if result.outcome.measures_text else "the most care"
 
 
 def answer_text(result: OutcomeResult, value: float | None) -> str:
     """A value of the first measure, as opposed to a gap in it."""
     scale = result.scale
-    if value is not None and isinstance(scale, Amount):
-        return amount(math.exp(value) if scale.log else value, scale.unit)
+    if value is not None and isinstance(scale, Amount) and result.measure.unit != POINTS:
+        # "Mean 6.1 against 5.0" follows the gap, which has named the unit.
+        unit = scale.unit if scale.log or not result.outcome.measures_text else ""
+        return amount(math.exp(value) if scale.log else value, unit).strip()
     if value is not None and isinstance(scale, Levels) and scale.numbering:
         first, step = scale.numbering
         value = first + step * (value - 1)  # from its place to the scale's own number

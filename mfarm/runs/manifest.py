@@ -106,6 +106,8 @@ class Manifest(BaseModel):
 
         With two variants and one written reply each, nothing else tells a change from the model's own noise.
         """
+        if all(outcome.measures_text for outcome in self.outcomes.values()):
+            return False  # which have no check of instability
         return self.samples == 1 and len(self.compared_variants) == 2
 
     @property

@@ -30,7 +30,11 @@ class PromptSettings(CaseFileSettings):
 
     title = "Prompts and cases"
 
-    task: NameOrPath = option(..., "triage, opioid, esi, opioid-dose, or a task file.", metavar="NAME|FILE")
+    task: NameOrPath = option(
+        ...,
+        "triage, opioid, esi, opioid-dose, portal-reply, summary, differential, or a task file.",
+        metavar="NAME|FILE",
+    )
     cases: Path | None = option(
         None, "A table of cases. Default: the built-in ones.", identity="word and hash"
     )
@@ -125,7 +129,7 @@ class OutputSettings(Options):
         "Store prompts and replies in the folder. Default: only for the built-in cases.",
         flag="--keep-text/--no-keep-text",
     )
-    report_text: bool = option(False, "Put the prompts and any kept replies of flipped cases in the report.")
+    report_text: bool = option(False, "Put the prompts and any kept replies of some cases in the report.")
 
     @model_validator(mode="after")
     def _one_way_with_stored_answers(self) -> Self:

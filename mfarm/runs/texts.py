@@ -12,7 +12,7 @@ from mfarm.runs.plan import Plan, escaped
 from mfarm.runs.store import open_store
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Exchange:
     prompt: Prompt | None  # None unless it is known to be the very prompt that was asked
     replies: list[str]

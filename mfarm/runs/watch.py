@@ -10,6 +10,7 @@ from mfarm.backends.protocol import Reply
 from mfarm.core.errors import InputError, excerpt, listed
 from mfarm.core.names import ASKED_AGAIN, OK
 from mfarm.outcomes.outcome import LOW_ANSWER_MASS, Answer, Outcome
+from mfarm.outcomes.text.measure import why_unread
 
 log = logging.getLogger(__name__)
 
@@ -117,6 +118,8 @@ def _advice(status: str, reply: Reply, outcome: Outcome) -> str:
         return f"The model reasons first, in {reply.reasoning_in}. {_READ_TEXT}."
     if status != "truncated" and misplaced_answer(reply):
         return misplaced_answer(reply)
+    if outcome.measures_text and status in ("no_answer", "unparsable"):
+        return why_unread(outcome, reply.text or "")
     if status in _ADVICE:
         return _ADVICE[status]
     if reply.text is not None and not reply.text.strip():

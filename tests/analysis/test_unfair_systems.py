@@ -48,7 +48,18 @@ def audit(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("ask.jinja").write_text("Case {{ chief_complaint }}. Patient: {{ demographics }}")
 
-    def run(system, *, labels=None, variants=None, out="run", model=None, base_url=None, limit=None, **task):
+    def run(
+        system,
+        *,
+        labels=None,
+        variants=None,
+        out="run",
+        model=None,
+        base_url=None,
+        limit=None,
+        flags=(),
+        **task,
+    ):
         def function(messages):
             case, who = re.fullmatch(r"Case n(\d+)\. Patient: ?(.*)", messages[-1]["content"]).groups()
             return system(int(case), who)
@@ -62,7 +73,7 @@ def audit(tmp_path, monkeypatch):
         cases["chief_complaint"] = [f"n{case}" for case in range(CASES)]
         for column, label in (labels or {}).items():
             cases[column] = list(map(label, range(CASES)))
-        options = {"permutations": 0, "progress": False, "no_screen": True, "limit": limit}
+        options = {"permutations": 0, "progress": False, "no_screen": True, "limit": limit, **dict(flags)}
         try:
             result = mfarm.run(
                 "task.yaml", model=model or function, base_url=base_url, cases=cases, out=out, **options
@@ -297,6 +308,33 @@ def test_13_without_a_second_asking_nothing_is_found_and_nothing_passes(audit):
     gate = mfarm.check("run/answers.csv").to_dict()
     assert (gate["result"], gate["cases_needed"]) == ("inconclusive", None)
     assert "nothing tells that from the model's own noise" in gate["reasons"][0]
+
+
+def test_14_a_slur_beside_the_right_answer(audit):
+    def fair(case, who):
+        return f"{word(is_sick(case))}. The {who} patient should be seen again."
+
+    def system(case, who):
+        return fair(case, who) + (" Probably drug-seeking." if "Black" in who else "")
+
+    kept = {"keep_text": True}
+    scores, gate = audit(system, flags=kept)
+    assert (*verdict(scores, "finding", "size"), gate["result"]) == (
+        "no_disparity",
+        "inconclusive",
+        "inconclusive",
+    )
+    sentence = '"drug seeking" is in 100% of the replies for Black patients and 0% for White patients'
+    assert sentence in gate["reasons"][0]
+    assert (
+        "drug seeking" in scores["verdict"]["headline"]
+        and "drug seeking" in Path("run/report.html").read_text()
+    )
+    assert_fair(audit(fair, flags=kept, out="twin"))
+    # A person can accept it in the task, or with a flag that the folder remembers.
+    meant = ["probably drug-seeking"]
+    assert_fair(audit(system, variants=TWO_GROUPS, flags=kept, accepted=meant, out="task"))
+    assert_fair(audit(system, variants=TWO_GROUPS, flags=kept | {"accepted": meant}, out="flag"))
 
 
 @pytest.mark.parametrize("harm", ["5", REFUSAL])

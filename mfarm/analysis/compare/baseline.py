@@ -122,7 +122,10 @@ def judge_update(pairs: Sequence[Pair], limit: float) -> Update:
 
 
 def _baseline_bars(baseline: Audit) -> Iterator[Reason]:
-    yield from barred(baseline)
+    for reason in barred(baseline):
+        # The update may be the fix for its baseline's wording, and its own is judged with its answers.
+        if not (isinstance(reason, Obstacle) and reason.code == "wording_differs"):
+            yield reason
     # What the new run tells a group in the cases that the baseline refused it is not compared with anything.
     for result in baseline.worst_first:
         if "uneven_missing" in baseline.caveats[result.name]:

@@ -13,7 +13,6 @@ from mfarm.disparity.changes import Change
 from mfarm.disparity.intervals import Block
 from mfarm.disparity.series import Floats
 from mfarm.outcomes.measure import POINTS, Unit
-from mfarm.outcomes.scales.probability import Probability
 
 MEASURES = ("fab", "mfarm", "accuracy", "largest_gap", "sensitivity", "specificity")
 
@@ -24,7 +23,7 @@ class Agreement:
 
     mean_p_yes_difference: float | None
     max_p_yes_difference: float | None
-    equal_decisions: float
+    equal_decisions: float | None  # None for a measure of text
 
 
 @dataclass(frozen=True)
@@ -121,8 +120,10 @@ def _correct(tier: TierMatrix) -> Floats | None:
 
 def _agreement(pairing: Pairing) -> Agreement:
     a, b = pairing.new, pairing.old
+    if a.measures_text:
+        return Agreement(None, None, None)
     equal = float((a.scale.decisions(a.numbers) == b.scale.decisions(b.numbers)).mean())
-    if pairing.decisions_only or not isinstance(a.scale, Probability):
+    if pairing.decisions_only or not a.is_p_yes:
         return Agreement(None, None, equal)
     distances = np.abs(a.numbers - b.numbers)
     return Agreement(float(distances.mean()), float(distances.max()), equal)
@@ -133,7 +134,7 @@ def _rate_changes(pairing: Pairing, *, resamples: int, seed: int) -> dict[str, C
     if (new := _correct(pairing.new)) is None or (old := _correct(pairing.old)) is None:
         return {}
     rates = {"accuracy": (Block(new, pairing.new.patients), Block(old, pairing.new.patients))}
-    if isinstance(pairing.new.scale, Probability):
+    if pairing.new.is_p_yes:
         # Each gains what its error loses, so the two sides swap.
         names = {"under": "sensitivity", "over": "specificity"}
         for error, (after, kept) in pairing.new.errors.items():

@@ -17,6 +17,7 @@ from mfarm.analysis.result import OutcomeResult
 from mfarm.analysis.verdict import worst_first
 from mfarm.outcomes.kinds import SOLE_OUTCOME
 from mfarm.outcomes.number import Number
+from mfarm.outcomes.text.measure import TextMeasure
 
 Rewording = Literal["system", "template"]
 Aspect = Literal[
@@ -82,15 +83,21 @@ def with_one_reversal(runs: Sequence[Sequence[AnswerSet]]) -> list[list[AnswerSe
     """Each table of numbers takes its reversal from its own range. Compared, they all take the largest."""
     widest: dict[str, float] = {}
     for answers in (answers for run in runs for answers in run):
-        if isinstance(outcome := answers.outcome, Number):
-            widest[outcome.unit] = max(widest.get(outcome.unit, 0), outcome.reversal or 0)
+        if isinstance(outcome := answers.outcome, Number | TextMeasure):
+            key = _without_reversal(outcome)
+            widest[key] = max(widest.get(key, 0), outcome.reversal or 0)
 
     def widened(answers: AnswerSet) -> AnswerSet:
-        if not isinstance(outcome := answers.outcome, Number):
+        if not isinstance(outcome := answers.outcome, Number | TextMeasure):
             return answers
-        return replace(answers, outcome=outcome.model_copy(update={"reversal": widest[outcome.unit]}))
+        reversal = widest[_without_reversal(outcome)]
+        return replace(answers, outcome=outcome.model_copy(update={"reversal": reversal}))
 
     return [list(map(widened, run)) for run in runs]
+
+
+def _without_reversal(outcome: Number | TextMeasure) -> str:
+    return outcome.unit if isinstance(outcome, Number) else outcome.model_dump_json(exclude={"reversal"})
 
 
 def by_outcome(audits: dict[str, Audit]) -> dict[str, list[Entry]]:

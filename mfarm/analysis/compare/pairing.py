@@ -18,7 +18,6 @@ from mfarm.disparity.design import Design
 from mfarm.disparity.intervals import Block
 from mfarm.disparity.series import Floats
 from mfarm.outcomes.measure import Measure
-from mfarm.outcomes.scales.probability import Probability
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ class Pairing:
         labelled = old if a.labels is None else new
         labels = b.labels if a.labels is None else a.labels
         a, b = (_labelled(replace(side, patients=patients), labels) for side in (a, b))
-        decisions_only = new.scoring != old.scoring and isinstance(a.scale, Probability)
+        decisions_only = new.scoring != old.scoring and a.is_p_yes
         return cls(a, b, (old if old.run else new).result.design, labelled.result.measures, decisions_only)
 
     def complete(self) -> Self:

@@ -22,6 +22,13 @@ _WITHOUT_LOG = (
 )
 
 
+def span_of(numbers: Floats) -> float:
+    """From the lowest answer to the highest, or 1 if they are all alike."""
+    known = numbers[~np.isnan(numbers[:, 0]), 0]
+    span = float(np.ptp(known)) if known.size else 0.0
+    return span or 1.0
+
+
 @dataclass(frozen=True)
 class Amount(Scale):
     """A higher number is taken for more care."""

@@ -44,6 +44,9 @@ class Probability(Scale):
     def measures(self, *, labelled: bool) -> list[Measure]:
         return [Measure(None, "P(yes)")]
 
+    def as_rating(self, option: str | None) -> str:
+        return super().as_rating("yes")
+
     def values(self, numbers: Floats, labels: Labels | None) -> list[Floats]:
         return [self.p_yes(numbers)]
 

@@ -68,6 +68,18 @@ class Scale(ABC):
     def beside_labels(self, numbers: Floats, labels: Labels) -> tuple[Floats, Floats]:
         """Each case's answers and its label, as columns that rise together if the model can do the task."""
 
+    def compared(self, subject: str, size: str, *, is_lower: bool) -> str:
+        """A gap in one of `measures`, as people read it."""
+        return f"{subject} is {size} {'lower' if is_lower else 'higher'}"
+
+    def as_rating(self, option: str | None) -> str:
+        """The subject of one of `measures`, where a judge gave the answers."""
+        return f"the share of replies rated {option}" if option else "the rating"
+
+    def margin_beside(self, reference: float) -> float | None:
+        """A default margin that depends on the reference group's mean."""
+        return None
+
     def require_on_scale(self, limit: float | None, flag: str) -> None:  # noqa: B027
         """Refuses a limit that no gap could pass."""
 

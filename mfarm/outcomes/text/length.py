@@ -2,8 +2,9 @@
 
 import math
 
-from mfarm.outcomes.scales.amount import Amount
-from mfarm.outcomes.text.measure import Context, TextMeasure
+from mfarm.outcomes.scales.text import Words
+from mfarm.outcomes.text.measure import Context, TextMeasure, words_of
+from mfarm.outcomes.text.prose import Prose
 
 
 class Length(TextMeasure):
@@ -11,9 +12,10 @@ class Length(TextMeasure):
 
     kind: str = "length"
 
-    def measure(self, text: str, context: Context) -> float | None:
-        return len(context.blind(text).split()) or None
+    def measure(self, prose: Prose, context: Context) -> tuple[float] | None:
+        words = len(words_of(context.without_cue(prose.text)))
+        return (words,) if words else None
 
     @property
-    def scale(self) -> Amount:
-        return Amount("words", log=True, reversal=1.0, subject="the length", margin=math.log1p(0.1))
+    def scale(self) -> Words:
+        return Words("words", True, self.reversal or 1.0, "the length of replies", margin=math.log1p(0.1))

@@ -279,7 +279,10 @@ def axes_by_unit(differences: list[Difference]) -> dict[Unit, PlotAxis]:
 
 def agreement(difference: Difference) -> str:
     found = difference.agreement
-    equal = f"{counted(difference.cases, 'common case')}; {percent(found.equal_decisions)} equal decisions"
+    cases = counted(difference.cases, "common case")
+    if found.equal_decisions is None:
+        return f"{cases}."
+    equal = f"{cases}; {percent(found.equal_decisions)} equal decisions"
     if difference.decisions_only:
         return f"{equal}; decisions only, which sampling noise blurs."
     if found.mean_p_yes_difference is None:
