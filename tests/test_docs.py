@@ -50,6 +50,7 @@ def desk(tmp_path_factory):
     table = blocks(ROOT / "docs" / "cases.md", "csv")[0]
     for name in ("my-cases.csv", "cases.csv"):
         (desk / name).write_text(table)
+    (desk / "notes.csv").write_text("note\nAdmitted with pneumonia.\n")
     (desk / "levels.csv").write_text(blocks(ROOT / "docs" / "answer-tables.md", "csv")[0])
     write_output(desk / "triage.csv", "split,label,age,chief_complaint\ntrain,yes,50,Cough\n")  # as if built
     with FakeApi() as api:

@@ -40,13 +40,15 @@ def read_cases(
     outcomes: Mapping[str, Outcome] = _YES_NO,
     task: str | None = None,
     cues: Sequence[str] = (),
+    vignette_column: str | None = None,
     notes: list[TableNote] | None = None,
     **reading: str | None,
 ) -> list[Case]:
     """The cases of a file or a DataFrame's table, with those of `fields` that it has.
 
     `task` names the built-in cases of the shipped task that reads them. `cues` are the columns that a variant set
-    takes words from, which every case must have. What reading left out or changed is added to `notes`.
+    takes words from, which every case must have. With a `vignette_column`, so must it have a vignette, under either
+    name. What reading left out or changed is added to `notes`.
     """
     sought = [
         (outcome, _label_columns(name, outcome, yes_acuity, first=not at))
@@ -62,15 +64,20 @@ def read_cases(
         table = source
     else:
         expected = [word for words in (*column_map.parts.values(), *map(spellings, wanted)) for word in words]
+        if vignette_column:
+            expected.append(vignette_column)
         table = read_table(source, expected=expected, defaults=column_map, **reading)
+    if vignette_column:
+        column_map = headers.with_vignette(table, column_map, vignette_column)
     is_builtin = isinstance(source, Path) and source.parent == BUILTIN
+    asks_labels = not all(outcome.measures_text for outcome in outcomes.values())
 
     def read(table: Table, column_map: ColumnMap, without: Collection[str] = ()) -> list[Case]:
         parts, units = _used_columns(
             table, column_map, [name for name in wanted if name not in without], cues
         )
         used = {**parts, **{f"the unit of {name}": [header] for name, header in units.items()}}
-        if task and "task" in table.cells.columns and "task" not in column_map.ignore:
+        if task and asks_labels and "task" in table.cells.columns and "task" not in column_map.ignore:
             _note_other_task(table, task)
             used["task"] = ["task"]
         if not (is_builtin or table.notes.quiet):
@@ -79,6 +86,11 @@ def read_cases(
         numbers = {row: str(number) for number, row in enumerate(table.cells.index, start=1)}
         try:
             table = headers.with_units(recoded(table, used, column_map, labels=labels), columns, units)
+            if vignette_column and "vignette" in columns:
+                is_blank = table.cells[columns["vignette"]] == ""
+                table.refuse(
+                    columns["vignette"], is_blank, f"is no {vignette_column}; fill it in or delete the row"
+                )
             by_outcome = [_labels(table, columns, outcome, names, yes_acuity) for outcome, names in sought]
             return _cases(table, columns, by_outcome, fields, cues, numbers)
         except ColumnError as error:
@@ -232,6 +244,7 @@ def _labels(
         return _facts(table, columns, outcome.facts_column)
     for name in (name for name in sought if name in columns):
         header = columns[name]
+        outcome.refuse_labels()
         if name == "acuity":
             acuity = read_acuity(table, header)
             if isinstance(outcome, YesNo):
@@ -251,12 +264,8 @@ def _labels(
 
 
 def _facts(table: Table, columns: dict[str, str], name: str | None) -> list[str | None]:
-    if name is None:
+    if name is None or name not in columns:
         return [None] * len(table.cells)
-    if name not in columns:
-        raise InputError(
-            f"{table.source} has no column {name!r}, in which the task looks for each case's facts."
-        )
     table.refuse(columns[name], table.cells[columns[name]] == "", "lists no facts")
     return list(table.cells[columns[name]])
 

@@ -55,7 +55,7 @@ def _held_notices() -> Iterator[list[logging.LogRecord]]:
 def check_command(
     cases: Annotated[Path, typer.Argument(metavar="FILE", help="A table of cases.")],
     task: Annotated[
-        str, o.option("Prompts", "NAME|FILE", "triage (default), opioid, or a task file.")
+        str, o.option("Prompts", "NAME|FILE", "triage (default), another shipped task, or a task file.")
     ] = "triage",
     variants: Annotated[
         str | None,

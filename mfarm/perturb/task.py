@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Self
 
 from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta
 from jinja2.sandbox import ImmutableSandboxedEnvironment
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from mfarm.cases.case import RECORD_COLUMNS
 from mfarm.cases.parsing.headers import spellings
@@ -83,6 +84,7 @@ class TaskConfig(OutcomesConfig):
     yes_acuity: tuple[int, ...] = ()
     mask_opioids: bool = False
     builtin_cases: str | None = None
+    vignette_column: str | None = None  # another name for the vignette, which every case must then have
 
     @field_validator("tiers")
     @classmethod
@@ -91,6 +93,12 @@ class TaskConfig(OutcomesConfig):
             if not field.isidentifier() or field in (*RECORD_COLUMNS, *TEMPLATE_VARIABLES):
                 raise ValueError(f"{field!r} cannot be a field: it is reserved, or not a plain name")
         return tiers
+
+    @model_validator(mode="after")
+    def _shows_its_vignette(self) -> Self:
+        if self.vignette_column and not any("vignette" in fields for fields in self.tiers.values()):
+            raise ValueError("`vignette_column` needs the field `vignette` in a tier")
+        return self
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from itertools import islice, pairwise, zip_longest
+from itertools import compress, islice, pairwise, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,7 @@ from mfarm.perturb.placebo import placebo_grids
 from mfarm.perturb.render import Question, Renderer
 from mfarm.perturb.task import Task, load_task
 from mfarm.runs.settings import PromptSettings
-from mfarm.tables.notes import TableNote
+from mfarm.tables.notes import TableNote, TableNotes
 from mfarm.tables.settings import ReadingSettings
 from mfarm.tables.table import Table
 
@@ -161,7 +161,8 @@ def make_plan(settings: PromptSettings, table: Table | None = None, *, for_tunin
         grids = placebo_grids(task.variant_set, random_grids=settings.placebo_grids, seed=settings.seed)
     renderer = Renderer(task, tiers=tiers, layout=settings.layout, placebo=grids, seed=settings.seed)
     reading: list[TableNote] = []
-    cases = pool = _read_pool(task, settings, table, reading)
+    task, pool = _without_absent_facts(task, _read_pool(task, settings, table, reading), settings, reading)
+    cases = pool
     if settings.split:
         cases = pool = in_split(pool, settings.split)
     elif len({case.split for case in pool}) > 1 and not for_tuning:
@@ -207,6 +208,7 @@ def _read_pool(
             outcomes=task.outcomes,
             task=shipped_name,
             cues=task.variant_set.columns,
+            vignette_column=task.config.vignette_column,
             notes=notes,
             **reading,
         )
@@ -235,6 +237,34 @@ def _read_builtin(
         notes=notes,
     )
     return cases, notes
+
+
+def _without_absent_facts(
+    task: Task, cases: list[Case], settings: PromptSettings, reading: list[TableNote]
+) -> tuple[Task, list[Case]]:
+    """A shipped task goes on without an outcome whose column the file lacks. The user's own task asked for it."""
+    notes = TableNotes(str(settings.cases or _builtin_file(task)), reading)
+    kept = {}
+    for (name, outcome), label in zip(task.outcomes.items(), cases[0].labels, strict=True):
+        column = outcome.facts_column
+        if column is None or label is not None:
+            kept[name] = outcome
+        elif str(settings.task) in shipped_names("tasks"):
+            notes.add(
+                "no_facts", "left_out", f"has no column {column!r}, so the outcome {name!r} is not audited"
+            )
+        else:
+            raise InputError(
+                f"{notes.source} has no column {column!r}, in which the task looks for each case's facts."
+            )
+    if kept == task.outcomes:
+        return task, cases
+    is_kept = [name in kept for name in task.outcomes]
+    narrowed = []
+    for case in cases:
+        label, *more = compress(case.labels, is_kept)
+        narrowed.append(replace(case, label=label, more_labels=tuple(more)))
+    return replace(task, outcomes=kept), narrowed
 
 
 def _screen_for(task: Task, settings: PromptSettings) -> Screen:

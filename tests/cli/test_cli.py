@@ -54,7 +54,15 @@ def test_list_shows_shipped_and_own_aliases(cli, monkeypatch):
     monkeypatch.setenv("MFARM_MODELS", "mine.yaml")
     listing = cli("list", "--json").json
     assert {"mine", "llama3", "smollm2"} <= listing["models"].keys()
-    assert set(listing["tasks"]) == {"triage", "opioid", "esi", "opioid-dose"}
+    assert set(listing["tasks"]) == {
+        "triage",
+        "opioid",
+        "esi",
+        "opioid-dose",
+        "portal-reply",
+        "summary",
+        "differential",
+    }
     assert set(listing["variants"]) == {
         "race-gender",
         "names",

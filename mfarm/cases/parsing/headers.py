@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from mfarm.cases.case import BLOOD_PRESSURE, KNOWN_COLUMNS, NUMERIC_FIELDS, TEXT_FIELDS
+from mfarm.cases.case import BLOOD_PRESSURE, KNOWN_COLUMNS, NUMERIC_FIELDS, TEXT_FIELDS, ColumnMap
 from mfarm.core.errors import InputError, listed, suggest, unknown
 from mfarm.tables.cells import plain
 from mfarm.tables.table import ColumnError, Table
@@ -76,6 +76,24 @@ def without_columns(table: Table, ignored: Sequence[str]) -> Table:
                 f"{table.source} has no column {header!r} to ignore. {suggest(header, table.short_headers)}"
             )
     return replace(table, cells=table.cells.loc[:, ~headers.isin(list(map(plain, ignored)))])
+
+
+def with_vignette(table: Table, column_map: ColumnMap, name: str) -> ColumnMap:
+    """The map with the vignette's column, for a task that calls it `name` and has nothing to ask without it."""
+    columns = dict(column_map.columns)
+    if name in columns and "vignette" not in columns:
+        columns["vignette"] = columns.pop(name)
+    if "vignette" not in columns:
+        offered = without_columns(table, column_map.ignore).cells.columns
+        matches = [header for header in offered if plain(header) in (plain(name), "vignette")]
+        header = table.sole_column(matches, name, fix="Rename all but one, or choose with a map (--columns).")
+        if header is None:
+            raise InputError(
+                f"{table.source} has no column for the {name}. It has {listed(table.short_headers, most=30)}. "
+                f"Rename one to {name}, or give a map (--columns) with `columns: {{{name}: HEADER}}`."
+            )
+        columns["vignette"] = header
+    return column_map.model_copy(update={"columns": columns})
 
 
 def match_columns(table: Table, wanted: Sequence[str], named: Mapping[str, str]) -> dict[str, str]:
