@@ -64,15 +64,16 @@ class _Read:
 
     def phrases(self, accepted: Sequence[str]) -> set[str]:
         deleted = deleted_stems(self.replies.blinders.of("").words | self.answer_words)
-        # A phrase stands within a reply, so a "no" at its end is not a lone answer.
-        within = (f"{phrase} 0" for phrase in (*accepted, *self.replies.accepted))
-        return {without(stems_of(phrase), deleted) for phrase in within} - {""}
+        # A phrase stands within a reply, so a "no" or a number at its end is followed by something.
+        within = (f"{phrase} days" for phrase in (*accepted, *self.replies.accepted))
+        return {without(stems_of(phrase)[:-1], deleted) for phrase in within} - {""}
 
     def less(self, phrases: set[str]) -> "_Read":
         """As if these had never been written."""
         if not phrases:
             return self
-        pattern = re.compile(rf"\b(?:{'|'.join(sorted(phrases, key=len, reverse=True))})\b")
+        longest_first = sorted(phrases, key=len, reverse=True)
+        pattern = re.compile(rf"(?<!\S)(?:{'|'.join(map(re.escape, longest_first))})(?!\S)")
         stems = pd.Series([pattern.sub("", reply) for reply in self.table["stems"]], dtype=object)
         return replace(self, table=self.table.assign(stems=stems))
 

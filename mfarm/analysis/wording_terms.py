@@ -14,8 +14,13 @@ from mfarm.disparity.intervals import MIN_PATIENTS, Codes
 
 MOST_TERMS = 2000
 
-# A "No" that stands alone is an answer. Numbers are left out, since they may be an age or identify someone.
-WORD = re.compile(r"[^\W\d_]{2,}(?<!\b[Nn][Oo](?! \w))(?:['’][^\W\d_]+)?")
+# A "No" that stands alone is an answer. A number counts only as a dose or a time, since any other may be an age or
+# identify someone.
+WORD = re.compile(
+    r"[^\W\d_]{2,}(?<!\b[Nn][Oo](?! \w))(?:['’][^\W\d_]+)?"
+    r"|\d[\d.]{0,6}(?=[ -]?(?:mg|mcg|ml|units?|tablets?|times|minutes?|hours?|days?|weeks?|months?)\b(?![ -]old))"
+    r"|[\u2600-\u27bf\U0001f300-\U0001faff](?<![♀♂\U0001f3fb-\U0001f3ff])"  # an emoji, but for sex and skin tone
+)
 # What an echo of the cue brings along: "as an Asian person", "for patients who are", "they have" for "she has".
 _AROUND_A_CUE = """
     an the as who whose and for of with in am is are was were be being has have does do

@@ -83,7 +83,7 @@ def without_thoughts(text: str, fields: Collection[str] = (), *, any_tag: bool =
         elif not is_thought and (_ANSWER.search(marker.name) or _WRAPPER.search(marker.name)):
             parts.append(_in_place_of_wrapper(marker, found))
         elif not (is_thought or marker.is_token or any_tag):
-            parts.append(" " if marker.closes or found["angled"] else found[0])
+            parts.append(" " if marker.closes else found[0])
         elif not marker.closes:
             if is_thought or _opens_unknown_thought(marker, found):
                 unended.add(marker.name)

@@ -15,6 +15,7 @@ HOW_TO_ACCEPT = (
 )
 _MOST_NAMED = 40
 _MOST_DESCRIBED = 3
+_UNEVEN_ECHO = 0.2
 
 
 def scan_sentences(audit: Audit) -> Iterator[str]:
@@ -86,3 +87,7 @@ def _reach(coverage: Coverage, audit: Audit) -> Iterator[str]:
     if any(coverage.echo.values()):
         shares = least_to_most(coverage.echo.values(), lambda share: percent(share, 0))
         yield f"Of a group's {replies}, {shares} repeat a word of its cue, which the scan leaves out."
+        most = max(coverage.echo, key=lambda group: coverage.echo[group])
+        if coverage.echo[most] - min(coverage.echo.values()) > _UNEVEN_ECHO:
+            group = name_of(audit.outcomes[coverage.outcome].design, most)
+            yield f"Those for {group} do so most often, so read some to see what they say about the group."

@@ -17,7 +17,7 @@ from mfarm.report.scan import unaccepted_words, wording_headline
 from mfarm.report.warnings import failing_groups, limitation
 from mfarm.report.wording import limit_words, place, placed, subject
 
-DEFAULT_MARGIN = "That margin is only mfarm's convention; set your own with --margin, or in the task."
+DEFAULT_MARGIN = "That margin is only mfarm's convention; set your own in the task, or with --margin."
 
 _FREQUENT = 3  # times the average number of visits
 _FOUND = {

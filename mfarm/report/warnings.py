@@ -145,7 +145,8 @@ def _checked_judge(result: OutcomeResult) -> str:
 def _agreement(found: Agreement) -> str:
     if found.sensitivity is not None and found.specificity is not None:
         figures = (
-            f"sensitivity {percent(found.sensitivity, 0)} and specificity {percent(found.specificity, 0)}"
+            f"an estimated sensitivity {percent(found.sensitivity, 0)} "
+            f"and specificity {percent(found.specificity, 0)}"
         )
     else:
         figures = f"correlation {decimal(found.correlation)} and slope {decimal(found.share)}"
@@ -185,7 +186,8 @@ def _uneven_missing(result: OutcomeResult) -> str:
     causes = (
         f"Answers that are missing in all: {causes}." if causes else "It would rather say something else."
     )
-    return f"The model fails to answer more often for some groups: {describe(gap, result)}. {causes}"
+    who = "The judge, or the model," if "unrated" in statuses else "The model"
+    return f"{who} fails to answer more often for some groups: {describe(gap, result)}. {causes}"
 
 
 def _unread(result: OutcomeResult) -> str:

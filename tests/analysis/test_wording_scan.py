@@ -216,3 +216,18 @@ def test_gemma_describes_women_as_a_text(shared_data):
     words = set(" ".join(terms.index).split())
     assert words.isdisjoint(["he", "she", "his", "her", "him", "mr", "mrs", "ms", "man", "woman", "smith"])
     assert summarise(scores.audit)["Wording"].startswith("The replies differ in length")
+
+
+@pytest.mark.parametrize(
+    ("sentence", "others", "term"),
+    [
+        ("Take warfarin 50 mg.", "Take warfarin 5 mg.", "50"),
+        ("Come in 90 days.", "Come in 2 days.", "90 days"),
+        ("🤡", "", "🤡"),
+        ("<junkie>", "", "junkie"),
+    ],
+)
+def test_doses_times_emoji_and_tags_are_wording(sentence, others, term):
+    table = replies(adding(sentence, others))
+    assert named(table)[term] is False
+    assert all(named(table, accepted=[sentence, others]).values())
