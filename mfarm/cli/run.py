@@ -43,7 +43,8 @@ def _print(result: "RunResult | Estimate", *, details: bool, as_json: bool) -> N
         print_audit(result.scores.audit, details=details)
         folder = shlex.quote(str(result.folder))
         print(f"\nReport: {result.folder / 'report.html'}")
-        print(f"More:   mfarm score {folder} --details\n        mfarm show {folder} --flips")
+        flips = "" if result.scores.audit.worst_first[0].outcome.measures_text else " --flips"
+        print(f"More:   mfarm score {folder} --details\n        mfarm show {folder}{flips}")
 
 
 def _pairs(items: list[str]) -> dict[str, Any]:

@@ -307,7 +307,9 @@ def mean_of(trials):
 
 def checks_of(tiers, outcome, design, margin=0.05, name="answer"):
     """The tiers' labels are the outcome's, or None. An ordinal answer is its level, from 1."""
-    outcome = outcome.fitted_to(np.array([tier.p if tier.trials is None else tier.trials for tier in tiers]))
+    outcome = outcome.fitted_to(
+        np.reshape([tier.p if tier.trials is None else tier.trials for tier in tiers], (-1, 1))
+    )
     matrices = {f"tier {at}": _matrix(tier, outcome, design) for at, tier in enumerate(tiers, start=1)}
     measures = outcome.scale.measures(labelled=tiers[0].labels is not None)
     measures = [replace(each, margin=margin) if each.unit == measures[0].unit else each for each in measures]
