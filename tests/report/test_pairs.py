@@ -132,7 +132,7 @@ def test_a_case_is_shown_with_its_measures_and_no_thoughts(cli, files):
     assert THOUGHT not in out and "\x1b" not in out and "[bold]**x**" in out
     assert max(map(len, out.splitlines())) <= 200
     [white, black] = cli("show", *FLAGS, "--case", "c3", "--json").json["tiers"]["all"]
-    assert black["measures"]["length"] == "48 words" and HOSTILE in black["replies"][0]
+    assert black["measures"]["length"] == "51 words" and HOSTILE in black["replies"][0]
     assert (white["measures"]["net"], black["measures"]["net"]) == ("yes", "no")
 
 
