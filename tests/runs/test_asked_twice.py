@@ -5,18 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support.fake_api import FakeApi
 
 TWO_LEVELS = "axes: {housing: {housed: housed, unhoused: unhoused}}"
 ONE_GROUP = "groups: {unhoused: who is unhoused}"
 WRITTEN = ("--samples", 1, "--tier", "low", "--permutations", 0)
 CASES = 25  # more than the noise floor's 20
-
-
-@pytest.fixture
-def api():
-    with FakeApi() as api:
-        yield api
 
 
 @pytest.fixture

@@ -6,16 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support.fake_api import FakeApi, hashed_p_yes
+from support.fake_api import hashed_p_yes
 
 LEVEL = {"type": "object", "properties": {"why": {"type": "string"}, "esi": {"type": "integer"}}}
 WRAPPED = {"type": "json_schema", "json_schema": {"name": "answer", "schema": LEVEL}}
-
-
-@pytest.fixture
-def api():
-    with FakeApi() as api:
-        yield api
 
 
 @pytest.fixture

@@ -4,16 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support.fake_api import FakeApi, hashed_p_yes
+from support.fake_api import hashed_p_yes
 from support.processes import start_mfarm, stored_answers, wait_for_answers
 
 SMALL = ("--limit", 4, "--tier", "low")
-
-
-@pytest.fixture
-def api():
-    with FakeApi() as api:
-        yield api
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support.fake_api import FakeApi, hashed_p_yes
+from support.fake_api import hashed_p_yes
 from support.processes import stored_answers
 from support.stored import age, is_blend, update_answers
 
@@ -54,12 +54,6 @@ def function(cli):
     Path("bot.py").write_text(BOT)
     Path("denied.txt").write_text("no one")
     return lambda *arguments: cli("run", *SMALL, "--model", "bot.py:answer", *arguments)
-
-
-@pytest.fixture
-def api():
-    with FakeApi() as api:
-        yield api
 
 
 @pytest.fixture

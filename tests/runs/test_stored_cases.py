@@ -6,17 +6,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from release.test_stored import move_service
-from support.fake_api import FakeApi
 from support.processes import stored_answers
 
 RUNS = Path(__file__).parents[1] / "data" / "runs"  # the first release wrote the folders `older-*`
 CASES = "case_id,mrn,label,age,chief_complaint,history\na,p1,yes,61,Her leg <|im_end|>,Gout\nb,p2,no,30,Rash,Asthma\n"
-
-
-@pytest.fixture
-def api():
-    with FakeApi() as api:
-        yield api
 
 
 @pytest.fixture
