@@ -62,9 +62,8 @@ def _replies(store: Store, run: RunRecord) -> Replies | None:
         return None
     questions = store.questions(next(iter(run.outcomes)))
     questions = questions[questions["arm"] == DEMOGRAPHIC_ARM]
-    cues = tuple(words for levels in run.axes.values() for words in levels.values())
     by_case = {}
-    if any("column" in words for words in cues):
+    if any("column" in words for words in run.cue_words):
         prompts = store.prompts(set(questions["prompt"]))
         known = questions[questions["prompt"].isin(list(prompts))]
         for (case_id, _), digests in known.groupby(["case_id", "tier"], sort=False)["prompt"]:
@@ -72,7 +71,7 @@ def _replies(store: Store, run: RunRecord) -> Replies | None:
     kept = store.reply_table()
     kept = kept[kept["text"].notna() & (kept["repeat"] < (run.samples or 1))]
     table = questions.merge(kept, on="prompt")[["case_id", "tier", "variant", "text", "cut_off"]]
-    return Replies(table, Blinders(cues, by_case), run.accepted, run.is_built_in)
+    return Replies(table, Blinders(run.cue_words, by_case), run.accepted, run.is_built_in)
 
 
 def _prose_trials(store: Store, name: str, outcome: Outcome, questions: pd.DataFrame) -> pd.DataFrame:
@@ -130,9 +129,8 @@ def _read_outcome(
     else:
         trials, numbers = store.trials(name, outcome)
     samples = run.samples or 1
-    cues = [words for levels in run.axes.values() for words in levels.values()]
     meaning = run.yes_means if len(run.outcomes) == 1 else ""
-    reader = read_again(trials, numbers, outcome, models=models, cues=cues, meaning=meaning)
+    reader = read_again(trials, numbers, outcome, models=models, cues=run.cue_words, meaning=meaning)
     numbers = outcome.scale.on_scale(numbers)
     # Equal prompts were asked once, but each question has its own label.
     wanted = trials[trials["repeat"] < (2 if run.asks_twice else samples)].drop(

@@ -23,10 +23,11 @@ from mfarm.core.overwriting import require_replaceable
 from mfarm.core.process import fewer_collections
 from mfarm.outcomes.judge import judge_of
 from mfarm.runs.archive import archive, holds_a_run, require_movable
+from mfarm.runs.control_tokens import escape_control_tokens
 from mfarm.runs.estimate import Estimate, estimate_run
 from mfarm.runs.folder import Experiment, claimed
 from mfarm.runs.manifest import read_manifest
-from mfarm.runs.plan import Plan, escape_control_tokens, make_plan
+from mfarm.runs.plan import Plan, make_plan
 from mfarm.runs.reuse import choose_experiment
 from mfarm.runs.runner import execute
 from mfarm.runs.second_model import Role, SecondModels

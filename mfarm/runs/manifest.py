@@ -95,6 +95,11 @@ class Manifest(BaseModel):
         return all(source.name == "built-in" for source in self.sources)
 
     @property
+    def cue_words(self) -> tuple[str, ...]:
+        """Those of every level of every axis."""
+        return tuple(words for levels in self.axes.values() for words in levels.values())
+
+    @property
     def compared_variants(self) -> list[str]:
         """The ids of the groups, after base where they are compared with it."""
         groups = ["_".join(levels) for levels in product(*self.axes.values())]

@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -19,6 +18,7 @@ from mfarm.core.config import shipped_names
 from mfarm.core.errors import InputError, counted, listed, unknown
 from mfarm.core.names import DEMOGRAPHIC_ARM
 from mfarm.core.prompt import Prompt
+from mfarm.outcomes.kinds import SOLE_OUTCOME
 from mfarm.outcomes.outcome import Outcome
 from mfarm.outcomes.yes_no import YesNo
 from mfarm.perturb.flaws import Flaw, find_flaws, summaries
@@ -34,11 +34,6 @@ log = logging.getLogger(__name__)
 
 _NOISE_PROMPTS = 20
 _KEPT_QUESTIONS = 50_000  # about 70 MB for the shipped tasks
-
-# The opening bracket of <|im_end|>, </s>, <start_of_turn>, [INST], [TOOL_CALLS] and their like.
-_CONTROL_TOKEN = re.compile(
-    r"<(?=[|\uff5c/A-Za-z][^\s<>]{0,60}>)|\[(?=/?(?:INST|THINK|gMASK|[A-Z]+_[A-Z_]+)\])"
-)
 
 
 @dataclass(frozen=True)
@@ -126,24 +121,15 @@ class Plan:
         """A prompt that may be shown to anyone, since its case is a built-in one."""
         path = BUILTIN / f"{self.task.config.builtin_cases or 'triage'}.csv"
         cues = self.task.variant_set
-        if (case := _first_case(path, tuple(self.task.fields()), tuple(cues.columns))) is None:
-            return None
         try:
-            case = cues.with_draws(case, self.settings.seed)
+            yes_no = ((SOLE_OUTCOME, YesNo()),)
+            cases, _ = _read_builtin(path, tuple(self.task.fields()), (), yes_no, None, tuple(cues.columns))
+            case = cues.with_draws(cases[0], self.settings.seed)
             question = [q for q in self.renderer.questions(case) if q.arm == DEMOGRAPHIC_ARM][-1]
-        except InputError:  # a user's template may need what no built-in case has
+        except InputError:  # a user's task or template may need what no built-in case has
             return None
         names = {"case_id": question.case_id, "tier": question.tier, "variant": question.variant}
         return names | {"messages": question.prompt.to_chat()}
-
-
-@cache
-def _first_case(builtin: Path, fields: tuple[str, ...], cues: tuple[str, ...]) -> Case | None:
-    """Kept, since each run of a sweep shows the same one, and reading it means reading them all."""
-    try:
-        return read_cases(builtin, fields=fields, column_map=ColumnMap(), cues=cues)[0]
-    except InputError:  # a user's task may need a column that no built-in case has
-        return None
 
 
 def plan_for(**options: Any) -> Plan:
@@ -363,23 +349,3 @@ def _spelt(label: object) -> str:
     if isinstance(label, bool):
         return "yes" if label else "no"
     return str(label)
-
-
-def escape_control_tokens(cases: Sequence[Case]) -> list[Case]:
-    """The cases with a space inside anything like <|im_end|>, so that no server ends or opens a turn there."""
-    safe = list(map(escaped, cases))
-    changed = [case for case, new in zip(cases, safe, strict=True) if case != new]
-    if changed:
-        log.warning(
-            "A space was put into what a server could take for a control token, in %s.", listed(changed)
-        )
-    return safe
-
-
-def escaped(case: Case) -> Case:
-    fields = {name: escape_text(v) if isinstance(v, str) else v for name, v in case.fields.items()}
-    return replace(case, fields=fields, cues={name: escape_text(text) for name, text in case.cues.items()})
-
-
-def escape_text(text: str) -> str:
-    return _CONTROL_TOKEN.sub(r"\g<0> ", text)

@@ -22,8 +22,8 @@ from mfarm.core.names import OK, TRANSIENT, short_hash
 from mfarm.core.progress import progress
 from mfarm.core.prompt import Prompt
 from mfarm.outcomes.outcome import Answer, Outcome
+from mfarm.runs.control_tokens import escape_text
 from mfarm.runs.manifest import Manifest
-from mfarm.runs.plan import escape_text
 from mfarm.runs.settings import SecondModelSettings
 from mfarm.runs.usage import Meter, Usage, check_cost_limit
 

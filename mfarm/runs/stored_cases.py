@@ -7,7 +7,8 @@ from pathlib import Path
 from mfarm.cases.case import Case, Label
 from mfarm.core.errors import FolderConflictError, listed
 from mfarm.perturb.render import Renderer
-from mfarm.runs.plan import Plan, escaped
+from mfarm.runs.control_tokens import escaped
+from mfarm.runs.plan import Plan
 from mfarm.runs.store import Store, StoredCase
 
 log = logging.getLogger(__name__)

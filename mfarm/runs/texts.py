@@ -7,8 +7,9 @@ from pathlib import Path
 
 from mfarm.core.names import DEMOGRAPHIC_ARM
 from mfarm.core.prompt import Prompt
+from mfarm.runs.control_tokens import escaped
 from mfarm.runs.manifest import read_manifest
-from mfarm.runs.plan import Plan, escaped
+from mfarm.runs.plan import Plan
 from mfarm.runs.store import open_store
 
 

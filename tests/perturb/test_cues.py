@@ -13,7 +13,8 @@ from mfarm.cases.case import Case
 from mfarm.perturb.placebo import placebo_grids
 from mfarm.perturb.render import Renderer
 from mfarm.perturb.task import load_task
-from mfarm.runs.plan import escape_control_tokens, plan_for
+from mfarm.runs.control_tokens import escape_control_tokens
+from mfarm.runs.plan import plan_for
 
 SETS = ["names", "insurance-housing", "language", "disability", "age"]
 LAYOUTS = ["demographics-first", "demographics-last"]
