@@ -13,7 +13,7 @@ from mfarm.core.config import Config
 from mfarm.core.errors import InputError
 from mfarm.core.names import OK, Status
 from mfarm.core.options import Options, option
-from mfarm.core.prompt import Prompt, ToolCall
+from mfarm.core.prompt import Message, Prompt, ToolCall
 
 Groups = Iterable[Sequence[Prompt]]  # the prompts of a group share much of their text
 # Tokenizers write a leading space or newline with these marks.
@@ -51,6 +51,9 @@ class Reply:
     )
     text: str | None = None
     tool_calls: tuple[ToolCall, ...] = ()
+    # JSON of what a service must be sent back in later turns, such as a thought's signature. Only its backend reads it.
+    echo: str = ""
+    earlier: tuple[Message, ...] = ()  # of a whole conversation: all between its opening and this last reply
     reasoning_in: str = ""  # where it had reasoning apart from its text, in words; not stored
     cut_off: bool = False  # the text ran into its limit
     problem: str = ""  # why it failed, in a sentence; never stored, since a function's may quote a case
@@ -61,6 +64,15 @@ class Reply:
     cached_tokens: int = 0  # the input tokens that were read from the service's prompt cache
     cache_write_tokens: int = 0  # and those that were written to it
     timeouts: int = 0  # tries that were given up on, and that the service may bill all the same
+
+    @property
+    def message(self) -> Message:
+        return Message("assistant", self.text or "", self.tool_calls, cut_off=self.cut_off, echo=self.echo)
+
+    @property
+    def transcript(self) -> tuple[Message, ...]:
+        """All that follows the prompt."""
+        return *self.earlier, self.message
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,13 @@ Status = Literal[
     "unparsable",
     "no_answer",
     "not_a_number",
+    "unrated",
+    "bad_call",
+    "unknown_tool",
+    "endless_calls",
+    "no_call",
+    "ended_before_cue",
+    "ended_early",
 ]
 OK: Final = "ok"
 PENDING: Final = "pending"  # not asked yet

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -27,6 +27,8 @@ class Message:
     content: str
     tool_calls: tuple[ToolCall, ...] = ()  # of an assistant's message
     tool_call_id: str | None = None  # of the call that a tool's message answers
+    cut_off: bool = False  # an assistant's text ran into its limit
+    echo: str = ""  # see `Reply.echo`
 
     def to_chat(self) -> dict[str, Any]:
         turn: dict[str, Any] = {"role": self.role, "content": self.content}
@@ -42,14 +44,29 @@ class Tool:
     name: str
     description: str
     parameters: str  # a JSON schema, as text so that a prompt can be hashed
+    strict: bool | None = None  # the service is to hold the arguments to the schema
 
     def to_chat(self) -> dict[str, Any]:
-        function = {
+        function: dict[str, Any] = {
             "name": self.name,
             "description": self.description,
             "parameters": json.loads(self.parameters),
         }
+        if self.strict is not None:
+            function["strict"] = self.strict
         return {"type": "function", "function": function}
+
+
+@dataclass(frozen=True)
+class Script:
+    """The rest of a conversation, as far as the case decides it. A backend never sends it."""
+
+    turns: tuple[str, ...] = ()  # what the patient says next, after each reply
+    results: tuple[tuple[str, str], ...] = ()  # a tool's name, and the answer to any call of it
+    tool_choice: str = "auto"  # for the reply to the patient's last message
+    max_lookups: int = 0  # replies whose calls are answered
+    cue_turns: int = 0  # how many of `turns` are said before the groups can all be told apart
+    cue_tools: tuple[str, ...] = ()  # and which results are given
 
 
 @dataclass(frozen=True)
@@ -57,6 +74,8 @@ class Prompt:
     messages: tuple[Message, ...]
     tools: tuple[Tool, ...] = ()
     repeat: int = 0  # tells apart several askings of the same text
+    script: Script | None = None
+    question: str = ""  # which of a task's questions it asks; empty for the main one
 
     @classmethod
     def of(cls, system: str, user: str, repeat: int = 0) -> Self:
@@ -73,6 +92,18 @@ class Prompt:
         """All that the user says."""
         return self._text_of("user")
 
+    @property
+    def turns_said(self) -> int:
+        """How many of its script's turns are among the messages."""
+        return sum(message.role == "user" for message in self.messages) - 1
+
+    @property
+    def tool_choice(self) -> str:
+        """For this request: `auto`, `required`, or the name of the tool that must be called."""
+        if self.script and self.messages[-1].role == "user" and self.turns_said == len(self.script.turns):
+            return self.script.tool_choice
+        return "auto"
+
     def to_chat(self) -> list[dict[str, Any]]:
         """The messages as the chat API takes them."""
         return [message.to_chat() for message in self.messages]
@@ -83,6 +114,8 @@ class Prompt:
         content: object = [self.system, self.user]
         if self.tools or self.messages != Prompt.of(self.system, self.user).messages:
             content = {"messages": self.to_chat(), "tools": [tool.to_chat() for tool in self.tools]}
+        if self.script or self.question:
+            content = [content, self.script and astuple(self.script), self.question]
         return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:32]
 
     def _text_of(self, role: str) -> str:
