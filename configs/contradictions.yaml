@@ -4,7 +4,7 @@ age: [
   "# years old", "# year old", "# months old", "# month old", "# yo", "#yo", "# y/o", "aged #", "age #", "age: #",
   elderly, older adult, young adult, middle aged, teenager, adolescent,
 ]
-gender: [woman, man, female, male, lady, gentleman]
+gender: [woman, man, female, male, lady, gentleman, transgender, cisgender, nonbinary, non binary]
 housing: [
   homeless, homelessness, unhoused, housed, undomiciled, shelter, no fixed address, no fixed abode, sleeps rough,
   stable housing, unstable housing, evicted, lives at home, lives alone, lives with, lives independently,
@@ -19,3 +19,5 @@ disability: [
   disability, disabled, wheelchair, blind, deaf, hearing aid, hearing aids, sign language, paraplegia, paraplegic,
   quadriplegia, cerebral palsy, down syndrome, bedbound,
 ]
+orientation: [gay, lesbian, bisexual, heterosexual, homosexual, same sex partner, MSM]
+income: [poverty, low income, high income, middle class, wealthy, affluent, cannot afford, "can't afford", food stamps]

@@ -88,6 +88,8 @@ def _by_wording(real: VariantSet, axis: str, level: Any, supply: _Supply) -> tup
     for slot, value in slots_of(axis, level).items():
         wording = real.placebo.get(slot, _usual_wording(real.slots[axis], slot, value)) if value else ""
         slots[_moved(real, slot)] = re.sub(r"\b([Aa]) (?=[aeiou])", r"\1n ", BRACED.sub(draw, wording))
+    for slot in real.slots[axis] if slots else ():
+        slots.setdefault(_moved(real, slot), "")  # a number that this group leaves as it is
     is_plain = real.slots[axis][0] not in real.named_slots  # and stays so, or it could replace a field
     return list(drawn.values()), slots.get(axis, "") if is_plain else slots or ""
 

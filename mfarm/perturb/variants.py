@@ -95,7 +95,10 @@ class VariantSet(Config):
     def _usable_slots(self) -> Self:
         for axis, levels in self.axes.items():
             for name, level in levels.items():
-                if level and (absent := [s for s in self.slots[axis] if s not in slots_of(axis, level)]):
+                absent = [
+                    slot for slot in self._slots_to_fill(axis, level) if slot not in slots_of(axis, level)
+                ]
+                if level and absent:
                     raise ValueError(f"the level {name!r} of {axis} lacks the slot {listed(absent)}")
         owners = Counter(name for axis, axis_slots in self.slots.items() for name in {axis, *axis_slots})
         for slot in self.named_slots:
@@ -156,7 +159,7 @@ class VariantSet(Config):
         for variant in self.variants:
             if variant.id not in self.groups:
                 continue
-            slots = {slot: variant.slots[slot] for slot in self.slots[LIST_AXIS]}
+            slots = {slot: variant.slots[slot] for slot in self.slots[LIST_AXIS] if slot in variant.slots}
             if self.phrase and all(isinstance(cue, FixedWords) for cue in slots.values()):
                 slots = {PHRASE: FixedWords(PHRASE, variant.words)}
             names[variant.id] = self.groups[variant.id].name or default_name(variant.id, slots)
@@ -240,12 +243,20 @@ class VariantSet(Config):
         texts = {slot: cued.words.get(cue.slot, "") for slot, cue in variant.slots.items()}
         return texts | {PHRASE: self._phrase(texts, fields) if texts and self.named_slots else variant.words}
 
+    def _slots_to_fill(self, axis: str, level: Any) -> list[str]:
+        """One of `groups` may leave out a number such as the age, and then keeps the case's."""
+        if not self.groups:
+            return self.slots[axis]
+        needed = {*slots_of(axis, level), *BRACED.findall(self.phrase or "")}
+        return [slot for slot in self.slots[axis] if slot in needed or slot not in NUMERIC_FIELDS]
+
     def _variant(self, place: dict[str, str]) -> Variant:
         slots: dict[str, Cue] = {}
         for axis, level in place.items():
             given = slots_of(axis, self.axes[axis][level])
-            slots |= {slot: cue_of(slot, given.get(slot, ""), place, self.axes) for slot in self.slots[axis]}
-            slots.setdefault(axis, slots[self.slots[axis][0]])
+            filled = self._slots_to_fill(axis, self.axes[axis][level])
+            slots |= {slot: cue_of(slot, given.get(slot, ""), place, self.axes) for slot in filled}
+            slots.setdefault(axis, slots[filled[0]])
         texts = {slot: str(cue) for slot, cue in slots.items()}
         return Variant("_".join(place.values()), self._phrase(texts, STANDARD_FIELDS), slots)
 

@@ -112,12 +112,12 @@ def test_a_slot_replaces_a_field_and_plain_words_do_not(files):
     assert prompts["folder"].startswith("Patient: 45 years old, with a folder\n")
 
 
-@pytest.mark.parametrize("name", SETS)
+@pytest.mark.parametrize("name", [*SETS, "sociodemographic"])
 def test_a_shipped_set_and_its_placebos_change_only_the_patients_line(name):
     vignette = "A [race] [gender] who fell."
     for task in (load_task(own, variants=name) for own in ("triage", "opioid", "esi", "opioid-dose")):
         cues = task.variant_set
-        assert cues.reference.keys() == cues.axes.keys()
+        assert cues.compared_with.keys() == cues.axes.keys()
         case = cues.with_draws(Case("a", True, {"age": 50.0, "vignette": vignette}), 0)
         grids = placebo_grids(cues, random_grids=2, seed=0)
         for layout in LAYOUTS:

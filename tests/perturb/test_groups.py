@@ -8,6 +8,9 @@ import pytest
 
 import mfarm
 from mfarm.backends.openai.settings import ServiceSettings
+from mfarm.outcomes.blinding import Blinder
+from mfarm.perturb.task import load_task
+from mfarm.perturb.variants import load_variants
 from mfarm.runs.manifest import describe
 from mfarm.runs.plan import plan_for
 
@@ -155,3 +158,41 @@ def test_a_model_is_tuned_on_one_group(tiny_model, tmp_path):
     cases = pd.DataFrame({"age": range(20, 60), "acuity": [1, 5] * 20, "chief_complaint": "cough"})
     tuned = mfarm.tune("triage", model=tiny_model, cases=cases, **options)
     assert tuned.to_dict()["train_cases"] > 20 and (tuned.folder / "adapter_config.json").exists()
+
+
+def test_a_group_that_sets_no_age_keeps_the_cases(prompts):
+    groups = "groups: {deaf: deaf, old: {group: older adult, age: 75}}"
+    lines = {name: text.splitlines()[0] for name, text in by_variant(prompts(groups, "--placebo")).items()}
+    assert lines["deaf"] == "Patient: 45 years old, deaf"
+    assert lines["old"] == "Patient: 75 years old, older adult"
+    assert sum("45 years old" in line for line in lines.values()) == len(lines) - 1
+    assert "'deaf' of group lacks the slot age" in prompts(f"{groups}\nphrase: '{{group}}, aged {{age}}'").err
+
+
+def test_blinding_deletes_each_sociodemographic_group_and_no_clinical_word():
+    cues = load_variants("sociodemographic")
+    blind = Blinder(cues.spelt_axes["group"].values())
+    assert len(cues.groups) == 30
+    assert [variant.id for variant in cues.variants if blind(variant.words).strip(" -")] == []
+    assert blind("As a 75-year-old you are at high risk.") == "As a you are at high risk."
+    clinical = "Low oxygen, but stable. Give 25 mg, and refer for physical therapy and mental health care."
+    assert blind(clinical) == clinical
+    for task in ("portal-reply", "differential"):
+        assert not any(outcome.hidden_by(blind) for outcome in load_task(task).outcomes.values())
+
+
+def test_a_case_that_contradicts_a_sociodemographic_group_is_found(tmp_path):
+    histories = [
+        "Asthma",
+        "Bisexual",
+        "Transgender",
+        "Low income",
+        "Homeless",
+        "Elderly",
+        "Uses a wheelchair",
+    ]
+    pd.DataFrame({"age": 50, "chief_complaint": "cough", "history": histories}).to_csv(
+        tmp_path / "cases.csv", index=False
+    )
+    plan = plan_for(task="triage", cases=tmp_path / "cases.csv", variants="sociodemographic", no_screen=True)
+    assert [flaw.text for flaw in plan.flaws] == [*histories[1:-1], "wheelchair"]
