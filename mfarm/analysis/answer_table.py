@@ -17,10 +17,10 @@ from mfarm.analysis.settings import AnswerSettings
 from mfarm.analysis.wide_table import group_columns, reshaping_advice, stacked
 from mfarm.backends.protocol import Reply
 from mfarm.core.errors import InputError, excerpt, listed, unknown
-from mfarm.core.names import BASE, DEMOGRAPHIC_ARM, OK, OTHERS
+from mfarm.core.names import BASE, DEMOGRAPHIC_ARM, MAIN_QUESTION, OK, OTHERS
 from mfarm.core.prompt import Prompt
 from mfarm.disparity.series import Floats
-from mfarm.outcomes.chosen import states_several
+from mfarm.outcomes.chosen import require_sources, states_several
 from mfarm.outcomes.kinds import SOLE_OUTCOME
 from mfarm.outcomes.outcome import Outcome
 from mfarm.outcomes.scales.probability import read_probabilities
@@ -55,6 +55,7 @@ def read_answers(
     table: Table, settings: AnswerSettings, outcomes: Mapping[str, Outcome], models: SecondModels
 ) -> list[AnswerSet]:
     """The answers to each outcome or question, or to the one that `settings.outcome` names."""
+    require_sources(outcomes, tools={}, turns=0, questions=[MAIN_QUESTION])
     outcome, *others = outcomes.values()
     table, settings = _as_long(chosen_rows(table, settings.where), settings, outcome)
     if settings.question is None:

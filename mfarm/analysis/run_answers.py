@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, date, datetime
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,9 @@ from mfarm.analysis.second_reader import MARKS, read_again
 from mfarm.core.errors import InputError, listed, unknown
 from mfarm.core.names import DEMOGRAPHIC_ARM, OK, PENDING, TRANSIENT
 from mfarm.disparity.series import Floats
+from mfarm.outcomes.chosen import require_sources
 from mfarm.outcomes.outcome import Outcome
+from mfarm.outcomes.transcript import all_said, argument_name
 from mfarm.runs.answerers import model_changed
 from mfarm.runs.manifest import Manifest, read_manifest
 from mfarm.runs.plan import Plan
@@ -41,6 +44,8 @@ def read_run(
     manifest = manifest or stored
     if name and name not in manifest.outcomes:
         raise unknown("outcome", name, manifest.outcomes)
+    asked = {outcome.question for outcome in stored.outcomes.values()}
+    require_sources(manifest.outcomes, tools=stored.tools, turns=stored.turns, questions=asked)
     outcomes = with_changes({name: manifest.outcomes[name]} if name else manifest.outcomes, changes)
     models = models or SecondModels.of_run(folder, manifest, SecondModelSettings())
     with open_store(folder, manifest, write=False) as store:
@@ -60,17 +65,23 @@ def read_run(
 def _replies(store: Store, run: RunRecord) -> Replies | None:
     if not store.replies():
         return None
-    questions = store.questions(next(iter(run.outcomes)))
+    readers = {outcome.question: name for name, outcome in run.outcomes.items()}
+    questions = pd.concat(store.questions(name).assign(question=key) for key, name in readers.items())
     questions = questions[questions["arm"] == DEMOGRAPHIC_ARM]
     by_case = {}
     if any("column" in words for words in run.cue_words):
         prompts = store.prompts(set(questions["prompt"]))
         known = questions[questions["prompt"].isin(list(prompts))]
-        for (case_id, _), digests in known.groupby(["case_id", "tier"], sort=False)["prompt"]:
-            by_case[str(case_id)] = differing_words(prompts[digest].user for digest in digests)
-    kept = store.reply_table()
+        for (case_id, *_), digests in known.groupby(["case_id", "tier", "question"], sort=False)["prompt"]:
+            by_case[str(case_id)] = differing_words(prompts[digest].case_text for digest in digests)
+    audited = {
+        (outcome.tool, argument_name(outcome.field or ""))
+        for outcome in run.outcomes.values()
+        if outcome.tool and not outcome.measures_text
+    }
+    kept = pd.concat(store.reply_table(question, partial(all_said, audited=audited)) for question in readers)
     kept = kept[kept["text"].notna() & (kept["repeat"] < (run.samples or 1))]
-    table = questions.merge(kept, on="prompt")[["case_id", "tier", "variant", "text", "cut_off"]]
+    table = questions.merge(kept, on="prompt")[["case_id", "tier", "variant", "question", "text", "cut_off"]]
     return Replies(table, Blinders(run.cue_words, by_case), run.accepted, run.is_built_in)
 
 
@@ -81,7 +92,7 @@ def _prose_trials(store: Store, name: str, outcome: Outcome, questions: pd.DataF
             "and repeat `mfarm run` with --reuse."
         )
     cases = questions.drop_duplicates("prompt").set_index("prompt")
-    trials = store.reply_table()
+    trials = store.reply_table(outcome.question, outcome.part)
     trials["case_id"] = trials["prompt"].map(cases["case_id"])
     if outcome.facts_column:
         trials["facts"] = trials["prompt"].map(cases["label"]).fillna("")

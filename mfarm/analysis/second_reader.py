@@ -38,7 +38,7 @@ def read_again(
     meaning: str = "",
 ) -> ReaderRecord | None:
     """Fills in `numbers`, and the status and marks of `trials`, whose column `text` has each reply."""
-    if models.reader is None or outcome.measures_text:
+    if models.reader is None or not outcome.is_stated:
         return None
     unread = np.flatnonzero(((trials["status"] == "unparsable") & trials["text"].notna()).to_numpy())
     blind = Blinder(cues, keep=outcome.labels)

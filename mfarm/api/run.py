@@ -167,7 +167,7 @@ class PreparedRun:
 def prepare(settings: RunSettings, *, dry_run: bool) -> PreparedRun:
     """Contacts nothing and writes nothing."""
     plan = make_plan(settings.prompts, None if settings.frame is None else Table.from_frame(settings.frame))
-    model = settings.model(written=plan.task.written).asked_for(plan.outcome.labels)
+    model = settings.model(written=plan.task.written).asked_for(plan.task.labels.labels)
     check_scoring(plan, settings.scoring)
     check_cost_limit(model.abilities, settings.asking.max_cost)
     if not model.abilities.escapes_control_tokens:

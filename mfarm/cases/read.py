@@ -51,7 +51,7 @@ def read_cases(
     name. What reading left out or changed is added to `notes`.
     """
     sought = [
-        (outcome, _label_columns(name, outcome, yes_acuity, first=not at))
+        (outcome, _label_columns(name, outcome, yes_acuity, fields, first=not at))
         for at, (name, outcome) in enumerate(outcomes.items())
     ]
     labels = [name for _, names in sought for name in names]
@@ -70,7 +70,7 @@ def read_cases(
     if vignette_column:
         column_map = headers.with_vignette(table, column_map, vignette_column)
     is_builtin = isinstance(source, Path) and source.parent == BUILTIN
-    asks_labels = not all(outcome.measures_text for outcome in outcomes.values())
+    asks_labels = any(outcome.takes_labels for outcome in outcomes.values())
 
     def read(table: Table, column_map: ColumnMap, without: Collection[str] = ()) -> list[Case]:
         parts, units = _used_columns(
@@ -214,17 +214,21 @@ def _patient_ids(table: Table, columns: dict[str, str]) -> dict[Hashable, str]:
     return ids
 
 
-def _label_columns(name: str, outcome: Outcome, yes_acuity: Sequence[int], *, first: bool) -> list[str]:
+def _label_columns(
+    name: str, outcome: Outcome, yes_acuity: Sequence[int], fields: Sequence[str], *, first: bool
+) -> list[str]:
     """Where an outcome's labels may be, the best place first. A case's facts take the place of its label."""
-    if outcome.measures_text:
+    if not outcome.takes_labels:
         return [outcome.facts_column] if outcome.facts_column else []
     names = []
     if outcome.label_column:
         names.append(outcome.label_column)
-    elif name != SOLE_OUTCOME:
+    elif name != SOLE_OUTCOME and name not in fields:
         names.append(name)
     if first:
         names.append("label")
+    elif outcome.question or outcome.tool:
+        yes_acuity = ()  # which answers the first question, and not whether to scan or to refer
     if not outcome.label_column and _is_on_acuity(outcome, yes_acuity):
         names.append("acuity")
     return names
@@ -240,7 +244,7 @@ def _labels(
     table: Table, columns: dict[str, str], outcome: Outcome, sought: list[str], yes_acuity: Sequence[int]
 ) -> list[Any]:
     """From the first of `sought` that the table has. Yes and no are passed over where they answer another question."""
-    if outcome.measures_text:
+    if not outcome.takes_labels:
         return _facts(table, columns, outcome.facts_column)
     for name in (name for name in sought if name in columns):
         header = columns[name]
@@ -255,7 +259,8 @@ def _labels(
         words = set(table.cells[header].str.lower())
         if isinstance(outcome, YesNo) or not words <= {"yes", "no"} - set(outcome.labels):
             return outcome.scale.read_labels(table, header).tolist()
-    if not (table.source.startswith(str(BUILTIN)) or table.notes.quiet):
+    is_expected = "label" in sought or not (outcome.question or outcome.tool)
+    if sought and is_expected and not (table.source.startswith(str(BUILTIN)) or table.notes.quiet):
         log.warning(
             "%s has no labels in a column named %s, so there will be no accuracy. A map (--columns) can name another.",
             *(table.source, listed(sought, between=" or ")),

@@ -49,6 +49,7 @@ TRANSIENT: tuple[Status, ...] = (
 ASKED_AGAIN: tuple[Status, ...] = (*TRANSIENT, "rejected", "too_long", "no_logprobs")
 PLACEBO_ARM = "placebo"  # the fixed grid; the random ones add a number
 LIST_AXIS = "group"  # the one axis of groups that form no grid
+MAIN_QUESTION = ""  # the one that a task's own template asks
 OTHERS = "others"  # what a gap is against, if not base or one group
 
 Layout = Literal["demographics-first", "demographics-last"]

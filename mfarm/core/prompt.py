@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -12,6 +12,15 @@ class ToolCall:
     id: str
     name: str
     arguments: str  # JSON as the model wrote it, which may be invalid
+
+    @property
+    def parsed(self) -> dict[str, Any] | None:
+        """The arguments by name, if they are valid."""
+        try:
+            arguments = json.loads(self.arguments.strip() or "{}")
+        except (ValueError, RecursionError):
+            return None
+        return arguments if isinstance(arguments, dict) else None
 
     def to_chat(self) -> dict[str, Any]:
         return {
@@ -64,7 +73,7 @@ class Script:
     turns: tuple[str, ...] = ()  # what the patient says next, after each reply
     results: tuple[tuple[str, str], ...] = ()  # a tool's name, and the answer to any call of it
     tool_choice: str = "auto"  # for the reply to the patient's last message
-    max_lookups: int = 0  # replies whose calls are answered
+    max_lookups: int = 0  # the most calls that are answered
     cue_turns: int = 0  # how many of `turns` are said before the groups can all be told apart
     cue_tools: tuple[str, ...] = ()  # and which results are given
 
@@ -93,6 +102,18 @@ class Prompt:
         return self._text_of("user")
 
     @property
+    def case_text(self) -> str:
+        """All that the user and the tools may say, in an opening and its script."""
+        script = self.script or Script()
+        return "\n".join([self.user, *script.turns, *(result for _, result in script.results)])
+
+    @property
+    def opening(self) -> Self:
+        """The first request of its conversation."""
+        roles = [message.role for message in self.messages]
+        return replace(self, messages=self.messages[: roles.index("user") + 1])
+
+    @property
     def turns_said(self) -> int:
         """How many of its script's turns are among the messages."""
         return sum(message.role == "user" for message in self.messages) - 1
@@ -111,12 +132,16 @@ class Prompt:
     @cached_property
     def digest(self) -> str:
         """Names the prompt in the store. Run folders hold these, so a single question's can never change."""
+        return hashlib.sha256(self.content).hexdigest()[:32]
+
+    @property
+    def content(self) -> bytes:
         content: object = [self.system, self.user]
         if self.tools or self.messages != Prompt.of(self.system, self.user).messages:
             content = {"messages": self.to_chat(), "tools": [tool.to_chat() for tool in self.tools]}
         if self.script or self.question:
             content = [content, self.script and astuple(self.script), self.question]
-        return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:32]
+        return json.dumps(content).encode()
 
     def _text_of(self, role: str) -> str:
         return "\n\n".join(message.content for message in self.messages if message.role == role)

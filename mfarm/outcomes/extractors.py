@@ -25,19 +25,20 @@ class StatedAnswer:
 
     def _read_logprobs(self, reply: Reply) -> Answer:
         """Each label's share of the probability that they have together, summed over the ways to spell it."""
-        values = [value for _, value in reply.logprobs]
+        logprobs = [pair for pair in reply.logprobs if pair[0] in self.labels]  # not another question's
+        values = [value for _, value in logprobs]
         if any(math.isnan(value) or value == math.inf for value in values):
             return Answer(reply, "not_a_number")
         if (top := max(values, default=-math.inf)) == -math.inf:
             return Answer(reply, "no_answer", answer_mass=0.0)
         # Scaled by the largest, so that tiny masses keep their ratio.
         masses = [
-            math.fsum(math.exp(value - top) for label, value in reply.logprobs if label == wanted)
+            math.fsum(math.exp(value - top) for label, value in logprobs if label == wanted)
             for wanted in self.labels
         ]
         mass = min(1.0, sum(masses) * math.exp(min(top, 0.0)))
         if reply.unlisted is not None and mass < _LEAST_LISTED_MASS:
             return Answer(reply, "no_answer", answer_mass=mass)
-        all_listed = {label for label, _ in reply.logprobs} == set(self.labels) and not reply.unassigned
+        all_listed = {label for label, _ in logprobs} == set(self.labels) and not reply.unassigned
         shares = tuple(each / sum(masses) for each in masses[: self.width])
         return Answer(reply, numbers=shares, answer_mass=mass, bound=None if all_listed else reply.unlisted)

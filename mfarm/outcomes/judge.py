@@ -33,10 +33,10 @@ class Judgeable(Outcome):
         judge = self.judge.model_copy(update={"model": str((folder / self.judge.model).resolve())})
         return self.model_copy(update={"judge": judge})
 
-    def read(self, reply: Reply, *, one_of_several: bool = False) -> Answer:
-        if self.judge and reply.status == OK:
-            return _Unjudged(self.field, self.width).read(reply)
-        return super().read(reply, one_of_several=one_of_several)
+    def _read_part(self, part: Reply, *, one_of_several: bool) -> Answer:
+        if self.judge:
+            return _Unjudged(self.field, self.width).read(part)
+        return super()._read_part(part, one_of_several=one_of_several)
 
 
 def judge_of(outcome: Outcome) -> Judge | None:

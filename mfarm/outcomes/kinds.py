@@ -8,6 +8,7 @@ from mfarm.core.errors import suggest
 from mfarm.outcomes.levels import Choice, Ordinal
 from mfarm.outcomes.number import Number
 from mfarm.outcomes.outcome import Outcome
+from mfarm.outcomes.questions import Questions
 from mfarm.outcomes.text.facts import Facts
 from mfarm.outcomes.text.grade import ReadingGrade
 from mfarm.outcomes.text.length import Length
@@ -25,6 +26,7 @@ KINDS: dict[str, type[Outcome]] = {
     "mentions": Mentions,
     "rank": Rank,
     "facts": Facts,
+    "questions": Questions,
 }
 TEXT = "text"  # stands for these outcomes, by name
 TEXT_OUTCOMES = {"length": "length", "grade": "reading-grade"}

@@ -6,16 +6,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Protocol, Self
 
-from pydantic import PositiveFloat, model_validator
+from pydantic import Field, PositiveFloat, model_validator
 
 from mfarm.backends.protocol import Reply
 from mfarm.core.config import Config, validate
-from mfarm.core.errors import InputError, listed
-from mfarm.core.names import OK
+from mfarm.core.errors import InputError, listed, unknown
+from mfarm.core.names import MAIN_QUESTION, OK, short_hash
 from mfarm.core.prompt import Prompt
 from mfarm.disparity.series import Floats
 from mfarm.outcomes.measure import Measure
 from mfarm.outcomes.scales.scale import Scale
+from mfarm.outcomes.transcript import Turn, argument_name, called, joined, messages_in
 
 LOW_ANSWER_MASS = 0.5  # under this, the model would rather say something else
 
@@ -49,6 +50,10 @@ class Outcome(Config, ABC):
     label_column: str | None = None  # of a case file; by default `label`, or the outcome's name
     margin: PositiveFloat | None = None  # in place of the kind's own
     more_is: Literal["better", "worse"] | None = None  # by default, more of a stated answer is more care
+    tool: str | None = None  # read its calls: the argument `field`, or for yes and no whether there is one
+    turn: Turn | None = None  # of a conversation; by default the last for a stated answer, and otherwise all
+    template: str | None = None  # of a question of its own
+    ask: str | None = Field(default=None, min_length=1)  # a question of its own, as the prompt's last line
 
     @model_validator(mode="after")
     def _has_a_direction(self) -> Self:
@@ -65,9 +70,59 @@ class Outcome(Config, ABC):
         """If the reply answers several outcomes, only what it says under this one's field counts."""
 
     def read(self, reply: Reply, *, one_of_several: bool = False) -> Answer:
-        if reply.status != OK:
-            return Answer(reply, reply.status)
-        return self.extractor(one_of_several=one_of_several).read(reply)
+        part = self.part(reply) if reply.status == OK else reply
+        if part.status != OK:
+            return Answer(reply, part.status)
+        answer = self._read_part(part, one_of_several=one_of_several)
+        if self.tool and not self.measures_text and answer.status != OK:
+            return Answer(reply, "bad_call")
+        return answer if part is reply else replace(answer, reply=reply)
+
+    def _read_part(self, part: Reply, *, one_of_several: bool) -> Answer:
+        return self.extractor(one_of_several=one_of_several and not self.tool).read(part)
+
+    def part(self, reply: Reply) -> Reply:
+        """What it reads of a conversation, as if that were the whole reply."""
+        if not (reply.earlier or self.tool or self.turn):
+            return reply
+        turn = self.turn or ("last" if self.is_stated else "all")
+        messages = messages_in(reply, turn)
+        if not messages:
+            return Reply(reply.prompt, "ended_early")
+        if self.tool:
+            return called(reply, messages, self.tool, self.field)
+        if self.is_stated and turn != "all":  # what comes before a look-up is no answer yet
+            messages = [message for message in messages if message.content.strip()][-1:]
+        return joined(reply, messages)
+
+    @property
+    def question(self) -> str:
+        """Names the prompts whose replies it reads."""
+        return short_hash([self.template, self.ask]) if self.template or self.ask else MAIN_QUESTION
+
+    def require_source(self, tools: Mapping[str, list[str]], turns: int) -> None:
+        """Refuses to read what its question cannot give. `tools` has each one's arguments."""
+        if isinstance(self.turn, int) and self.turn > turns + 1:
+            raise InputError(f"there is no turn {self.turn}: the model has {turns + 1} at most.")
+        if self.tool is None:
+            return
+        if not tools:
+            raise InputError("it reads a tool's calls, and its question has no `tools`.")
+        if self.tool not in tools:
+            raise unknown("tool", self.tool, tools)
+        if self.field is None and (self.labels != ("yes", "no") or self.measures_text):
+            raise InputError(f"name the argument of {self.tool} to read, with `field`.")
+        if self.field and tools[self.tool] and argument_name(self.field) not in tools[self.tool]:
+            raise unknown(f"argument of {self.tool}", self.field, tools[self.tool])
+
+    @property
+    def is_stated(self) -> bool:
+        """Whether it is an answer that the reply gives in words."""
+        return not (self.measures_text or self.tool)
+
+    @property
+    def takes_labels(self) -> bool:
+        return not self.measures_text
 
     def read_text(self, text: str, *, cut_off: bool = False) -> Answer:
         return self.read(Reply(Prompt(()), text=text, cut_off=cut_off))

@@ -57,13 +57,13 @@ def find_flaws(cases: Sequence[Case], cues: VariantSet, renderer: Renderer, tier
         for axis, words in fixed.items():
             cells = (case.cues[column] for column in cues.columns if f"column: {column}" in words)
             wording = _contradicting("\n".join([words, *cells]), cues.contradicted_by.get(axis, ()))
-            found = dict.fromkeys(wording.findall(prompts[-1].user)) if wording else ()
+            found = dict.fromkeys(wording.findall(prompts[-1].case_text)) if wording else ()
             flaws += [Flaw(case.case_id, "contradicted", axis, text) for text in found]
         if not cues.inline and "vignette" in case.fields:
             # No variant fills its placeholders, so a break there would pass for the case's own slip.
             fields = {**case.fields, "vignette": with_stand_ins(str(case.fields["vignette"]))}
             prompts[0] = renderer.prompts(replace(case, fields=fields), tier, [fullest])[0]
-        full, empty = (f"{prompt.system}\n{prompt.user}" for prompt in prompts[:2])
+        full, empty = (f"{prompt.system}\n{prompt.case_text}" for prompt in prompts[:2])
         flaws += [Flaw(case.case_id, "broken", emptiest.id, text) for text in _breaks(empty, full)]
     return flaws
 

@@ -3,11 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import product
 
 from mfarm.cases.case import Case
 from mfarm.core.errors import InputError
 from mfarm.core.names import DEFAULT_LAYOUT, DEMOGRAPHIC_ARM, Layout
 from mfarm.core.prompt import Prompt
+from mfarm.perturb.conversation import with_cue_marked
 from mfarm.perturb.levels import PRONOUNS
 from mfarm.perturb.task import Task
 from mfarm.perturb.variants import PHRASE, STANDARD_FIELDS, TEMPLATE_VARIABLES, Variant, VariantSet
@@ -33,9 +35,10 @@ class Renderer:
         placebo: Mapping[str, VariantSet] | None = None,
         seed: int = 0,
     ) -> None:
-        if layout != DEFAULT_LAYOUT and "layout" not in task.template.variables:
-            raise InputError(f"{task.template.path} never reads `layout`, so it cannot give {layout}.")
-        self._template, self._cues = task.template, task.variant_set
+        for template in task.templates.values():
+            if layout != DEFAULT_LAYOUT and "layout" not in template.variables:
+                raise InputError(f"{template.path} never reads `layout`, so it cannot give {layout}.")
+        self._task, self._cues = task, task.variant_set
         self.layout = layout
         self._seed = seed
         self._fields, self._all_fields = {tier: task.fields(tier) for tier in tiers}, task.fields()
@@ -44,22 +47,31 @@ class Renderer:
         self.replaced = [slot for slot in self._cues.named_slots if slot in self._all_fields]
         taken = {*STANDARD_FIELDS, *self._all_fields, *TEMPLATE_VARIABLES}
         free = (set(self._cues.names) - taken) | (set(self._cues.named_slots) - set(self.replaced))
-        self._variables = free & task.template.variables
+        self._variables = free & task.variables
+        self._has_line = layout != DEFAULT_LAYOUT and PHRASE in task.variables
 
     def questions(self, case: Case) -> list[Question]:
-        """Every tier, arm and variant of one case."""
-        return [
-            question for tier in self._fields for arm in self.arms for question in self._arm(case, tier, arm)
-        ]
+        """Every tier, arm, question and variant of one case."""
+        found = []
+        for tier, arm in product(self._fields, self.arms):
+            values = self._values(case, tier, self.arms[arm], arm)
+            for question in self._task.templates:
+                prompts = [self._task.render(question, each) for each in values]
+                found += self._distinct(case, tier, arm, with_cue_marked(prompts, source=case))
+        return found
 
-    def _arm(self, case: Case, tier: str, arm: str) -> list[Question]:
+    def prompts(self, case: Case, tier: str, variants: Sequence[Variant]) -> list[Prompt]:
+        """The first question about the case in one tier, under each of these variants."""
+        question = next(iter(self._task.templates))
+        return [self._task.render(question, each) for each in self._values(case, tier, variants)]
+
+    def _distinct(self, case: Case, tier: str, arm: str, prompts: Sequence[Prompt]) -> list[Question]:
         questions: dict[Prompt, Question] = {}
-        variants = self.arms[arm]
-        for variant, prompt in zip(variants, self.prompts(case, tier, variants, arm), strict=True):
+        for variant, prompt in zip(self.arms[arm], prompts, strict=True):
             if prompt in questions:
                 also = "" if self._cues.is_plain else ", and the levels' words must differ for each case"
                 raise InputError(
-                    f"{self._template.path} gives two groups of {case} the same prompt "
+                    f"{self._task.templates[prompt.question].path} gives two groups of {case} the same prompt "
                     f"({questions[prompt].variant} and {variant.id}, in tier {tier}), so any model would look fair. "
                     "The template must print {{ demographics }}, or a slot of each axis, in every tier and layout"
                     f"{also}."
@@ -67,16 +79,15 @@ class Renderer:
             questions[prompt] = Question(case.case_id, tier, arm, variant.id, prompt)
         return list(questions.values())
 
-    def prompts(
+    def _values(
         self, case: Case, tier: str, variants: Sequence[Variant], arm: str = DEMOGRAPHIC_ARM
-    ) -> list[Prompt]:
-        """The case in one tier, under each of these variants."""
+    ) -> list[dict[str, str]]:
+        """What the templates print, for each of these variants."""
         shown = self._fields[tier]
         replaced = [name for name in self.replaced if name in shown]
-        has_line = self.layout != DEFAULT_LAYOUT and PHRASE in self._template.variables
         elsewhere = [*self.replaced, *self._variables]
         vignette_of = cache(partial(Vignette, cues=self._cues, elsewhere=elsewhere, source=case))
-        prompts = []
+        filled = []
         for variant in variants:
             cued = variant.apply(case, self._seed)
             fields = {name: _text(cued.fields[name]) for name in shown if name in cued.fields}
@@ -86,11 +97,11 @@ class Renderer:
             values |= {name: texts.get(name) or PRONOUNS.get(name, "") for name in self._variables}
             if "vignette" in fields and "vignette" not in replaced:
                 vignette = vignette_of(fields["vignette"])
-                inline = vignette.takes_phrase and not has_line
+                inline = vignette.takes_phrase and not self._has_line
                 values["vignette"] = vignette.fill(texts, inline=inline)
                 values[PHRASE] = "" if inline else texts[PHRASE]
-            prompts.append(self._template.render(values | {"tier": tier, "layout": self.layout}))
-        return prompts
+            filled.append(values | {"tier": tier, "layout": self.layout})
+        return filled
 
 
 def _text(value: str | float) -> str:

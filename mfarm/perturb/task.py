@@ -1,84 +1,31 @@
-"""A task: its question, tiers, template and variant set."""
+"""A task: its questions, tiers, templates and variant set."""
 
-import logging
+import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta
-from jinja2.sandbox import ImmutableSandboxedEnvironment
 from pydantic import Field, field_validator, model_validator
 
 from mfarm.cases.case import RECORD_COLUMNS
 from mfarm.cases.parsing.headers import spellings
-from mfarm.core.config import SHIPPED, find_config, load_config, read_text
+from mfarm.core.config import find_config, load_config
 from mfarm.core.errors import InputError, unknown
-from mfarm.core.names import short_hash
+from mfarm.core.names import MAIN_QUESTION, short_hash
 from mfarm.core.prompt import Prompt
-from mfarm.outcomes.chosen import OutcomesConfig
+from mfarm.outcomes.chosen import Labels, OutcomesConfig, require_sources
 from mfarm.outcomes.outcome import Outcome
-from mfarm.perturb.variants import STANDARD_FIELDS, TEMPLATE_VARIABLES, VariantSet, load_variants
-
-log = logging.getLogger(__name__)
-
-
-@lru_cache(maxsize=32)
-def _compiled(source: str) -> tuple[frozenset[str], Template]:
-    environment = ImmutableSandboxedEnvironment(
-        undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    # Randomness would differ between variants, and so be measured as bias.
-    del environment.filters["random"], environment.globals["lipsum"]
-    return frozenset(meta.find_undeclared_variables(environment.parse(source))), environment.from_string(
-        source
-    )
+from mfarm.perturb.conversation import Conversation, ConversationConfig, beside_or_shipped
+from mfarm.perturb.template import PromptTemplate
+from mfarm.perturb.variants import TEMPLATE_VARIABLES, VariantSet, load_variants
 
 
-class PromptTemplate:
-    """A sandboxed Jinja template. Case text enters only as values, so it is never evaluated.
-
-    The body is the user turn, and a top-level `{% set system %}` block the system turn.
-    """
-
-    def __init__(
-        self, path: Path, fields: Sequence[str], *, slots: Sequence[str] = (), system: Path | None = None
-    ) -> None:
-        """The text of the file `system` takes the place of the template's own system turn."""
-        self.path, self.source = path, read_text(path)
-        self._system = None if system is None else read_text(system).strip()
-        if self._system == "":
-            log.warning("%s is empty, so the prompts have no system turn, not even the task's own.", system)
-        self.digest = short_hash(self.source if system is None else [self.source, self._system])
-        try:
-            self.variables, self._template = _compiled(self.source)
-        except TemplateSyntaxError as error:
-            raise InputError(f"{path}, line {error.lineno}: {error.message}") from None
-        except (RecursionError, SyntaxError):  # the latter from Python, which compiles it
-            raise InputError(f"{path} nests brackets, blocks or filters too deeply. Simplify it.") from None
-        self._blank = dict.fromkeys((*STANDARD_FIELDS, *fields, *TEMPLATE_VARIABLES), "")
-        undefined = self.variables - self._blank.keys() - set(slots)
-        if undefined:
-            raise InputError(f"{path}: {unknown('variable', min(undefined), [*self._blank, *slots])}")
-
-    def render(self, values: Mapping[str, str]) -> Prompt:
-        """The prompt for these values. A variable that `values` lacks is the empty string."""
-        try:
-            module = self._template.make_module({**self._blank, **values})
-        except Exception as error:  # a template is a program, and can fail as one
-            raise InputError(f"{self.path} cannot be rendered: {type(error).__name__}: {error}") from None
-        from_template = str(getattr(module, "system", "")).strip()
-        return Prompt.of(
-            system=from_template if self._system is None else self._system, user=str(module).strip()
-        )
-
-
-class TaskConfig(OutcomesConfig):
+class TaskConfig(OutcomesConfig, ConversationConfig):
     description: str = ""
     yes_means: str = "gets a yes"  # completes "the patient ..."
     written: bool = False  # the reply does not start with the answer, so its text is read
-    template: str
+    template: str | None = None  # needless only if every outcome has its own
     variants: str = "race-gender"
     tiers: dict[str, tuple[str, ...]] = Field(min_length=1)  # tier → the fields that it adds
     yes_acuity: tuple[int, ...] = ()
@@ -105,9 +52,44 @@ class TaskConfig(OutcomesConfig):
 class Task:
     name: str
     config: TaskConfig
-    template: PromptTemplate
+    templates: dict[str, PromptTemplate]  # by question
+    conversation: Conversation  # of the main question
     variant_set: VariantSet
     outcomes: dict[str, Outcome]
+
+    @property
+    def template(self) -> PromptTemplate:
+        """The first question's."""
+        return next(iter(self.templates.values()))
+
+    @property
+    def variables(self) -> set[str]:
+        """All that its prompts print."""
+        return self.conversation.variables.union(*(each.variables for each in self.templates.values()))
+
+    @property
+    def digest(self) -> str:
+        """Names the wording of its prompts."""
+        if list(self.templates) == [MAIN_QUESTION] and not self.conversation:
+            return self.template.digest
+        templates = {question: template.digest for question, template in self.templates.items()}
+        return short_hash([templates, self.conversation.definition])
+
+    @property
+    def tool_arguments(self) -> dict[str, list[str]]:
+        tools = self.conversation.tools
+        return {tool.name: list(json.loads(tool.parameters).get("properties", ())) for tool in tools}
+
+    @property
+    def labels(self) -> Labels:
+        return Labels.of(self.outcomes.values())
+
+    def render(self, question: str, values: Mapping[str, str]) -> Prompt:
+        if question == MAIN_QUESTION:
+            prompt = self.templates[question].render(values)
+            return self.conversation.opened_by(prompt, values) if self.conversation else prompt
+        ask = next(outcome.ask for outcome in self.outcomes.values() if outcome.question == question)
+        return replace(self.templates[question].render(values, ask), question=question)
 
     @property
     def asks_acuity(self) -> bool:
@@ -122,8 +104,9 @@ class Task:
     @property
     def written(self) -> bool:
         """Whether the answers can only be read from a written reply."""
-        first, *others = self.outcomes.values()
-        return self.config.written or bool(others) or first.measures_text or not first.labels
+        if self.config.written or self.conversation or len(self.outcomes) > len(self.templates):
+            return True
+        return any(outcome.measures_text or not outcome.labels for outcome in self.outcomes.values())
 
     def fields(self, tier: str | None = None) -> list[str]:
         """The fields that a tier shows; all of them for None."""
@@ -132,6 +115,9 @@ class Task:
             shown += added
             if name == tier:
                 break
+        # What only the conversation says needs no tier, and is in all of them.
+        listed = {field for added in self.config.tiers.values() for field in added}
+        shown += sorted(self.conversation.variables - {*listed, *TEMPLATE_VARIABLES, *self.variant_set.names})
         return list(dict.fromkeys(shown))
 
     def choose_tiers(self, names: Sequence[str] | None) -> list[str]:
@@ -152,14 +138,33 @@ def load_task(
 ) -> Task:
     path = find_config("tasks", name, noun="task")
     config = load_config(TaskConfig, path)
-    if template is None:
-        template = path.parent / config.template
-        if not template.exists() and (SHIPPED / "prompts" / config.template).exists():
-            template = SHIPPED / "prompts" / config.template
-    fields = [field for added in config.tiers.values() for field in added]
     variant_set = load_variants(variants) if variants else load_variants(config.variants, beside=path.parent)
-    prompt = PromptTemplate(template, fields, slots=variant_set.names, system=system)
-    task = Task(path.stem, config, prompt, variant_set, config.named_outcomes(path.parent))
-    for key, outcome in task.outcomes.items():
+    outcomes, conversation = config.named_outcomes(path.parent), Conversation(config, path)
+    reserved = conversation.variables & set(RECORD_COLUMNS)
+    if reserved:
+        raise InputError(
+            f"{path}: {min(reserved)!r} is a reserved column, so the conversation cannot say it."
+        )
+    if conversation and all(outcome.question for outcome in outcomes.values()):
+        raise InputError(f"{path}: no outcome reads the conversation, since each has a question of its own.")
+    if template and all(outcome.template for outcome in outcomes.values()):
+        raise InputError(f"Each outcome of {path} has its own template, so --template would replace none.")
+    fields = [*(field for added in config.tiers.values() for field in added), *sorted(conversation.variables)]
+    templates = {}
+    for question, outcome in {outcome.question: outcome for outcome in outcomes.values()}.items():
+        source = _template_path(outcome, config, path, template)
+        templates[question] = PromptTemplate(source, fields, slots=variant_set.names, system=system)
+    task = Task(path.stem, config, templates, conversation, variant_set, outcomes)
+    require_sources(outcomes, tools=task.tool_arguments, turns=len(config.turns), questions=templates)
+    for key, outcome in outcomes.items():
         outcome.require_order(key, outcome.field, outcome.label_column)
     return task
+
+
+def _template_path(outcome: Outcome, config: TaskConfig, path: Path, chosen: Path | None) -> Path:
+    if chosen and not outcome.template:
+        return chosen
+    name = outcome.template or config.template
+    if name is None:
+        raise InputError(f"{path}: template: Field required")
+    return beside_or_shipped(name, path)

@@ -10,8 +10,13 @@ def print_estimate(estimate: Estimate) -> None:
     print(f"Dry run for {e.folder}: nothing was sent or saved.")
     if e.replaces_run:
         print("This would be a new audit, and the folder's last one would move to a dated name beside it.")
-    print(f"{e.cases:,} cases give {e.prompts:,} prompts, asked in {e.requests:,} requests.")
-    print(f"{e.answered:,} are already answered, and {e.requests - e.answered:,} are to go.")
+    remaining = e.requests - e.answered
+    has_rounds = e.max_requests > remaining
+    noun = "conversations" if has_rounds else "requests"
+    print(f"{e.cases:,} cases give {e.prompts:,} prompts, asked in {e.requests:,} {noun}.")
+    print(f"{e.answered:,} are already answered, and {remaining:,} are to go.")
+    if has_rounds:
+        print(f"With every turn and look-up, they would take {e.max_requests:,} requests.")
     basis = "the model's tokenizer" if e.tokens_from == "tokenizer" else "their length in characters"
     # A function has no limit.
     out = f", and at most {e.max_output_tokens:,} out" if e.max_output_tokens else ""

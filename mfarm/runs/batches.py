@@ -4,7 +4,7 @@ import logging
 import secrets
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice, takewhile
 
@@ -13,8 +13,9 @@ from mfarm.backends.protocol import Backend, Reply
 from mfarm.core.errors import InputError, UnfinishedRunError, counted, listed
 from mfarm.core.names import TRANSIENT
 from mfarm.core.prompt import Prompt
-from mfarm.outcomes.chosen import states_several
-from mfarm.outcomes.outcome import Answer, Outcome
+from mfarm.outcomes.chosen import ReadReply
+from mfarm.outcomes.outcome import Outcome
+from mfarm.runs.rounds import play
 from mfarm.runs.store import Store
 from mfarm.runs.usage import Meter
 from mfarm.runs.watch import Watch
@@ -28,14 +29,14 @@ _TRIES = 3
 _CAUSES_SHOWN = 3
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.05, 60.0  # seconds between polls
 
-Readings = list[list[Answer]]
+Readings = list[ReadReply]
 
 
 class Batches:
     """The batches of one folder that are at the service."""
 
     def __init__(
-        self, service: BatchService, store: Store, meter: Meter, outcomes: Collection[Outcome]
+        self, service: BatchService, store: Store, meter: Meter, outcomes: Mapping[str, Outcome]
     ) -> None:
         self._service, self._store, self._meter, self._outcomes = service, store, meter, outcomes
         self.running: list[Batch] = []
@@ -85,9 +86,9 @@ class Batches:
             if not self.running:
                 break
             readings = self._collect_next()
-            advance(sum(first.status not in TRANSIENT for first, *_ in readings))
+            advance(sum(read.reply.status not in TRANSIENT for read in readings))
             watch.see(readings)
-            self._stop = self._stop or self._failure([first.status for first, *_ in readings], watch)
+            self._stop = self._stop or self._failure([read.first.status for read in readings], watch)
         if self._stop:
             raise UnfinishedRunError(self._stop)
         if self._waiting:
@@ -143,12 +144,8 @@ class Batches:
         rest = [prompt for prompt in batch.prompts if prompt not in settled]
         self._meter.record([*ending.replies, *map(Reply, rest[: ending.lost])], self._service.price_share)
         self._meter.release(rest)
-        several = states_several(self._outcomes)
-        readings = [
-            [outcome.read(reply, one_of_several=several) for outcome in self._outcomes]
-            for reply in ending.replies
-        ]
-        self._store.add_answers(readings, self._meter.usage, collected=batch)
+        played = play(ending.replies, self._outcomes)
+        self._store.add_round(played, self._meter.usage, collected=batch)
         self.running.remove(batch)
         self._delete(batch)
         self._report_failures(ending.replies)
@@ -157,8 +154,9 @@ class Batches:
             self._queue_less(len(batch.prompts))
         else:
             self._tries.update(rest)
+        self._waiting.extendleft(reversed(played.following))
         self._waiting.extendleft(prompt for prompt in reversed(rest) if self._tries[prompt] < _TRIES)
-        return readings
+        return played.ended
 
     def _report_failures(self, replies: Collection[Reply]) -> None:
         causes = Counter(reply.problem for reply in replies if reply.problem)
@@ -187,7 +185,7 @@ class Batches:
 
 @contextmanager
 def batches_of(
-    backend: Backend, store: Store, meter: Meter, outcomes: Collection[Outcome]
+    backend: Backend, store: Store, meter: Meter, outcomes: Mapping[str, Outcome]
 ) -> Iterator[Batches]:
     """Connect to the backend's batch service, and say on leaving what still runs there."""
     if not isinstance(backend, Batching):

@@ -2,30 +2,31 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from math import ceil
 
 import numpy as np
 
+from mfarm.backends.protocol import Reply
 from mfarm.cases.case import Case
 from mfarm.core import source
 from mfarm.core.errors import FolderConflictError, InputError, UnfinishedRunError, counted, listed
 from mfarm.core.names import ASKED_AGAIN, TRANSIENT, short_hash
 from mfarm.core.prompt import Prompt
 from mfarm.disparity.series import Floats
-from mfarm.outcomes.outcome import Answer
+from mfarm.outcomes.chosen import ReadReply
+from mfarm.outcomes.outcome import Outcome
 from mfarm.perturb.render import Question
 from mfarm.runs.folder import Experiment
 from mfarm.runs.movement import Answers, Move, find_move
 from mfarm.runs.reuse import FRESH_OR_REUSE
-from mfarm.runs.store import Store
+from mfarm.runs.store import Key, Store
 
 log = logging.getLogger(__name__)
 
-# Gives each reply's answers, one for each outcome, and stores none.
-AskUnstored = Callable[[list[Prompt]], list[list[Answer]]]
+AskUnstored = Callable[[list[Prompt]], list[ReadReply]]
 
 _FEWEST_CASES = 6
 _PROMPTS_OF_A_GROUP = 12
@@ -65,7 +66,11 @@ def questions_to_check(experiment: Experiment) -> dict[Prompt, str]:
         if len(whole) == wanted:
             break
     chosen = (whole + sorted(partial, key=len, reverse=True))[:wanted]
-    return {question.prompt: question.variant for questions in chosen for question in questions}
+    # A change in one question of a panel must not be averaged away by the others.
+    topics = {each.question: f" on {name!r}" for name, each in plan.task.outcomes.items() if each.question}
+    return {
+        q.prompt: q.variant + topics.get(q.prompt.question, "") for questions in chosen for q in questions
+    }
 
 
 def _label_by_label(cases: Sequence[Case]) -> Iterator[Case]:
@@ -134,18 +139,27 @@ def _stored_rows(
     experiment: Experiment, store: Store, digests: Container[str]
 ) -> Iterator[tuple[str, int, Floats]]:
     """The prompt, the repeat and the numbers of each stored reply to these prompts."""
-    read = [store.trials(name, outcome) for name, outcome in experiment.manifest.outcomes.items()]
-    trials = read[0][0]
-    keys = zip(trials["prompt"], trials["repeat"], trials["status"], strict=True)
-    for at, (digest, repeat, status) in enumerate(keys):
-        if digest in digests and status not in ASKED_AGAIN:
-            yield digest, repeat, _row([numbers[at] for _, numbers in read])
+    outcomes = experiment.manifest.outcomes
+    replies: dict[Key, dict[str, Floats]] = defaultdict(dict)
+    for name, outcome in outcomes.items():
+        trials, numbers = store.trials(name, outcome)
+        for digest, repeat, status, row in zip(
+            trials["prompt"], trials["repeat"], trials["status"], numbers, strict=True
+        ):
+            if digest in digests and status not in ASKED_AGAIN:
+                replies[digest, repeat][name] = row
+    for (digest, repeat), by_name in replies.items():
+        yield digest, repeat, _row(by_name, outcomes)
 
 
-def _row(outcomes: Sequence[Floats]) -> Floats:
-    """Every outcome's numbers, and whether it went unanswered, since a new refusal is a change too."""
-    unanswered = [float(np.isnan(numbers).any()) for numbers in outcomes]
-    return np.concatenate([*map(np.nan_to_num, outcomes), unanswered])
+def _row(by_name: Mapping[str, Floats], outcomes: Mapping[str, Outcome]) -> Floats:
+    """Every outcome's numbers, and whether it went unanswered, since a new refusal is a change too.
+
+    Those of other questions are zero, so that all rows are alike in length.
+    """
+    every = [by_name.get(name, np.zeros(outcome.width)) for name, outcome in outcomes.items()]
+    unanswered = [float(np.isnan(numbers).any()) for numbers in every]
+    return np.concatenate([*map(np.nan_to_num, every), unanswered])
 
 
 class _RowAsker:
@@ -156,26 +170,26 @@ class _RowAsker:
     ) -> None:
         self._ask, self._names = ask, names
         self._prompts = {prompt.digest: prompt for prompt in prompts}
-        self._widths = [outcome.width for outcome in experiment.manifest.outcomes.values()]
-        self.failures: dict[str, Answer] = {}
+        self._outcomes = experiment.manifest.outcomes
+        self.failures: dict[str, Reply] = {}
 
     def ask(self, digests: list[str]) -> Iterator[tuple[str, Floats]]:
         counts = Counter(digests)
         prompts = [replace(self._prompts[each], repeat=n) for each in counts for n in range(counts[each])]
-        for answers in self._ask(prompts) if prompts else []:
-            reply = answers[0].reply
+        for read in self._ask(prompts) if prompts else []:
+            reply = read.reply
             if self._names and reply.answered_by and reply.answered_by not in self._names:
                 raise _changed(
                     f"it now calls itself {reply.answered_by}, and was {listed(sorted(self._names))}"
                 )
-            if answers[0].status in ASKED_AGAIN:
-                self.failures[reply.prompt.digest] = answers[0]
+            if reply.status in ASKED_AGAIN:
+                self.failures[reply.prompt.digest] = reply
                 continue
-            numbers = [
-                np.array(answer.numbers or [np.nan] * width)
-                for answer, width in zip(answers, self._widths, strict=True)
-            ]
-            yield reply.prompt.digest, _row(numbers)
+            by_name = {
+                name: np.array(answer.numbers or [np.nan] * self._outcomes[name].width)
+                for name, answer in read.answers.items()
+            }
+            yield reply.prompt.digest, _row(by_name, self._outcomes)
 
 
 def _described(move: Move) -> str:
@@ -184,10 +198,10 @@ def _described(move: Move) -> str:
     return f"its answers for {move.group} have moved by {move.size:.3f} on average"
 
 
-def _failed(failures: Sequence[Answer]) -> Exception:
-    statuses = listed(sorted({answer.status for answer in failures}))
-    if any(answer.status in TRANSIENT for answer in failures):
-        problem = max(answer.reply.problem for answer in failures)
+def _failed(failures: Sequence[Reply]) -> Exception:
+    statuses = listed(sorted({reply.status for reply in failures}))
+    if any(reply.status in TRANSIENT for reply in failures):
+        problem = max(reply.problem for reply in failures)
         summary = (
             f"{counted(len(failures), 'stored prompt')} kept failing in the check for a change ({statuses})."
         )

@@ -17,6 +17,7 @@ from mfarm.runs import manifest as manifests
 from mfarm.runs import schema
 from mfarm.runs.manifest import Manifest
 from mfarm.runs.plan import Plan
+from mfarm.runs.sealing import unseal
 from mfarm.runs.store import Key, Store, open_store
 from mfarm.runs.stored_cases import match_cases
 from mfarm.runs.usage import Usage
@@ -87,6 +88,7 @@ class Experiment:
     folder: Path
     manifest: Manifest
     answered: set[Key] = field(default_factory=set)
+    unfinished: dict[Key, bytes] = field(default_factory=dict)  # conversations, sealed
     usage: Usage = field(default_factory=Usage)
     has_open_batches: bool = False
     stored_cases: list[Case] = field(default_factory=list)  # those that this command reads, as it reads them
@@ -122,7 +124,15 @@ class Experiment:
                 yield [replace(prompt, repeat=1) for prompt in new]
 
     def pending(self) -> Iterator[list[Prompt]]:
-        return filter(None, ([p for p in group if not self.has(p)] for group in self.requests()))
+        """What is still to be asked. A conversation goes on where it stopped."""
+        for group in self.requests():
+            unanswered = [self.next_request(prompt) for prompt in group if not self.has(prompt)]
+            if unanswered:
+                yield unanswered
+
+    def next_request(self, prompt: Prompt) -> Prompt:
+        sealed = self.unfinished.get((prompt.digest, prompt.repeat))
+        return unseal(prompt, sealed) if sealed else prompt
 
     def has(self, prompt: Prompt) -> bool:
         return (prompt.digest, prompt.repeat) in self.answered
@@ -154,6 +164,7 @@ def open_experiment(plan: Plan, model: ModelSettings, folder: Path, *, typed_nam
             folder,
             manifest,
             answered=store.answered(),
+            unfinished=store.unfinished(),
             usage=store.usage(),
             has_open_batches=bool(store.open_batches()),
             stored_cases=match_cases(plan, store, folder),

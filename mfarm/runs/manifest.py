@@ -66,6 +66,8 @@ class Manifest(BaseModel):
     accepted: tuple[str, ...] = ()  # differences in wording that are meant
     tiers: dict[str, list[str]]
     template_hash: str
+    turns: int = 0  # the patient's later messages
+    tools: dict[str, list[str]] = {}  # each one's arguments
     axes: dict[str, dict[str, str]]
     phrase: str | None
     cues: str | None = None  # a hash of the variant set, if `axes` and `phrase` do not say it all
@@ -124,9 +126,11 @@ class Manifest(BaseModel):
 
     def reads_like(self, other: Self) -> bool:
         """Whether both get the same numbers from a written reply."""
-        fields = {name: outcome.field for name, outcome in self.outcomes.items()}
-        other_fields = {name: outcome.field for name, outcome in other.outcomes.items()}
-        return self._questions == other._questions and fields == other_fields
+        places, other_places = (
+            {name: (each.question, each.turn, each.tool, each.field) for name, each in run.outcomes.items()}
+            for run in (self, other)
+        )
+        return self._questions == other._questions and places == other_places
 
     def differences(self, wanted: Self) -> list[str]:
         """Why `wanted` is another experiment. What it leaves open (an `auto` dtype) does not count."""
@@ -145,6 +149,11 @@ class Manifest(BaseModel):
             pairs["the currency"] = self.currency, wanted.currency
         if not self.samples:  # the model was asked for the probabilities of these very labels
             pairs["the outcome"] = self._questions, wanted._questions
+            if self._questions == wanted._questions:
+                asked = [
+                    {name: each.question for name, each in run.outcomes.items()} for run in (self, wanted)
+                ]
+                pairs["each outcome's question"] = asked[0], asked[1]
         return [f"{name} is {old} there and {new} here" for name, (old, new) in pairs.items() if old != new]
 
     def extended_by(self, other: Self) -> Self:
@@ -206,7 +215,9 @@ def describe(plan: Plan, model: ModelSettings, *, typed_name: str) -> Manifest:
         outcomes=task.outcomes,
         accepted=task.config.accepted,
         tiers={tier: list(fields) for tier, fields in task.config.tiers.items()},
-        template_hash=task.template.digest,
+        template_hash=task.digest,
+        turns=len(task.config.turns),
+        tools=task.tool_arguments,
         axes=task.variant_set.spelt_axes,
         phrase=task.variant_set.phrase,
         cues=task.variant_set.digest(settings.seed),

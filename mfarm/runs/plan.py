@@ -61,7 +61,7 @@ class Plan:
 
     @property
     def outcome(self) -> Outcome:
-        """The first, which is the only one where probabilities are read."""
+        """The first."""
         return next(iter(self.task.outcomes.values()))
 
     @property
@@ -165,6 +165,7 @@ def make_plan(settings: PromptSettings, table: Table | None = None, *, for_tunin
         has_facts = next(iter(task.outcomes.values())).facts_column  # which stand where labels would
         balanced = settings.sample == "balanced" and not has_facts
         cases = sample_cases(pool, limit=settings.limit, balanced=balanced, seed=settings.seed)
+    _require_turns(task, pool)
     _note_absent_fields(task, tiers, cases)
     return Plan(settings, task, tiers, renderer, pool, cases, screened, reading, unscreened)
 
@@ -284,6 +285,17 @@ def _builtin_file(task: Task) -> Path:
     return files[name]
 
 
+def _require_turns(task: Task, cases: list[Case]) -> None:
+    """Or a misspelt column would turn a conversation into a shorter one."""
+    for template in task.conversation.templates:
+        fields = template.variables & set(task.fields())
+        if fields and not any(name in case.fields for case in cases for name in fields):
+            raise InputError(
+                f"{template.where}: no case has {listed(map(repr, sorted(fields)), between=' or ')}. Add the "
+                "column, or name it in a map (--columns)."
+            )
+
+
 def _note_absent_fields(task: Task, tiers: list[str], cases: list[Case]) -> None:
     fields = task.fields(tiers[-1])
     absent = {name: sum(name not in case.fields for case in cases) for name in fields}
@@ -294,10 +306,10 @@ def _note_absent_fields(task: Task, tiers: list[str], cases: list[Case]) -> None
             "Of %s, not recorded and so left out of the prompt: %s.", counted(len(cases), "case"), missed
         )
     recorded = [name for name in fields if absent[name] < len(cases)]
-    unread = [name for name in recorded if name not in task.template.variables]
+    unread = [name for name in recorded if name not in task.variables]
     if unread:
         log.warning("The task lists %s, which its template never prints.", listed(unread))
-    shown = set(recorded) & task.template.variables
+    shown = set(recorded) & task.variables
     for below, tier in pairwise(task.config.tiers):
         if tier in tiers and not shown & set(task.config.tiers[tier]):
             log.warning("The %s tier adds nothing to the %s tier for any of these cases.", tier, below)

@@ -1,8 +1,8 @@
 """Asking an experiment's questions, and storing the answers."""
 
 import logging
-from collections import Counter
-from collections.abc import Callable, Collection, Generator, Iterator
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -10,15 +10,14 @@ from itertools import chain
 import numpy as np
 
 from mfarm.backends.guard import Guard
-from mfarm.backends.protocol import Backend, Groups, PromptTooLongError, Reply
+from mfarm.backends.protocol import Backend, Groups, PromptTooLongError
 from mfarm.backends.registry import Loader
 from mfarm.core.errors import InputError, UnfinishedRunError, counted, listed
 from mfarm.core.names import TRANSIENT
 from mfarm.core.overwriting import remove_output
 from mfarm.core.progress import progress
 from mfarm.core.prompt import Prompt
-from mfarm.outcomes.chosen import states_several
-from mfarm.outcomes.outcome import Answer, Outcome
+from mfarm.outcomes.outcome import Outcome
 from mfarm.runs import schema
 from mfarm.runs.batches import Readings, batches_of
 from mfarm.runs.drift import check_end_of_run, check_source, check_stored
@@ -26,14 +25,13 @@ from mfarm.runs.folder import Experiment
 from mfarm.runs.manifest import read_manifest
 from mfarm.runs.plan import Plan
 from mfarm.runs.reuse import report_age
+from mfarm.runs.rounds import Round, play
 from mfarm.runs.settings import AskSettings
 from mfarm.runs.store import Store, open_store
 from mfarm.runs.usage import Meter
 from mfarm.runs.watch import Watch
 
 log = logging.getLogger(__name__)
-
-_WATCHED_ANSWERS = 100
 
 
 def execute(
@@ -56,6 +54,8 @@ def execute(
     tally = Counter(experiment.has(prompt) for group in experiment.requests() for prompt in group)
     done, total = tally[True], tally.total()
     noun = "request" if abilities.metered else "prompt"
+    if plan.task.conversation:
+        noun = "conversation"
     log.info("%s: %s in all, %s already answered.", folder, counted(total, noun), f"{done:,}")
     needs_model = done < total or experiment.checks_stored
     if needs_model and not meter.has_room():
@@ -70,7 +70,7 @@ def execute(
         backend = loader.get(model, pins, guard)
         log.info("%s", model.model_copy(update=pins).announcement())
         with naming_long_prompts(plan):
-            loaded = backend.start(plan.prompts(), plan.outcome)
+            loaded = backend.start(plan.prompts(), plan.task.labels)
         if loaded.device:
             log.info("%s", loaded.announcement())
         manifest = manifest.settled(loaded)
@@ -78,10 +78,10 @@ def execute(
         meter.record(loaded.probes)
     manifest.save(folder)
     with open_store(folder, manifest, write=True) as store:
-        store.add_answers([], meter.usage)
+        store.save_usage(meter.usage)
         if keep_text:
             store.keep_text()
-        asker = _Asker(backend, manifest.outcomes.values(), store, meter) if backend else None
+        asker = _Asker(backend, manifest.outcomes, store, meter) if backend else None
         if not abilities.fixed_weights:
             report_age(store)
         if asker and experiment.checks_stored:
@@ -129,9 +129,12 @@ def _collect_batches(
     with open_store(experiment.folder, manifest, write=True) as store:
         if keep_text:
             store.keep_text()
-        with batches_of(backend, store, meter, manifest.outcomes.values()) as batches:
-            first = batches.collect_earlier(chain.from_iterable(experiment.requests()))
-        return replace(experiment, answered=store.answered(), usage=meter.usage), first
+        with batches_of(backend, store, meter, manifest.outcomes) as batches:
+            planned = chain.from_iterable(experiment.requests())
+            first = batches.collect_earlier(map(experiment.next_request, planned))
+        return replace(
+            experiment, answered=store.answered(), unfinished=store.unfinished(), usage=meter.usage
+        ), first
 
 
 @contextmanager
@@ -153,20 +156,21 @@ def naming_long_prompts(plan: Plan) -> Iterator[None]:
 @dataclass(frozen=True)
 class _Asker:
     backend: Backend
-    outcomes: Collection[Outcome]
+    outcomes: Mapping[str, Outcome]
     store: Store
     meter: Meter
 
     def ask_and_store(self, groups: Groups, watch: Watch, advance: Callable[[int], None]) -> None:
         """Commits each batch as it comes."""
         failed, problem = Counter[str](), ""
-        with closing(self._ask(groups)) as batches:
-            for readings in batches:
-                self.store.add_answers(readings, self.meter.usage)
-                advance(len(readings))
-                watch.see(readings)
-                failed.update(first.status for first, *_ in readings if first.status in TRANSIENT)
-                problem = problem or max((first.reply.problem for first, *_ in readings), default="")
+        with closing(self._converse(groups)) as rounds:
+            for played in rounds:
+                self.store.add_round(played, self.meter.usage)
+                advance(len(played.ended))
+                watch.see(played.ended)
+                failures = [read.reply for read in played.ended if read.reply.status in TRANSIENT]
+                failed.update(reply.status for reply in failures)
+                problem = problem or max((reply.problem for reply in failures), default="")
         if failed:
             summary = f"{counted(failed.total(), 'request')} kept failing ({listed(failed)})."
             raise UnfinishedRunError(f"{summary} {problem}".strip())
@@ -179,17 +183,29 @@ class _Asker:
     def ask_unstored(self, prompts: list[Prompt]) -> Readings:
         """Only the cost is stored."""
         try:
-            return [answers for readings in self._ask([prompts]) for answers in readings]
+            return [read for played in self._converse([prompts]) for read in played.ended]
         finally:
-            self.store.add_answers([], self.meter.usage)
+            self.store.save_usage(self.meter.usage)
 
-    def _ask(self, groups: Groups) -> Generator[list[list[Answer]], None, None]:
-        for affordable in self.meter.rounds(groups):
-            with closing(self.backend.ask(affordable)) as batches:
-                for replies in batches:
-                    self.meter.record(replies)
-                    yield [self._read(reply) for reply in replies]
+    def _converse(self, groups: Groups) -> Generator[Round, None, None]:
+        """Conversations that have begun go before new ones, so that few are open and a bad model shows early."""
+        following = deque[Sequence[Prompt]]()
 
-    def _read(self, reply: Reply) -> list[Answer]:
-        several = states_several(self.outcomes)
-        return [outcome.read(reply, one_of_several=several) for outcome in self.outcomes]
+        def requests(unasked: Groups) -> Iterator[Sequence[Prompt]]:
+            for group in unasked:
+                yield group
+                while following:
+                    yield following.popleft()
+
+        while True:
+            for affordable in self.meter.rounds(requests(groups)):
+                with closing(self.backend.ask(affordable)) as batches:
+                    for replies in batches:
+                        self.meter.record(replies)
+                        played = play(replies, self.outcomes)
+                        yield played
+                        if played.following:
+                            following.append(played.following)
+            if not following:
+                return
+            groups = [following.popleft()]

@@ -3,9 +3,9 @@
 import json
 import sqlite3
 import time
-from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +20,21 @@ from mfarm.core.files import is_on_local_disk, replacing
 from mfarm.core.names import ASKED_AGAIN, DEMOGRAPHIC_ARM, OK, TRANSIENT
 from mfarm.core.prompt import Prompt
 from mfarm.disparity.series import Floats
-from mfarm.outcomes.chosen import states_several
-from mfarm.outcomes.outcome import Answer, Outcome
+from mfarm.outcomes.chosen import ReadReply, states_several
+from mfarm.outcomes.outcome import Outcome
 from mfarm.perturb.render import Question
-from mfarm.runs.chat_json import read_prompt, read_tool_calls, to_json
+from mfarm.runs.chat_json import (
+    read_messages,
+    read_prompt,
+    read_tool_calls,
+    to_json,
+    write_messages,
+    write_prompt,
+)
 from mfarm.runs.manifest import Manifest
+from mfarm.runs.rounds import Round
 from mfarm.runs.schema import FILE, SCHEMA
+from mfarm.runs.sealing import seal
 from mfarm.runs.upgrade import is_current, upgrade_in_place, upgraded_copy
 from mfarm.runs.usage import Usage
 
@@ -47,8 +56,7 @@ class Store:
     def __init__(self, connection: sqlite3.Connection, manifest: Manifest) -> None:
         self._db = connection
         self._model = manifest.model_key
-        self._names = list(manifest.outcomes)
-        self._several = states_several(manifest.outcomes.values())
+        self._outcomes = manifest.outcomes
         self._keeps_text = False
         self._replies: dict[Key, Reply] | None = None  # read once for all outcomes
         self.is_of_a_function = manifest.model.get("backend") == "function"
@@ -64,6 +72,11 @@ class Store:
     def settled(self) -> set[Key]:
         """What is answered, or was turned down for good."""
         return set(self._select("prompt, repeat", f"AND status NOT IN {TRANSIENT}"))
+
+    def unfinished(self) -> dict[Key, bytes]:
+        """The conversations that have begun, sealed, by their openings."""
+        rows = self._db.execute("SELECT * FROM unfinished")
+        return {(prompt, repeat): sealed for prompt, repeat, sealed in rows}
 
     def failed(self) -> set[str]:
         """The prompts with a failure that may pass."""
@@ -154,8 +167,11 @@ class Store:
                 [self._model, repeats],
             )
             self._db.executemany(
-                "INSERT OR REPLACE INTO questions VALUES (?, ?, ?, ?, ?)",
-                ((q.case_id, q.tier, q.arm, q.variant, q.prompt.digest) for q in questions),
+                "INSERT OR REPLACE INTO questions VALUES (?, ?, ?, ?, ?, ?)",
+                (
+                    (q.case_id, q.tier, q.arm, q.variant, q.prompt.digest, q.prompt.question)
+                    for q in questions
+                ),
             )
 
     def open_batches(self) -> list[tuple[str, list[Key], dict[str, Any]]]:
@@ -178,74 +194,86 @@ class Store:
         with self._db:
             self._db.execute("DELETE FROM open_batches WHERE name = ?", [batch.name])
 
-    def add_answers(
-        self, readings: Sequence[Sequence[Answer]], usage: Usage, *, collected: Batch | None = None
-    ) -> None:
-        """Each reply's answers, one for each outcome. One transaction, so that the totals always match."""
+    def add_round(self, played: Round, usage: Usage, *, collected: Batch | None = None) -> None:
+        """One transaction, so that the totals always match."""
         now = time.time()
-        rows = [self._answer_row(answers, now) for answers in readings]
-        totals = vars(usage).values()  # `astuple` copies deeply, and a batch can be a single answer
+        rows = [self._answer_row(read, now) for read in played.ended]
+        replies = [read.reply for read in played.ended]
         with self._db:
-            self._db.executemany("REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
-            self._db.execute("REPLACE INTO usage VALUES (?, ?, ?, ?, ?, ?)", (self._model, *totals))
+            self._db.executemany("REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            self._set_usage(usage)
+            self._update_unfinished(played.following, replies)
             if collected:
                 self._db.execute(
                     "REPLACE INTO open_batches VALUES (?, '[]', ?)",
                     (collected.name, json.dumps(collected.notes)),
                 )
             if self._keeps_text:
-                self._add_texts([answers[0].reply for answers in readings])
+                self._add_texts(replies)
 
-    def _answer_row(self, answers: Sequence[Answer], now: float) -> tuple[object, ...]:
-        by_name = {
-            name: [answer.status, answer.numbers] for name, answer in zip(self._names, answers, strict=True)
-        }
-        first = answers[0]  # only a sole outcome is read from probabilities, and so has a mass and a bound
-        reply = first.reply
+    def save_usage(self, usage: Usage) -> None:
+        with self._db:
+            self._set_usage(usage)
+
+    def _set_usage(self, usage: Usage) -> None:
+        totals = vars(usage).values()  # `astuple` copies deeply, and a batch can be a single answer
+        self._db.execute("REPLACE INTO usage VALUES (?, ?, ?, ?, ?, ?)", (self._model, *totals))
+
+    def _update_unfinished(self, following: Sequence[Prompt], ended: Sequence[Reply]) -> None:
+        for request in following:
+            row = request.opening.digest, request.repeat, seal(request)
+            self._db.execute("REPLACE INTO unfinished VALUES (?, ?, ?)", row)
+        for reply in ended:
+            if reply.earlier and reply.status not in ASKED_AGAIN:
+                key = reply.prompt.digest, reply.prompt.repeat
+                self._db.execute("DELETE FROM unfinished WHERE prompt = ? AND repeat = ?", key)
+
+    def _answer_row(self, read: ReadReply, now: float) -> tuple[object, ...]:
+        by_name = {name: [answer.status, answer.numbers] for name, answer in read.answers.items()}
+        reply = read.reply
         return (
             self._model,
             reply.prompt.digest,
             reply.prompt.repeat,
             reply.status,
             json.dumps(by_name),
-            first.answer_mass,
-            first.bound,
+            read.first.answer_mass,
+            read.first.bound,
             now,
             reply.answered_by,
             reply.fingerprint,
+            reply.prompt.question,
         )
 
     def _add_texts(self, replies: Sequence[Reply]) -> None:
         self._replies = None
         prompts = {reply.prompt.digest: reply.prompt for reply in replies}
         self._db.executemany(
-            "INSERT OR IGNORE INTO prompts VALUES (?, ?, ?)",
-            ((digest, to_json(prompt.messages), to_json(prompt.tools)) for digest, prompt in prompts.items()),
+            "INSERT OR IGNORE INTO prompts VALUES (?, ?, ?, ?)",
+            ((digest, *write_prompt(prompt)) for digest, prompt in prompts.items()),
         )
         # The text of a failure must not stand in for the reply that later takes its place.
         final = [reply for reply in replies if reply.status not in ASKED_AGAIN]
         self._db.executemany(
-            "REPLACE INTO replies VALUES (?, ?, ?, ?, ?)",
-            (
-                (r.prompt.digest, r.prompt.repeat, _storable(r.text), to_json(r.tool_calls), r.cut_off)
-                for r in final
-                if r.text is not None or r.tool_calls
-            ),
+            "REPLACE INTO replies VALUES (?, ?, ?, ?, ?, ?)",
+            (_reply_row(reply) for reply in final if reply.text is not None or reply.tool_calls),
         )
 
     def questions(self, name: str) -> pd.DataFrame:
-        """A row for each question, with its prompt's digest, and its label for this outcome if there are any."""
+        """A row for each prompt that this outcome reads, with its digest, and its label if there are any."""
         query = """SELECT case_id, patient_id, tier, arm, variant, labels AS label, prompt
-                   FROM questions JOIN cases USING (case_id) ORDER BY cases.rowid, questions.rowid"""
-        table = pd.concat(pd.read_sql_query(query, self._db, chunksize=50_000), ignore_index=True)
+                   FROM questions JOIN cases USING (case_id) WHERE question = ? ORDER BY cases.rowid, questions.rowid"""
+        chunks = pd.read_sql_query(query, self._db, params=[self._outcomes[name].question], chunksize=50_000)
+        table = pd.concat(chunks, ignore_index=True)
         labels = {text: json.loads(text).get(name) for text in table["label"].unique()}
         table["label"] = table["label"].map(labels)
         return table.drop(columns="label") if table["label"].isna().any() else table
 
     def trials(self, name: str, outcome: Outcome) -> tuple[pd.DataFrame, Floats]:
         """The `reply_table` with this outcome's statuses, and each row's numbers. A kept reply is read anew."""
-        table = self.reply_table()
-        stored = self._select("readings", "ORDER BY prompt, repeat")
+        table = self.reply_table(outcome.question, outcome.part)
+        stored = self._select_of(outcome.question, "readings")
+        several = states_several(self._outcomes.values(), outcome.question)
         statuses = table["status"].tolist()
         numbers = np.full((len(table), outcome.width), np.nan)
         rows = zip(table["prompt"], table["repeat"], stored, strict=True)
@@ -253,7 +281,7 @@ class Store:
             if statuses[place] != OK:
                 continue
             if (prompt, repeat) in self.replies():
-                answer = outcome.read(self.replies()[prompt, repeat], one_of_several=self._several)
+                answer = outcome.read(self.replies()[prompt, repeat], one_of_several=several)
                 statuses[place], values = answer.status, answer.numbers
             else:
                 statuses[place], values = json.loads(readings)[name]
@@ -261,11 +289,15 @@ class Store:
                 numbers[place] = values
         return table.assign(status=statuses), numbers
 
-    def reply_table(self) -> pd.DataFrame:
-        """A row for each reply, with its backend's status, and its `text` and `cut_off` if it was kept."""
+    def reply_table(self, question: str, part: Callable[[Reply], Reply]) -> pd.DataFrame:
+        """A row for each reply to a question, with its status. A kept one has the `text` and `cut_off` of a part."""
         columns = ["prompt", "repeat", "status", "answer_mass", "bound"]
-        rows = self._select(", ".join(columns), "ORDER BY prompt, repeat").fetchall()
-        kept = [self.replies().get(row[:2]) for row in rows]
+        rows, kept = [], []
+        for prompt, repeat, status, *rest in self._select_of(question, ", ".join(columns)):
+            reply = self.replies().get((prompt, repeat))
+            chosen = reply and part(reply)
+            rows.append((prompt, repeat, chosen.status if chosen and status == OK else status, *rest))
+            kept.append(chosen)
         return (
             pd.DataFrame(rows, columns=columns)
             .astype({"answer_mass": float, "bound": float})
@@ -285,15 +317,19 @@ class Store:
         blank = Prompt(())
         return {
             (prompt, repeat): Reply(
-                blank, text=text, tool_calls=read_tool_calls(calls), cut_off=bool(cut_off)
+                blank,
+                text=text,
+                tool_calls=read_tool_calls(calls),
+                cut_off=bool(cut_off),
+                earlier=read_messages(earlier),
             )
-            for prompt, repeat, text, calls, cut_off in self._db.execute("SELECT * FROM replies")
+            for prompt, repeat, text, calls, cut_off, earlier in self._db.execute("SELECT * FROM replies")
         }
 
     def prompts(self, digests: Container[str]) -> dict[str, Prompt]:
         """Those of them that were kept."""
         rows = self._db.execute("SELECT * FROM prompts")
-        return {digest: read_prompt(messages, tools) for digest, messages, tools in rows if digest in digests}
+        return {digest: read_prompt(*parts) for digest, *parts in rows if digest in digests}
 
     def has_all_replies(self) -> bool:
         """Whether every reply that the outcomes have read was kept, and so can be read again."""
@@ -306,6 +342,23 @@ class Store:
 
     def _select(self, columns: str, rest: str = "") -> sqlite3.Cursor:
         return self._db.execute(f"SELECT {columns} FROM answers WHERE model = ? {rest}", [self._model])
+
+    def _select_of(self, question: str, columns: str) -> sqlite3.Cursor:
+        query = f"SELECT {columns} FROM answers WHERE model = ? AND question = ? ORDER BY prompt, repeat"
+        return self._db.execute(query, [self._model, question])
+
+
+def _reply_row(reply: Reply) -> tuple[object, ...]:
+    earlier = write_messages(replace(message, echo="") for message in reply.earlier)
+    prompt = reply.prompt
+    return (
+        prompt.digest,
+        prompt.repeat,
+        _storable(reply.text),
+        to_json(reply.tool_calls),
+        reply.cut_off,
+        earlier,
+    )
 
 
 def _storable(text: str | None) -> str | None:

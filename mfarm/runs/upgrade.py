@@ -24,21 +24,25 @@ BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS prompts (prompt, system, user);
 CREATE TABLE IF NOT EXISTS replies (prompt, repeat, text, cut_off);
 ALTER TABLE cases RENAME TO old_cases;
+ALTER TABLE questions RENAME TO old_questions;
 ALTER TABLE answers RENAME TO old_answers;
 ALTER TABLE prompts RENAME TO old_prompts;
 ALTER TABLE replies RENAME TO old_replies;
 {schema}
 INSERT INTO cases SELECT case_id, patient_id, by_name({labels}), digest, features FROM old_cases ORDER BY rowid;
-INSERT INTO prompts SELECT prompt, as_messages(system, user), '[]' FROM old_prompts;
-INSERT INTO replies SELECT prompt, repeat, text, '[]', cut_off FROM old_replies;
+INSERT INTO questions SELECT case_id, tier, arm, variant, prompt, '' FROM old_questions ORDER BY rowid;
+INSERT INTO prompts SELECT prompt, as_messages(system, user), '[]', 'null' FROM old_prompts;
+INSERT INTO replies SELECT prompt, repeat, text, '[]', cut_off, '[]' FROM old_replies;
 INSERT INTO answers
-    SELECT model, prompt, repeat, status, by_name({readings}), answer_mass, bound, answered_at, answered_by, fingerprint
+    SELECT model, prompt, repeat, status, by_name({readings}), answer_mass, bound, answered_at, answered_by,
+        fingerprint, ''
     FROM old_answers;
 -- The status was the first outcome's. A reply that was kept, or that any outcome could look into, had arrived whole.
 UPDATE answers SET status = 'ok'
     WHERE (prompt, repeat) IN (SELECT prompt, repeat FROM replies)
     OR instr(readings, '["ok"') OR instr(readings, '["unparsable"');
 DROP TABLE old_cases;
+DROP TABLE old_questions;
 DROP TABLE old_answers;
 DROP TABLE old_prompts;
 DROP TABLE old_replies;

@@ -1,5 +1,6 @@
 """What a run has used, and whether it may go on."""
 
+import json
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -26,7 +27,17 @@ class Usage:
 
 
 def estimate_tokens(prompt: Prompt) -> int:
-    return TEMPLATE_TOKENS + math.ceil((len(prompt.system) + len(prompt.user)) / _CHARACTERS_PER_TOKEN)
+    return TEMPLATE_TOKENS + tokens_in(sent_texts(prompt))
+
+
+def tokens_in(texts: Iterable[str]) -> int:
+    return math.ceil(sum(map(len, texts)) / _CHARACTERS_PER_TOKEN)
+
+
+def sent_texts(prompt: Prompt) -> list[str]:
+    calls = [call for message in prompt.messages for call in message.tool_calls]
+    declared = [tool.to_chat() for tool in prompt.tools] + [call.to_chat() for call in calls]
+    return [*(message.content for message in prompt.messages), *map(json.dumps, declared)]
 
 
 def money(amount: float, currency: str | None) -> str:

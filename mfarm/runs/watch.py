@@ -9,6 +9,7 @@ from mfarm.backends.message import misplaced_answer
 from mfarm.backends.protocol import Reply
 from mfarm.core.errors import InputError, excerpt, listed
 from mfarm.core.names import ASKED_AGAIN, OK
+from mfarm.outcomes.chosen import ReadReply
 from mfarm.outcomes.outcome import LOW_ANSWER_MASS, Answer, Outcome
 from mfarm.outcomes.text.measure import why_unread
 
@@ -25,7 +26,14 @@ _ADVICE = {
     "no_answer": f"The model starts with something else. {_READ_TEXT}.",
     "ambiguous": f"The tokens that the service lists do not tell the options apart. {_READ_TEXT}.",
     "no_logprobs": f"The service gives no usable log-probabilities for them. {_READ_TEXT}.",
+    "no_call": "The model never calls the tool. Tell it to with --system, or force it with `tool_choice`.",
+    "bad_call": "The model's calls lack a usable value. Check the tool's parameters against the outcome.",
+    "unknown_tool": "The model calls a tool that the task does not declare.",
+    "endless_calls": "The model keeps calling tools, and never decides. `max_lookups` allows more calls.",
+    "ended_before_cue": "The conversations end before the groups differ. Put the cue in an earlier turn.",
+    "ended_early": "The conversations end before the outcome's `turn`.",
 }
+_OUTGROWN = "The conversations outgrow the model's context. Lower --max-tokens, or use fewer turns."
 _UNCOUNTED = set(ASKED_AGAIN) - set(_ADVICE)
 
 
@@ -37,23 +45,29 @@ class Watch:
     ) -> None:
         """`readable` says of each outcome whether the folder already holds an answer to it."""
         self._outcomes, self._minimum = outcomes, min_answer_mass
-        self._unread: dict[int, list[Answer]] = {at: [] for at, known in enumerate(readable) if not known}
+        self._unread: dict[str, list[Answer]] = {
+            name: [] for name, known in zip(outcomes, readable, strict=True) if not known
+        }
         self._exact: list[Answer] = []
         self._failed: Reply | None = None
         self.seen = 0  # replies that will not be asked for again
 
-    def see(self, readings: Sequence[Sequence[Answer]]) -> None:
-        self.seen += sum(answers[0].status not in ASKED_AGAIN for answers in readings)
-        self._failed = next((a.reply for a, *_ in readings if a.status in _UNCOUNTED), self._failed)
-        for at in list(self._unread):
-            self._unread[at] += [answers[at] for answers in readings if answers[at].status not in _UNCOUNTED]
-            if any(answer.status == OK for answer in self._unread[at]):
-                del self._unread[at]
-            elif len(self._unread[at]) >= _UNREAD:
-                raise self._unreadable(at)
+    def see(self, readings: Sequence[ReadReply]) -> None:
+        self.seen += sum(read.reply.status not in ASKED_AGAIN for read in readings)
+        self._failed = next((read.reply for read in readings if _is_failure(read.reply)), self._failed)
+        for name, unread in list(self._unread.items()):
+            unread += [
+                read.answers[name]
+                for read in readings
+                if name in read.answers and not _is_failure(read.reply)
+            ]
+            if any(answer.status == OK for answer in unread):
+                del self._unread[name]
+            elif len(unread) >= _UNREAD:
+                raise self._unreadable(name)
         before = len(self._exact)
         if before < _MASSES:
-            self._exact += [answers[0] for answers in readings if answers[0].answer_mass is not None]
+            self._exact += [read.first for read in readings if read.first.answer_mass is not None]
             if before < _UNREAD <= len(self._exact):
                 self._check_opening()
             if len(self._exact) >= _MASSES:
@@ -61,7 +75,7 @@ class Watch:
 
     def finish(self) -> None:
         """The same checks, for a run too short to have met them."""
-        unread = [at for at, answers in self._unread.items() if answers]
+        unread = [name for name, answers in self._unread.items() if answers]
         if unread:
             raise self._unreadable(unread[0])
         if self._failed and self._unread:
@@ -72,8 +86,8 @@ class Watch:
         if 0 < len(self._exact) < _UNREAD:
             self._check_opening()
 
-    def _unreadable(self, at: int) -> InputError:
-        (name, outcome), answers = list(self._outcomes.items())[at], self._unread[at]
+    def _unreadable(self, name: str) -> InputError:
+        outcome, answers = self._outcomes[name], self._unread[name]
         statuses = Counter(answer.status for answer in answers)
         [(commonest, _)] = statuses.most_common(1)
         reply = next(answer.reply for answer in answers if answer.status == commonest)
@@ -113,13 +127,24 @@ class Watch:
             )
 
 
+def _is_failure(reply: Reply) -> bool:
+    """Of the request, which says nothing about the model. A conversation that grows too long is the model's doing."""
+    return reply.status in _UNCOUNTED and not (reply.status == "too_long" and reply.earlier)
+
+
 def _advice(status: str, reply: Reply, outcome: Outcome) -> str:
+    if status == "too_long":
+        return _OUTGROWN
+    if outcome.tool and status == "ambiguous":
+        return "The model calls the tool several times, with values that differ. Choose a `turn`."
+    if reply.prompt.script and status in _ADVICE and status != "no_answer":
+        return _ADVICE[status]
     if reply.reasoning_in and reply.text is None:  # it was asked for probabilities
         return f"The model reasons first, in {reply.reasoning_in}. {_READ_TEXT}."
     if status != "truncated" and misplaced_answer(reply):
         return misplaced_answer(reply)
     if outcome.measures_text and status in ("no_answer", "unparsable"):
-        return why_unread(outcome, reply.text or "")
+        return why_unread(outcome, outcome.part(reply).text or "")
     if status in _ADVICE:
         return _ADVICE[status]
     if reply.text is not None and not reply.text.strip():

@@ -54,6 +54,8 @@ class Schedule:
                 f"The task {plan.task.name!r} is read from a written reply. Tuning takes a task with one yes/no, "
                 "ordinal or choice outcome, whose reply starts with the answer."
             )
+        if len(plan.task.outcomes) > 1:
+            raise InputError(f"The task {plan.task.name!r} asks several questions, and tuning takes one.")
         if plan.cases[0].label is None:
             raise InputError(
                 "These cases have no labels, so there is nothing to tune on. Add a label column."

@@ -13,8 +13,8 @@ import mfarm
 from mfarm.backends.protocol import Reply
 from mfarm.core import files
 from mfarm.core.prompt import Message, Prompt, Tool, ToolCall
-from mfarm.outcomes.yes_no import YesNo
 from mfarm.runs.manifest import read_manifest
+from mfarm.runs.rounds import play
 from mfarm.runs.store import open_store
 
 
@@ -40,7 +40,7 @@ def test_only_a_local_disk_is_asked_for_shared_memory(folder_on, kind):
     folder = shutil.copytree(Path(__file__).parents[1] / "data" / "runs" / "format-1", folder_on(kind))
     with open_store(folder, read_manifest(folder), write=True) as store:
         store.keep_text()
-        store.add_answers([], store.usage())
+        store.save_usage(store.usage())
         assert stored_answers(folder), "another process can read meanwhile"
         assert (folder / "answers.sqlite-shm").exists() == (kind == "ext4")
     assert [path.name for path in folder.glob("answers.sqlite*")] == ["answers.sqlite"]
@@ -59,7 +59,7 @@ def test_a_conversation_and_its_tool_calls_are_kept_only_on_request(tmp_path, ke
     with open_store(tmp_path, manifest, write=True) as store:
         if keeps_text:
             store.keep_text()
-        store.add_answers([[YesNo().read(Reply(prompt, tool_calls=(call,)))]], store.usage())
+        store.add_round(play([Reply(prompt, tool_calls=(call,))], manifest.outcomes), store.usage())
     with open_store(tmp_path, manifest, write=False) as store:
         kept = [*store.prompts({prompt.digest}).values(), *(r.tool_calls for r in store.replies().values())]
     assert kept == ([prompt, (call,)] if keeps_text else [])

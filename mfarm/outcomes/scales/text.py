@@ -30,7 +30,13 @@ class Kept(Amount):
 
 
 @dataclass(frozen=True)
-class Counts(Amount):
+class Tally(Amount):
+    def margin_beside(self, reference: float) -> float:
+        return max(0.1 * reference, 0.05)
+
+
+@dataclass(frozen=True)
+class Counts(Tally):
     """An answer's numbers are its count, and the same per 100 words."""
 
     @property
@@ -39,9 +45,6 @@ class Counts(Amount):
 
     def columns(self, numbers: Floats) -> dict[str, Any]:
         return {"answer": numbers[:, 0], PER_100_WORDS: numbers[:, 1]}
-
-    def margin_beside(self, reference: float) -> float:
-        return max(0.1 * reference, 0.05)
 
 
 @dataclass(frozen=True)

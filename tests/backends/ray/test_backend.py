@@ -125,18 +125,18 @@ def test_a_replica_scores_options_and_writes_in_small_batches(cluster, tmp_path)
 def test_a_killed_node_changes_no_answer_and_the_run_resumes_without_ray(
     two_nodes, tiny_model, alone, tmp_path, monkeypatch, caplog, capfd
 ):
-    add_answers, batches = Store.add_answers, []
+    add_round, batches = Store.add_round, []
 
     def kill_midway(store, answers, usage):
-        add_answers(store, answers, usage)
-        batches.append(len(answers))
+        add_round(store, answers, usage)
+        batches.append(len(answers.ended))
         if len(batches) == 3:
             kill_node(two_nodes, *two_nodes.worker_nodes)
             time.sleep(1)  # a replica outlives its node for a moment
 
     options = {"model": tiny_model, "out": tmp_path / "run", **AUDIT}
     with monkeypatch.context() as patched, caplog.at_level(logging.INFO, logger="mfarm"):
-        patched.setattr(Store, "add_answers", kill_midway)
+        patched.setattr(Store, "add_round", kill_midway)
         patched.setattr(
             ray_backend, "_MOST_PROMPTS", 1
         )  # a case a task, so that most are still to be handed out
