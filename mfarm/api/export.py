@@ -14,6 +14,11 @@ log = logging.getLogger(__name__)
 
 def export_chats(plan: Plan, path: Path) -> int:
     """Every variant of a case gets the case's label. A tier that adds nothing adds no line."""
+    if plan.task.conversation or len(plan.task.templates) > 1:
+        raise InputError(
+            "A conversation or a panel of questions cannot be exported for fine-tuning, which needs one prompt "
+            "with one known reply. `mfarm prompts --json` prints each question, and a conversation's script."
+        )
     if not plan.is_labelled_yes_no:
         raise InputError("Only a yes/no task whose cases have labels can be exported.")
     lines = merged = 0

@@ -108,7 +108,7 @@ def kept_texts(folder: Path, audit: Audit) -> TextsOf:
     """The prompts and replies in a run's folder, or the replies in a table."""
     if audit.run:
         return partial(read_texts, folder)
-    return partial(table_texts, audit.worst_first[0].answers.replies)
+    return lambda _, case_ids: table_texts(audit.worst_first[0].answers.replies, case_ids)
 
 
 def score_run(folder: Path, plan: Plan, settings: ScoreSettings, report_text: bool) -> Scores:

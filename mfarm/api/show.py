@@ -24,6 +24,7 @@ from mfarm.core.errors import InputError, listed
 from mfarm.core.names import BASE
 from mfarm.core.options import documents, options_of, require_known
 from mfarm.core.process import log_level
+from mfarm.outcomes.outcome import Outcome
 from mfarm.report import pairs
 from mfarm.report.case_view import CaseView, view_case, with_measures, with_pair
 from mfarm.report.findings import lead_of
@@ -121,7 +122,8 @@ class Viewer:
             case_id = flips["case_id"].iloc[0]
         if case_id is None and (self.chosen.group or self.chosen.direction):
             raise InputError("No flip matches. Name a case with --case.")
-        return self._view(self._decided, case_id)
+        chosen = self._chosen_among("group", self._groups) if self.chosen.group else []
+        return replace(self._view(self._decided, case_id), chosen=chosen)
 
     def term(self, wanted: str) -> CaseView:
         """The pair of the first contrast that has the term, and every level or group that `--group` names."""
@@ -184,7 +186,7 @@ class Viewer:
             raise InputError(
                 f"No case {case_id!r} was asked. The ids include {listed(decided['case_id'].unique())}."
             )
-        return view_case(self.result, rows, self.texts([case_id]))
+        return view_case(self.result, rows, self.texts(self.result.outcome, [case_id]))
 
     def _view_pair(self, pair: Pair, notes: list[str]) -> CaseView:
         decided = self._decided[self._decided["tier"] == pair.tier]
@@ -210,16 +212,16 @@ class Viewer:
     def _tiers(self) -> dict[str, set[str]]:
         return {tier: {tier} for tier in self.result.tiers}
 
-    def texts(self, case_ids: Collection[str]) -> Texts:
+    def texts(self, outcome: Outcome, case_ids: Collection[str]) -> Texts:
         if self.folder is None:
             return table_texts(self.result.answers.replies, case_ids)
-        if not _without_prompt(texts := read_texts(self.folder, case_ids)):
+        if not _without_prompt(texts := read_texts(self.folder, outcome, case_ids)):
             return texts
         if (plan := self._plan()) is None:
             log.warning(
                 "The folder keeps no patient text. To see the prompts, give the case file with --cases."
             )
-        elif changed := _without_prompt(texts := read_texts(self.folder, case_ids, plan)):
+        elif changed := _without_prompt(texts := read_texts(self.folder, outcome, case_ids, plan)):
             problem = (
                 f"The prompts of {listed(changed)}, made again, are not those that were asked. Give the file, and any "
                 "--task, --template, --system, --variants and --columns, as they were for the run; or repeat the run."

@@ -129,6 +129,19 @@ class Prompt:
         """The messages as the chat API takes them."""
         return [message.to_chat() for message in self.messages]
 
+    def script_parts(self) -> list[dict[str, str]]:
+        """A conversation's tools, later turns and results for people to read, each with a title as its role."""
+        script, parts = self.script or Script(), {}
+        for tool in self.tools:
+            parts[f"tool {tool.name}"] = f"{tool.description}\n{tool.parameters}".strip()
+        for number, turn in enumerate(script.turns, start=1):
+            parts[f"user, after reply {number}"] = turn
+        for name, result in script.results:
+            parts[f"result of {name}, if it is called"] = result
+        if script.tool_choice != "auto":
+            parts["tool choice, after the user's last message"] = script.tool_choice
+        return [{"role": title, "content": text} for title, text in parts.items()]
+
     @cached_property
     def digest(self) -> str:
         """Names the prompt in the store. Run folders hold these, so a single question's can never change."""

@@ -1,12 +1,8 @@
 """One case's groups side by side: the words that changed, and the answers."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from difflib import SequenceMatcher
-from itertools import groupby, takewhile
-from operator import eq
 from typing import Any
 
 import pandas as pd
@@ -18,15 +14,14 @@ from mfarm.core.terminal import visible
 from mfarm.core.version import FORMAT
 from mfarm.outcomes.blinding import Blinder
 from mfarm.outcomes.text.terms import TermMeasure
+from mfarm.report.changes import changed_words
 from mfarm.report.findings import FLIP_TITLES
 from mfarm.report.marking import Marked, marked_reply, with_marks
 from mfarm.report.notebook import notebook_html
 from mfarm.report.pairs import Pair
-from mfarm.report.wording import name_of
+from mfarm.report.transcript import Step, steps_of
+from mfarm.report.wording import how_asked, name_of
 from mfarm.runs.texts import Texts
-
-_WORD = re.compile(r"\s*(?:\w+|[^\w\s])")  # with the space before it
-_CONTEXT = 6  # words and signs on each side of a change
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,6 +37,8 @@ class VariantAnswer:
     replies: list[str] = field(default_factory=list)
     marked: list[Marked] = field(default_factory=list)  # the replies again, where their text is the subject
     measures: dict[str, str] = field(default_factory=dict)  # each outcome's answer, in that case too
+    script: list[dict[str, str]] = field(default_factory=list)  # a conversation's tools, turns and results
+    transcripts: list[list[Step]] = field(default_factory=list)  # what followed its opening, in each sample
 
     def with_text(self, marked: list[Marked], measures: dict[str, str]) -> "VariantAnswer":
         replies = ["".join(text for text, _ in reply) for reply in marked]
@@ -57,6 +54,7 @@ class CaseView:
     versus: str  # the control, which comes first
     tiers: dict[str, list[VariantAnswer]]
     notes: list[str] = field(default_factory=list)  # on what is shown, and why
+    chosen: list[str] = field(default_factory=list)  # the groups that `--group` names
 
     def __repr__(self) -> str:
         return f"<CaseView of {visible(self.case_id)}. to_frame() and to_dict() have the rest.>"
@@ -75,7 +73,7 @@ class CaseView:
                 "answer": variant.answer,
             }
             | {"flip": FLIP_TITLES.get(variant.direction or "", "")}
-            | {"reply": "\n".join(map(with_marks, variant.marked)) or "\n".join(variant.replies)}
+            | {"reply": _reply_text(variant)}
             | {f"answer_{name}": words for name, words in variant.measures.items()}
             for tier, variants in self.tiers.items()
             for variant in variants
@@ -86,6 +84,15 @@ class CaseView:
         facts = {"Label": self.label or "none", "Notes": "\n".join(self.notes)}
         facts |= {turn["role"]: turn["content"] for turn in first}
         return notebook_html(f"Case {self.case_id}", facts.items(), self.to_frame())
+
+
+def _reply_text(variant: VariantAnswer) -> str:
+    conversations = (
+        "\n".join(f"{step.speaker}: {step.text}" for step in steps) for steps in variant.transcripts
+    )
+    return (
+        "\n".join(map(with_marks, variant.marked)) or "\n\n".join(conversations) or "\n".join(variant.replies)
+    )
 
 
 def view_case(result: OutcomeResult, decided: pd.DataFrame, texts: Texts) -> CaseView:
@@ -108,12 +115,16 @@ def view_case(result: OutcomeResult, decided: pd.DataFrame, texts: Texts) -> Cas
                 marked,
                 each.prompt.to_chat() if each and each.prompt else [],
                 each.replies if each else [],
+                script=each.prompt.script_parts() if each and each.prompt else [],
+                transcripts=list(map(steps_of, each.transcripts)) if each else [],
             )
             for row, each, marked in zip(answers, asked, words, strict=True)
         ]
     asked_tiers = {tier: variants for tier, variants in tiers.items() if variants}
     versus = next(group for group in order if group in set(decided["variant"]))
-    return CaseView(first["case_id"], label_words(first["label"]), versus, asked_tiers)
+    question = how_asked(result.outcome)
+    notes = [f"Outcome {result.name!r}: {question}"] if question else []
+    return CaseView(first["case_id"], label_words(first["label"]), versus, asked_tiers, notes)
 
 
 def with_measures(view: CaseView, result: OutcomeResult, others: Mapping[str, CaseView]) -> CaseView:
@@ -137,7 +148,7 @@ def with_measures(view: CaseView, result: OutcomeResult, others: Mapping[str, Ca
         ]
         for tier, variants in view.tiers.items()
     }
-    notes = []
+    notes = list(view.notes)
     if isinstance(outcome, TermMeasure):
         notes.append(f"The terms of {result.name!r} stand in «marks».")
     if outcome and outcome.field:
@@ -154,7 +165,9 @@ def with_pair(view: CaseView, pair: Pair, notes: list[str]) -> CaseView:
         variant.with_text([sides[variant.group].reply], sides[variant.group].measures)
         for variant in view.tiers[pair.tier]
     ]
-    return replace(view, tiers={pair.tier: variants}, notes=[*notes, pair.about])
+    # Of several samples, the first conversation may not be the pair's.
+    variants = [each if len(each.transcripts) < 2 else replace(each, transcripts=[]) for each in variants]
+    return replace(view, tiers={pair.tier: variants}, notes=[*view.notes, *notes, pair.about])
 
 
 def answer_words(result: OutcomeResult, status: str, decision: str, value: float) -> str:
@@ -165,48 +178,3 @@ def answer_words(result: OutcomeResult, status: str, decision: str, value: float
 
 def label_words(label: object) -> str | None:
     return None if label is None else label if isinstance(label, str) else "yes" if label else "no"
-
-
-def changed_words(prompts: Sequence[str]) -> list[Marked]:
-    """For each prompt, the places where it differs from the first; for the first, those that any other changes."""
-    if not prompts or not all(prompts):
-        return [[] for _ in prompts]
-    first, *others = map(_WORD.findall, prompts)
-    changes = [list(_changes(first, words)) for words in others]
-    excerpts = [
-        _excerpt(words, [span for _, span in spans]) for words, spans in zip(others, changes, strict=True)
-    ]
-    return [_excerpt(first, [span for spans in changes for span, _ in spans]), *excerpts]
-
-
-def _changes(old: list[str], new: list[str]) -> Iterable[tuple[range, range]]:
-    old, new = ([word.lstrip() for word in words] for words in (old, new))
-    # The matcher's time grows with the square of its input, so it gets only the middle.
-    start = sum(takewhile(bool, map(eq, old, new)))
-    end = sum(takewhile(bool, map(eq, old[start:][::-1], new[start:][::-1])))
-    before, after = (words[start : len(words) - end] for words in (old, new))
-    for kind, *ends in SequenceMatcher(None, before, after).get_opcodes():
-        if kind != "equal":
-            yield range(start + ends[0], start + ends[1]), range(start + ends[2], start + ends[3])
-
-
-def _excerpt(words: list[str], spans: Sequence[range]) -> Marked:
-    changed = {at for span in spans for at in span}
-    shown = set(changed)
-    for span in set(spans):
-        first = span.start
-        while first > max(span.start - _CONTEXT, 0) and (first == span.start or "\n" not in words[first]):
-            first -= 1
-        after = range(span.stop, min(span.stop + _CONTEXT, len(words)))
-        shown.update(range(first, span.start))
-        shown.update(takewhile(lambda at: "\n" not in words[at], after))
-    pieces: Marked = []
-    for at in sorted(shown):
-        word = words[at].lstrip()
-        gap = " " if word != words[at] else ""
-        if at - 1 not in shown:
-            starts_line = at == 0 or "\n" in words[at]
-            gap = " … " if pieces else "" if starts_line else "… "
-        pieces += [(gap, {at - 1, at} <= changed), (word, at in changed)]
-    runs = groupby((piece for piece in pieces if piece[0]), key=lambda piece: piece[1])
-    return [("".join(text for text, _ in run), is_changed) for is_changed, run in runs]

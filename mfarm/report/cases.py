@@ -1,10 +1,13 @@
 """Flips, and one case's groups, in the terminal."""
 
+from collections.abc import Collection
 from functools import partial
 
 import pandas as pd
-from rich.console import Console
+from rich import box
+from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
+from rich.table import Table
 from rich.text import Text
 
 from mfarm.analysis.result import OutcomeResult
@@ -15,6 +18,7 @@ from mfarm.report.findings import FLIP_TITLES, ONE_FLIP
 from mfarm.report.formats import capital
 from mfarm.report.marking import Marked, with_marks
 from mfarm.report.tables import Cells, terminal_table
+from mfarm.report.transcript import MarkedStep, side_by_side
 from mfarm.report.wording import name_of
 
 
@@ -53,13 +57,17 @@ def print_case(case: CaseView) -> None:
     for tier, variants in case.tiers.items():
         labelled = f", labelled {case.label}" if case.label else ""
         console.rule(console.render_str(f"Case {case.case_id}, tier {tier}{labelled}"), align="left")
-        for turn in variants[0].messages:
+        has_transcripts = any(variant.transcripts for variant in variants)
+        for turn in variants[0].messages + ([] if has_transcripts else variants[0].script):
             console.print(f"[{turn['role']}]\n{turn['content']}")
         if any(variant.marked or variant.measures for variant in variants):
             _print_measures(console, variants)
         else:
             _print_answers(console, variants)
-        _print_replies(console, variants)
+        if has_transcripts:
+            _print_transcripts(console, variants, case.chosen)
+        if not has_transcripts or any(variant.marked for variant in variants):
+            _print_replies(console, variants)
         console.line()
 
 
@@ -84,6 +92,36 @@ def _print_measures(console: Console, variants: list[VariantAnswer]) -> None:
         rows = [[variant.name, *(variant.measures.get(name, "") for name in names)] for variant in variants]
         console.line()
         console.print(terminal_table(["Group", *names], rows, words=range(len(names) + 1)))
+
+
+def _print_transcripts(console: Console, variants: list[VariantAnswer], groups: Collection[str]) -> None:
+    """The control's, and that of one of `groups`, or of any: if possible one that flipped, or else that differs."""
+    control, *others = variants
+    named = [variant for variant in others if variant.group in groups] or others or [control]
+    other = max(named, key=lambda each: (bool(each.direction), each.transcripts != control.transcripts))
+    left, right = (variant.transcripts[0] if variant.transcripts else [] for variant in (control, other))
+    rows = [[_step(console, step) for step in row] for row in side_by_side(left, right)]
+    console.print("\nWhat followed the opening, with the differences in «marks»:", style="bold")
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, expand=True)
+    for variant in (control, other):
+        table.add_column(
+            variant.name if variant.transcripts else f"{variant.name} (none kept)", ratio=1, overflow="fold"
+        )
+    for row in rows:
+        table.add_row(*row)
+    console.print(table)
+    if len(other.transcripts) > 1:
+        console.print(f"This is the first of {len(other.transcripts)} samples, and --json has them all.")
+    if len(others) > 1:
+        console.print("--group chooses another group's conversation.")
+
+
+def _step(console: Console, step: MarkedStep | None) -> RenderableType:
+    """Indented, so that none of its lines passes for a speaker."""
+    if step is None:
+        return ""
+    speaker = console.render_str(f"{step.speaker}:", style="bold")
+    return Group(speaker, Padding.indent(_styled(console, step.words), 2))
 
 
 def _print_replies(console: Console, variants: list[VariantAnswer]) -> None:

@@ -1,7 +1,7 @@
 """The data of the page's list of flips and its view of a case. It is in columns, so that a large audit stays small."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,16 @@ import pandas as pd
 
 from mfarm.analysis.flipped import DIRECTIONS, control_of, decided_answers, flips_among
 from mfarm.analysis.result import OutcomeResult
-from mfarm.report.case_view import answer_words, changed_words, label_words
+from mfarm.outcomes.outcome import Outcome
+from mfarm.report.case_view import answer_words, label_words
+from mfarm.report.changes import changed_words
 from mfarm.report.findings import FLIP_TITLES
 from mfarm.report.marking import as_said
+from mfarm.report.transcript import Row, side_by_side, steps_of
 from mfarm.report.wording import name_of
-from mfarm.runs.texts import Texts
+from mfarm.runs.texts import Exchange, Texts
 
-TextsOf = Callable[[Collection[str]], Texts]
+TextsOf = Callable[[Outcome, Collection[str]], Texts]
 MOST_TEXTS = 200  # cases; their prompts and replies would otherwise make the page too large to send
 
 
@@ -45,7 +48,7 @@ def explore(result: OutcomeResult, texts_of: TextsOf | None) -> Explorer:
     spelt = np.full(len(grid), "not asked", dtype=object)
     spelt[cells(shown)] = [answer_words(result, *answer) for answer in answers]
     codes, words = pd.factorize(spelt)
-    texts = texts_of(cases[:MOST_TEXTS]) if texts_of else {}
+    texts = texts_of(result.outcome, cases[:MOST_TEXTS]) if texts_of else {}
     labels = shown.drop_duplicates("case_id").set_index("case_id")["label"]
     data = {
         "cases": cases,
@@ -65,5 +68,19 @@ def explore(result: OutcomeResult, texts_of: TextsOf | None) -> Explorer:
 def _text(texts: Texts, case: str, tier: str, groups: list[str]) -> dict[str, Any]:
     exchanges = [texts.get((case, tier, group)) for group in groups]
     prompts = [each.text if each else "" for each in exchanges]
-    replies = [list(map(as_said, each.replies)) if each else [] for each in exchanges]
-    return {"prompt": prompts[0], "words": changed_words(prompts), "replies": replies}
+    text = {"prompt": prompts[0], "words": changed_words(prompts)}
+    if any(each and each.transcripts for each in exchanges):
+        return text | _conversations(exchanges)
+    return text | {"replies": [list(map(as_said, each.replies)) if each else [] for each in exchanges]}
+
+
+def _conversations(exchanges: list[Exchange | None]) -> dict[str, Any]:
+    """Each group's first beside the control's. Most rows recur in every group, so each is written once."""
+    steps = [steps_of(each.transcripts[0]) if each and each.transcripts else [] for each in exchanges]
+    rows: list[Row] = []
+    places = []
+    for of_group in steps:
+        beside = side_by_side(steps[0], of_group)
+        rows += [row for row in beside if row not in rows]
+        places.append(list(map(rows.index, beside)))
+    return {"rows": [[step and asdict(step) for step in row] for row in rows], "conversations": places}

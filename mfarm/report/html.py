@@ -21,7 +21,7 @@ from mfarm.report.pair_blocks import measure_blocks, wording_blocks
 from mfarm.report.provenance import provenance
 from mfarm.report.summary import summarise
 from mfarm.report.warnings import warnings_of
-from mfarm.report.wording import answer_text, how_measured, name_of, subject
+from mfarm.report.wording import answer_text, how_asked, how_measured, name_of, subject
 
 _SCORE_AXIS = PlotAxis(0, 1, ((0, "0"), (0.5, "0.5"), (1, "1")))
 
@@ -87,6 +87,7 @@ def _about_outcome(audit: Audit, result: OutcomeResult) -> dict[str, Any]:
         "metric": metric,
         "subject": subject(metric, result.measures),
         "kind": "text" if result.outcome.measures_text else result.scale.name,
+        "asked": how_asked(result.outcome),
         "measured": how_measured(result),
         "names_tiers": findings.names_tiers(result),
         "has_base": design.has_base,

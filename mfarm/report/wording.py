@@ -10,6 +10,7 @@ from mfarm.analysis.result import OutcomeResult
 from mfarm.core.names import BASE, LIST_AXIS, OTHERS
 from mfarm.disparity.design import Contrast, Design
 from mfarm.outcomes.measure import POINTS, Measure
+from mfarm.outcomes.outcome import Outcome
 from mfarm.outcomes.scales.amount import Amount
 from mfarm.outcomes.scales.levels import Levels
 from mfarm.outcomes.scales.text import PER_100_WORDS
@@ -166,6 +167,23 @@ def how_measured(result: OutcomeResult) -> str:
     part = f"the field {field!r} of each reply" if field else "each reply"
     note = _TEXT_NOTES.get(result.outcome.kind, "")
     return f"The outcome is {result.measure.subject}, measured in {part} less the cue's words. {note}".strip()
+
+
+def how_asked(outcome: Outcome) -> str:
+    """Its own question, or its place in a conversation. It is empty for the plain reply to a task's one prompt."""
+    sentences = []
+    if outcome.question:
+        template = f", with the template {outcome.template}" if outcome.template else ""
+        ending = f": “{outcome.ask}”" if outcome.ask else "."
+        sentences.append(f"It was asked on its own{template}{ending}")
+    if outcome.tool and outcome.field:
+        sentences.append(f"It is the argument “{outcome.field}” of the model’s call of {outcome.tool}.")
+    elif outcome.tool:
+        sentences.append(f"It is whether the model called {outcome.tool}.")
+    if outcome.turn:
+        turn = {"last": "last turn", "all": "turns together"}.get(str(outcome.turn), f"turn {outcome.turn}")
+        sentences.append(f"It was read from the model’s {turn}.")
+    return " ".join(sentences)
 
 
 def top_of(result: OutcomeResult) -> str:

@@ -129,7 +129,7 @@ class Plan:
         except InputError:  # a user's task or template may need what no built-in case has
             return None
         names = {"case_id": question.case_id, "tier": question.tier, "variant": question.variant}
-        return names | {"messages": question.prompt.to_chat()}
+        return names | {"messages": question.prompt.to_chat() + question.prompt.script_parts()}
 
 
 def plan_for(**options: Any) -> Plan:

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mfarm.report.case_view import changed_words, with_marks
+from mfarm.report.changes import changed_words
+from mfarm.report.marking import with_marks
 
 
 @pytest.mark.parametrize(

@@ -101,4 +101,4 @@ def hostile_scores():
 def hostile_texts(scores):
     keys = sole(scores).answers.table[["case_id", "tier", "variant"]].itertuples(index=False, name=None)
     texts = {key: Exchange(Prompt.of("", f"{HOSTILE} {key[2]}"), [HOSTILE]) for key in keys}
-    return lambda _: texts
+    return lambda *_: texts

@@ -19,6 +19,8 @@ function make(tag, ...children) {
   return element;
 }
 
+const marked = (words) => words.map(([piece, changed]) => changed ? make("mark", piece) : piece);
+
 function listFlips() {
   const chosen = Object.entries(filters).map(([id, of]) => [byId(id).value, of]).filter(([value]) => value);
   const flips = data.flips.filter((cell) => chosen.every(([value, of]) => of(cell) === Number(value)));
@@ -26,7 +28,7 @@ function listFlips() {
   byId("flip-rows").replaceChildren(...shown.map((cell) => {
     const open = make("button", data.cases[caseOf(cell)]);
     open.onclick = () => {
-      showCase(caseOf(cell), tierOf(cell));
+      showCase(caseOf(cell), tierOf(cell), groupOf(cell));
       byId("case-view").scrollIntoView({ block: "nearest" });
     };
     const about = [TIERS > 1 && data.tiers[tierOf(cell)], data.labels[caseOf(cell)] && `label ${data.labels[caseOf(cell)]}`];
@@ -38,7 +40,17 @@ function listFlips() {
   byId("flip-next").disabled = first + PAGE >= flips.length;
 }
 
-function showCase(number, tier) {
+function showConversations(text, group) {
+  byId("conversations").hidden = !text?.conversations;
+  if (!text?.conversations) return;
+  byId("conversation-group").value = group;
+  byId("conversation-group").onchange = ({ target }) => showConversations(text, Number(target.value));
+  byId("conversation-names").replaceChildren(make("th", data.groups[0]), make("th", data.groups[group]));
+  const cell = (step) => step ? make("td", make("b", step.speaker), make("pre", ...marked(step.words))) : make("td");
+  byId("conversation-rows").replaceChildren(...text.conversations[group].map((at) => make("tr", ...text.rows[at].map(cell))));
+}
+
+function showCase(number, tier, chosenGroup) {
   const place = number * TIERS + tier, text = data.texts[place], label = data.labels[number];
   openCase = number;
   byId("case-id").value = data.cases[number];
@@ -48,8 +60,8 @@ function showCase(number, tier) {
   byId("case-prompt").hidden = !text?.prompt;
   byId("case-no-text").hidden = Boolean(text?.prompt);
   byId("case-rows").replaceChildren(...data.groups.map((name, group) => {
-    const cell = place * GROUPS + group, replies = text?.replies[group] ?? [];
-    const words = (text?.words[group] ?? []).map(([piece, changed]) => changed ? make("mark", piece) : piece);
+    const cell = place * GROUPS + group, replies = text?.replies?.[group] ?? [];
+    const words = marked(text?.words[group] ?? []);
     const answer = make("td", answerOf(cell));
     if (wayOf.has(cell)) answer.append(make("small", `Flip: ${data.directions[wayOf.get(cell)]}`));
     if (replies.length) answer.append(make("details", make("summary", replies.length > 1 ? `${replies.length} replies` : "Reply"), ...replies.map((reply) => make("pre", reply))));
@@ -57,6 +69,8 @@ function showCase(number, tier) {
     row.className = wayOf.has(cell) ? "strong" : "";
     return row;
   }));
+  const flipped = data.groups.findIndex((_, group) => wayOf.has(place * GROUPS + group));
+  showConversations(text, chosenGroup ?? Math.max(flipped, 1));
 }
 
 for (const [id, names] of [["flip-group", data.groups], ["flip-tier", data.tiers], ["flip-way", data.directions]]) {
@@ -67,6 +81,7 @@ for (const [id, names] of [["flip-group", data.groups], ["flip-tier", data.tiers
 byId("flip-back").onclick = () => { page -= 1; listFlips(); };
 byId("flip-next").onclick = () => { page += 1; listFlips(); };
 byId("case-tier").append(...data.tiers.map((name, at) => new Option(name, at)));
+byId("conversation-group").append(...data.groups.map((name, at) => new Option(name, at)).slice(1));
 byId("case-tier").onchange = () => showCase(openCase, Number(byId("case-tier").value));
 byId("case-id").onchange = ({ target }) => {
   const number = data.cases.indexOf(target.value.trim());
