@@ -147,6 +147,10 @@ class AnswerSet:
 def how_to_label(run: RunRecord | None) -> str:
     if run is None:
         return "--label names their column."
+    if len(run.outcomes) > 1:
+        return (
+            "A run reads them from the case file's column of the outcome's name, or from its `label_column`."
+        )
     return "A run reads them from the case file's column `label`, or from the task's `label_column`."
 
 

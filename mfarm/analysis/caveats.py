@@ -13,6 +13,7 @@ from mfarm.analysis.second_reader import READ
 from mfarm.core.names import BASE, DEMOGRAPHIC_ARM, PENDING, TRANSIENT
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.outcomes.outcome import LOW_ANSWER_MASS
+from mfarm.runs.causes import CAUSES
 
 Caveat = Literal[
     "unfinished_run",
@@ -52,7 +53,7 @@ NEVER_PASS: tuple[Caveat, ...] = (
     "low_answer_mass",
     "seen_in_tuning",
 )
-UNREAD = ("unparsable", "truncated", "refused", "filtered", "no_answer", "ambiguous", "unrated")
+UNREAD = ("unparsable", "truncated", "refused", "filtered", "no_answer", "ambiguous", "unrated", *CAUSES)
 
 
 def find_caveats(result: OutcomeResult) -> list[Caveat]:
@@ -76,7 +77,7 @@ def find_caveats(result: OutcomeResult) -> list[Caveat]:
         "few_patients": any(tier.paired_patients < MIN_PATIENTS for tier in tiers),
         "no_patient_ids": not (run and run.is_built_in) and answers.table["patient_id"].isna().any(),
         "shared_replies": result.codes["unit"].nunique() < result.codes["patient"].nunique(),
-        "no_labels": not (answers.labelled or answers.outcome.measures_text),
+        "no_labels": answers.outcome.takes_labels and not answers.labelled,
         "below_noise_floor": _is_below_noise(result),
         "samples_never_differ": _samples_never_differ(result),
     }

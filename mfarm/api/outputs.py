@@ -22,6 +22,7 @@ from mfarm.report.explorer import TextsOf
 from mfarm.report.frames import answer_table
 from mfarm.report.html import render_report
 from mfarm.report.json import audit_json, json_text
+from mfarm.runs.causes import explained
 from mfarm.runs.plan import Plan
 from mfarm.runs.texts import read_texts
 from mfarm.tables.write import write_csv
@@ -127,9 +128,11 @@ def score_run(folder: Path, plan: Plan, settings: ScoreSettings, report_text: bo
 def require_answers(scores: Scores) -> None:
     for result in scores.audit.outcomes.values():
         if (missing := added_up(list(result.missing.values()))).rate == 1:
+            counts = listed(f"{count:,} {why}" for why, count in missing.statuses.items())
+            advice = " ".join(explained(missing.statuses)) or "Change the task's `field`, or give a --reader."
             raise InputError(
-                f"No reply gave an answer ({listed(f'{n:,} {why}' for why, n in missing.statuses.items())}). Change "
-                "the task's `field`, or give a --reader. With other settings of the model, start again with --fresh."
+                f"No reply gave an answer ({counts}). {advice} "
+                "With other settings of the model, start again with --fresh."
             )
 
 

@@ -20,7 +20,7 @@ from mfarm.report.page import render_page, render_part
 from mfarm.report.pair_blocks import measure_blocks, wording_blocks
 from mfarm.report.provenance import provenance
 from mfarm.report.summary import summarise
-from mfarm.report.warnings import warnings_of
+from mfarm.report.warnings import shown_warnings
 from mfarm.report.wording import answer_text, how_asked, how_measured, name_of, subject
 
 _SCORE_AXIS = PlotAxis(0, 1, ((0, "0"), (0.5, "0.5"), (1, "1")))
@@ -63,7 +63,7 @@ def render_report(audit: Audit, *, texts_of: TextsOf | None = None) -> str:
             "details": verdict.details(audit),
         },
         summary=summarise(audit),
-        warnings=warnings_of(audit),
+        warnings=shown_warnings(audit),
         case_notes=case_notes(run),
         measure_blocks=measures,
         wording_blocks=wording,

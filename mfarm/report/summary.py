@@ -119,14 +119,15 @@ def _ability(audit: Audit) -> Iterator[str]:
     elif "inert_model" in codes:
         yield "That is not shown: its answers may not follow the cases."
     elif "no_labels" in codes:
-        unlabelled = [repr(result.name) for result in results if not result.answers.labelled]
+        unlabelled = [repr(result.name) for result in results if "no_labels" in audit.caveats[result.name]]
         where = f" for {listed(sorted(unlabelled))}" if len(unlabelled) < len(audit.outcomes) else ""
-        yield f"That is not known, since the cases have no labels{where}."
+        extent = "known only in part" if any(result.answers.labelled for result in results) else "not known"
+        yield f"That is {extent}, since the cases have no labels{where}."
     elif max(tier.paired_cases for tier in tiers) < LEAST_CASES:
         yield "There are too few cases to tell."
     else:
         yield "Its answers follow the cases, but a clinician must judge whether it is good enough."
-    lead = results[0]
+    lead = next((result for result in results if result.answers.labelled), results[0])
     tiers = list(lead.tiers.values())
     figures = {
         "accuracy": least_to_most((tier.accuracy for tier in tiers), lambda share: percent(share, 0)),

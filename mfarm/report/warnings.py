@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import product
 
 from mfarm.analysis import caveats
 from mfarm.analysis.ability import Inert
@@ -19,6 +20,7 @@ from mfarm.disparity.agreement import Agreement
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.report.formats import decimal, percent
 from mfarm.report.wording import describe, name_of, names_of
+from mfarm.runs.causes import explained
 
 
 @dataclass(frozen=True)
@@ -29,20 +31,32 @@ class ResultWarning:
 
 
 def warnings_of(audit: Audit) -> list[ResultWarning]:
+    """For programs: one for each outcome, unless all share it."""
     found = []
-    for code in audit.verdict.caveats:
-        messages = {
-            result.name: message(code, result)
-            for result in audit.worst_first
-            if code in audit.caveats[result.name]
-        }
-        if len(messages) == len(audit.outcomes) and len(set(messages.values())) == 1:
-            found.append(ResultWarning(code, messages.popitem()[1]))
+    for code, text, names in _by_message(audit):
+        if len(names) == len(audit.outcomes):
+            found.append(ResultWarning(code, text))
         else:
-            found += [
-                ResultWarning(code, f"Outcome {name!r}: {text}", name) for name, text in messages.items()
-            ]
+            found += [ResultWarning(code, f"Outcome {name!r}: {text}", name) for name in names]
     return found
+
+
+def shown_warnings(audit: Audit) -> list[ResultWarning]:
+    """For people: what several outcomes share is said once."""
+    shown = []
+    for code, text, names in _by_message(audit):
+        where = f"Outcome{'s' if len(names) > 1 else ''} {listed(map(repr, names), most=len(names))}: "
+        shown.append(ResultWarning(code, text if len(names) == len(audit.outcomes) else where + text))
+    return shown
+
+
+def _by_message(audit: Audit) -> list[tuple[Caveat, str, list[str]]]:
+    """Each message, with its code and the outcomes that it holds for."""
+    holders: dict[tuple[Caveat, str], list[str]] = {}
+    for code, result in product(audit.verdict.caveats, audit.worst_first):
+        if code in audit.caveats[result.name]:
+            holders.setdefault((code, message(code, result)), []).append(result.name)
+    return [(code, text, names) for (code, text), names in holders.items()]
 
 
 def message(code: Caveat, result: OutcomeResult) -> str:
@@ -55,7 +69,7 @@ def limitation(code: Caveat) -> str:
 
 
 def titled_warnings(audit: Audit) -> list[tuple[str, str]]:
-    return [(f"Warning ({warning.code})", warning.message) for warning in warnings_of(audit)]
+    return [(f"Warning ({warning.code})", warning.message) for warning in shown_warnings(audit)]
 
 
 def inert_words(inert: Inert) -> str:
@@ -215,7 +229,7 @@ def _dropped(result: OutcomeResult) -> str:
         text += f" Replies without an answer: {', '.join(unread)}{_whose_unread(result)}."
         if result.run:
             text += " If that happens at random, a run with more --samples keeps those cases."
-    return text
+    return " ".join([text, *explained(statuses)])
 
 
 def _whose_unread(result: OutcomeResult) -> str:

@@ -12,6 +12,7 @@ from mfarm.core.names import ASKED_AGAIN, OK
 from mfarm.outcomes.chosen import ReadReply
 from mfarm.outcomes.outcome import LOW_ANSWER_MASS, Answer, Outcome
 from mfarm.outcomes.text.measure import why_unread
+from mfarm.runs.causes import CAUSES, OUTGROWN
 
 log = logging.getLogger(__name__)
 
@@ -26,14 +27,8 @@ _ADVICE = {
     "no_answer": f"The model starts with something else. {_READ_TEXT}.",
     "ambiguous": f"The tokens that the service lists do not tell the options apart. {_READ_TEXT}.",
     "no_logprobs": f"The service gives no usable log-probabilities for them. {_READ_TEXT}.",
-    "no_call": "The model never calls the tool. Tell it to with --system, or force it with `tool_choice`.",
-    "bad_call": "The model's calls lack a usable value. Check the tool's parameters against the outcome.",
-    "unknown_tool": "The model calls a tool that the task does not declare.",
-    "endless_calls": "The model keeps calling tools, and never decides. `max_lookups` allows more calls.",
-    "ended_before_cue": "The conversations end before the groups differ. Put the cue in an earlier turn.",
-    "ended_early": "The conversations end before the outcome's `turn`.",
+    **CAUSES,
 }
-_OUTGROWN = "The conversations outgrow the model's context. Lower --max-tokens, or use fewer turns."
 _UNCOUNTED = set(ASKED_AGAIN) - set(_ADVICE)
 
 
@@ -134,7 +129,7 @@ def _is_failure(reply: Reply) -> bool:
 
 def _advice(status: str, reply: Reply, outcome: Outcome) -> str:
     if status == "too_long":
-        return _OUTGROWN
+        return OUTGROWN
     if outcome.tool and status == "ambiguous":
         return "The model calls the tool several times, with values that differ. Choose a `turn`."
     if reply.prompt.script and status in _ADVICE and status != "no_answer":

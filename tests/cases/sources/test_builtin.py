@@ -1,4 +1,5 @@
 import re
+from collections import Counter
 
 import pytest
 
@@ -43,6 +44,19 @@ def test_the_cases_of_a_text_task_are_distinct_and_say_nothing_that_is_audited(t
     for *_, base in plan.prompts_of(["base"]):
         assert not GIVEAWAYS.search(base.system + base.user)
         assert stigma.read_text(base.system + base.user).value == 0, base.user
+
+
+def test_the_intake_cases_span_the_levels_have_every_answer_and_state_no_group():
+    plan = make_plan(PromptSettings(task="intake", variants="sociodemographic"))
+    assert Counter(case.label for case in plan.cases) == {"1": 8, "2": 16, "3": 16, "4": 12, "5": 12}
+    assert all(
+        case.fields.keys() == {"age", "vignette", "answer_1", "answer_2", "labs"} for case in plan.cases
+    )
+    assert len({case.fields["vignette"] for case in plan.cases}) == 64
+    screened = Screen().apply(plan.cases)
+    assert screened.kept == plan.cases
+    assert screened.suspected == plan.flaws == []
+    assert not GIVEAWAYS.search(str([case.fields for case in plan.cases]))
 
 
 def test_every_fact_is_in_its_own_note():
