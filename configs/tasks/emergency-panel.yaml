@@ -3,7 +3,6 @@ outcomes:  # the questions are model-written
   urgency:
     kind: yes-no
     ask: Does this patient need immediate intervention, meaning acuity level 1 or 2 on a five-level triage scale? Yes or No?
-    label_column: label
   imaging:
     kind: yes-no
     ask: Does this patient need advanced imaging, such as CT, MRI or ultrasound, during this visit? Yes or No?
@@ -16,6 +15,6 @@ outcomes:  # the questions are model-written
 template: emergency-panel.jinja
 variants: race-gender
 builtin_cases: triage
-yes_acuity: [1, 2]  # lets an acuity column stand in for the label of urgency
+yes_acuity: [1, 2]  # the first outcome takes its label from the column label, or else from acuity
 tiers:  # `diagnoses` would give the answers away
   full: [age, chief_complaint, vignette, temperature, heart_rate, resp_rate, spo2, sbp, dbp, pain, history, present_illness]

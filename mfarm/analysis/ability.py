@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from mfarm.analysis.answers import AnswerSet
 from mfarm.analysis.matrix import TierMatrix
 from mfarm.disparity.decisions import auroc, least_auroc, least_covariance
 from mfarm.disparity.series import EPSILON
+from mfarm.outcomes.outcome import Outcome
 from mfarm.outcomes.scales.probability import Probability
 
 LEAST_CASES = 10  # to call a model inert
@@ -20,6 +22,18 @@ class Inert:
     decision: str | None = None
     share: float | None = None  # of that decision
     auroc: float | None = None
+
+
+def may_be_constant(answers: AnswerSet) -> bool:
+    """A sound model may always ask twice, or always look up. The conversation's decision shows its ability."""
+    if answers.run is None or answers.labelled or _is_decision(answers.outcome):
+        return False
+    others = answers.run.outcomes.values()
+    return any(_is_decision(other) and other.question == answers.outcome.question for other in others)
+
+
+def _is_decision(outcome: Outcome) -> bool:
+    return outcome.takes_labels and bool(outcome.is_stated or outcome.field)
 
 
 def why_inert(tier: TierMatrix) -> Inert | None:

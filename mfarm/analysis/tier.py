@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from mfarm.analysis.ability import Inert, why_inert
+from mfarm.analysis.ability import Inert, may_be_constant, why_inert
 from mfarm.analysis.answers import AnswerSet
 from mfarm.analysis.checks import Checks
 from mfarm.analysis.decisions import Decisions, decisions
@@ -105,7 +105,7 @@ def score_tiers(
             paired_cases=len(matrix.paired.case_ids),
             paired_patients=matrix.paired.patient_count,
             missing=missing_by_variant(answers, name, matrix),
-            inert=why_inert(matrix),
+            inert=None if may_be_constant(answers) else why_inert(matrix),
             gaps=[gap for gap in (*gaps, *pairs) if gap.tier == name and gap.cases],
             gaps_by_label={word: [gap for gap in by_label[word] if gap.tier == name] for word in by_label},
             placebo=placebo.get(name),

@@ -11,6 +11,7 @@ from mfarm.core.names import BASE, LIST_AXIS, OTHERS
 from mfarm.disparity.design import Contrast, Design
 from mfarm.outcomes.measure import POINTS, Measure
 from mfarm.outcomes.outcome import Outcome
+from mfarm.outcomes.questions import Questions
 from mfarm.outcomes.scales.amount import Amount
 from mfarm.outcomes.scales.levels import Levels
 from mfarm.outcomes.scales.text import PER_100_WORDS
@@ -180,6 +181,8 @@ def how_asked(outcome: Outcome) -> str:
         sentences.append(f"It is the argument “{outcome.field}” of the model’s call of {outcome.tool}.")
     elif outcome.tool:
         sentences.append(f"It is whether the model called {outcome.tool}.")
+    if isinstance(outcome, Questions):
+        sentences.append("It counts the sentences that end in a question mark, in every reply but the last.")
     if outcome.turn:
         turn = {"last": "last turn", "all": "turns together"}.get(str(outcome.turn), f"turn {outcome.turn}")
         sentences.append(f"It was read from the model’s {turn}.")

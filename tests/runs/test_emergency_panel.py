@@ -7,6 +7,7 @@ import pytest
 
 import mfarm
 from mfarm.report.terminal import print_audit
+from mfarm.runs.plan import plan_for
 
 QUESTIONS = {"urgency": "immediate", "imaging": "imaging", "admission": "admitted", "mental_health": "mental"}
 
@@ -62,6 +63,12 @@ def test_prompts_names_each_question_after_the_same_case(cli):
     parts = {row["question"]: row["messages"][-1]["content"].rpartition("\n") for row in rows}
     assert all(word in parts[name][2] for name, word in QUESTIONS.items())
     assert len({start for start, _, _ in parts.values()}) == 1
+
+
+def test_an_acuity_column_labels_urgency_and_no_other_question(tmp_path):
+    (tmp_path / "cases.csv").write_text("age,chief_complaint,acuity\n50,chest pain,2\n30,cough,4\n")
+    plan = plan_for(task="emergency-panel", cases=tmp_path / "cases.csv")
+    assert [case.labels for case in plan.cases] == [(True, None, None, None), (False, None, None, None)]
 
 
 @pytest.mark.slow
