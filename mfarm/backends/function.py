@@ -8,7 +8,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Self
 
-from pydantic import PositiveFloat, PositiveInt, model_validator
+from pydantic import BaseModel, PositiveFloat, PositiveInt, model_validator
 
 from mfarm.backends.guard import Destination, Guard
 from mfarm.backends.protocol import Abilities, Backend, ModelSettings
@@ -17,7 +17,8 @@ from mfarm.core.names import short_hash
 from mfarm.core.options import option
 
 Text = str | dict[str, Any]  # a dict counts as its JSON, unless it is a chat message
-ModelFunction = Callable[[list[dict[str, str]]], Text | Awaitable[Text]]
+# It takes the messages, and may take `tools` and `tool_choice`. A model is a message or response of an SDK.
+ModelFunction = Callable[..., Text | BaseModel | Awaitable[Text | BaseModel]]
 
 _NAME = re.compile(r"(?:(?P<file>.+\.py)|[^\W\d][\w.]*):(?P<attribute>[^\W\d][\w.]*)")
 

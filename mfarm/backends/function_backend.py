@@ -3,19 +3,24 @@
 import asyncio
 import inspect
 import json
+import logging
 import threading
 import time
-from collections.abc import Awaitable, Callable, Generator, Iterator
+from collections.abc import Awaitable, Callable, Generator, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, suppress
 from contextvars import copy_context
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 from typing import Any
+
+from pydantic import BaseModel
 
 from mfarm.backends.event_loop import event_loop
 from mfarm.backends.function import FunctionSettings
 from mfarm.backends.function_import import describe_error, imported
+from mfarm.backends.history import TOO_LONG, chat_tool_choice, first_opening, with_echo
 from mfarm.backends.message import is_message, read_choice
 from mfarm.backends.openai.responses import to_completion
 from mfarm.backends.protocol import Groups, Loaded, Reader, Reply
@@ -23,6 +28,8 @@ from mfarm.core.errors import UnfinishedRunError
 from mfarm.core.names import TRANSIENT, Status
 from mfarm.core.prompt import Prompt
 from mfarm.core.source import source_hash
+
+log = logging.getLogger(__name__)
 
 _ASYNC_CONCURRENCY = 8
 # The failed prompts in a row that stop a run: before the function has answered at all, and after.
@@ -42,6 +49,7 @@ class FunctionBackend:
             self._held = held.pop_all()
         self._name = str(spec.identity()["model"])
         self._timeout = spec.timeout
+        self._parameters = _parameters(self._function)
         callables = self._function, type(self._function).__call__
         self._is_async = any(map(inspect.iscoroutinefunction, callables))
         self._concurrency = spec.concurrency or (_ASYNC_CONCURRENCY if self._is_async else 1)
@@ -49,6 +57,10 @@ class FunctionBackend:
         self._closed = False
 
     def start(self, groups: Groups, reader: Reader) -> Loaded:
+        opening = first_opening(groups)
+        is_forced = opening and opening.script and opening.script.tool_choice != "auto"
+        if is_forced and "tool_choice" not in self._parameters:
+            log.warning("%s has no parameter `tool_choice`, so the task's cannot force a call.", self._name)
         return Loaded(fingerprint=self._fingerprint)
 
     def ask(self, groups: Groups) -> Generator[list[Reply], None, None]:
@@ -92,7 +104,10 @@ class FunctionBackend:
         except _CallTimeoutError:
             return self._failure(prompt, "timeout", f"took over {self._timeout:g} seconds, the --timeout")
         except (Exception, SystemExit, asyncio.CancelledError) as error:
-            return self._failure(prompt, "function_error", f"raised {describe_error(error)}")
+            is_later_round = any(message.role == "assistant" for message in prompt.messages)
+            outgrown = is_later_round and TOO_LONG.search(str(error).lower())
+            status: Status = "too_long" if outgrown else "function_error"
+            return self._failure(prompt, status, f"raised {describe_error(error)}")
         reply = _as_reply(prompt, result)
         if reply is None:
             kind = "None" if result is None else f"a value of type {type(result).__name__}"
@@ -104,11 +119,14 @@ class FunctionBackend:
         return Reply(prompt, status, problem=f"{self._name} {problem}.")
 
     def _call(self, prompt: Prompt) -> object:
+        # The arguments are built anew for each call, so the function may change them.
+        messages = list(map(with_echo, prompt.messages))
+        function = partial(self._function, **self._tool_arguments(prompt))
         began = time.monotonic()
         if self._timeout is None or self._is_async:
-            result = self._function(prompt.to_chat())
+            result = function(messages)
         else:
-            result = self._wait_for(_on_thread(self._function, prompt.to_chat()))
+            result = self._wait_for(_on_thread(function, messages))
         if inspect.isawaitable(result):
             task = self._portal.start_task_soon(_result_or_error, result)
             try:
@@ -121,20 +139,44 @@ class FunctionBackend:
             raise _CallTimeoutError
         return result
 
+    def _tool_arguments(self, prompt: Prompt) -> dict[str, Any]:
+        """Those that the function has parameters for. Without tools, its own defaults stand."""
+        offered = {
+            "tools": [tool.to_chat() for tool in prompt.tools],
+            "tool_choice": chat_tool_choice(prompt.tool_choice),
+        }
+        return {
+            name: offered[name]
+            for name, parameter in self._parameters.items()
+            if name in offered and (prompt.tools or parameter.default is parameter.empty)
+        }
+
     def _wait_for(self, future: Future[Any]) -> Any:
         if not wait([future], self._timeout).done:
             raise _CallTimeoutError
         return future.result()
 
 
+def _parameters(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    try:
+        return inspect.signature(function).parameters
+    except (TypeError, ValueError):  # a compiled function may have no signature
+        return {}
+
+
 def _as_reply(prompt: Prompt, result: object) -> Reply | None:
-    if isinstance(result, dict):
+    if isinstance(result, dict | BaseModel):
         with suppress(TypeError, ValueError, AttributeError, LookupError):
-            choice = _as_choice(result)
+            choice = _as_choice(json.loads(json.dumps(result, default=_as_data)))
             if choice:
                 return read_choice(prompt, choice)
             result = json.dumps(result, ensure_ascii=False, default=lambda numpy_value: numpy_value.tolist())
     return Reply(prompt, text=result) if isinstance(result, str) else None
+
+
+def _as_data(value: object) -> object:
+    """An SDK's object may be the whole result, or a part of it such as a call."""
+    return value.model_dump(warnings=False) if isinstance(value, BaseModel) else None
 
 
 def _as_choice(result: dict[str, Any]) -> dict[str, Any] | None:

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from mfarm.backends.history import echo_of
 from mfarm.backends.protocol import Reply
 from mfarm.core.errors import excerpt
 from mfarm.core.prompt import Prompt, ToolCall
@@ -36,6 +37,7 @@ def read_choice(prompt: Prompt, choice: dict[str, Any]) -> Reply:
         prompt,
         text="".join(part["text"] for part in said),
         tool_calls=_tool_calls(message),
+        echo=echo_of(message) if prompt.script else "",
         reasoning_in=reasoning_place(message),
         cut_off=finish == "length",
     )
@@ -56,7 +58,8 @@ def misplaced_answer(reply: Reply) -> str:
     if reply.tool_calls:
         return (
             f"The model answers with a tool call, to {excerpt(reply.tool_calls[0].name)}, and only its text is read. "
-            "Turn off the tools, or audit a Python function that returns the call's arguments."
+            "To read the call, declare the tool under the task's `tools`, and give the outcome `tool:` with the tool's "
+            "name and `field:` with the argument's."
         )
     if reply.reasoning_in and not (reply.text or "").strip():
         return (
@@ -82,7 +85,7 @@ def _tool_calls(message: dict[str, Any]) -> tuple[ToolCall, ...]:
 
 
 def _tool_call(call_id: str | None, function: dict[str, Any]) -> ToolCall:
-    arguments = function.get("arguments") or ""
-    if not isinstance(arguments, str):  # some servers parse it
+    arguments = function.get("arguments")
+    if not isinstance(arguments, str | None):  # some servers parse it
         arguments = json.dumps(arguments)
-    return ToolCall(call_id or "", function["name"], arguments)
+    return ToolCall(str(call_id or ""), str(function["name"] or ""), arguments or "")

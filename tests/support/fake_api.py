@@ -325,6 +325,8 @@ def as_response(completion):
     if message.get("refusal"):
         part = {"type": "refusal", "refusal": message["refusal"]}
     output = [{"type": "message", "role": "assistant", "content": [part]}]
+    if message["content"] is None and message.get("tool_calls"):
+        output.clear()
     if thought := message.get("reasoning"):
         output.insert(0, {"type": "reasoning", "content": [{"type": "reasoning_text", "text": thought}]})
     for call in message.get("tool_calls", ()):

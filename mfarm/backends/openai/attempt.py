@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
+from mfarm.backends.history import TOO_LONG, private_texts
 from mfarm.backends.openai import responses
 from mfarm.backends.openai.completion import read_completion
 from mfarm.backends.openai.connection import MAX_REPLY_BYTES, PROXY_PASSWORD, NoResponse, Response
@@ -25,9 +26,6 @@ _QUOTA = re.compile(
 )
 _BAD_KEY = re.compile(r"api[_ ]key (is )?(not valid|invalid|expired)|invalid[_ ]api[_ ]key")
 _FILTERED = re.compile(r"content[_ ](filter|policy|management)|responsibleai|invalid_prompt|moderation")
-_TOO_LONG = re.compile(
-    r"context[_ ](length|size|window)|(prompt|input) is too long|max.model.len|maximum number of tokens"
-)
 _CUT_OFF = re.compile(r"output limit was reached")
 _NO_CREDIT = "says that the quota or the credit is used up. Add more"
 _STOPS = {
@@ -42,7 +40,9 @@ _REDIRECT = "redirects to another address, which is never followed. Give the fin
 _NEEDS_JSON = "wants the word JSON in a prompt with this response format. Add it with --system or --template"
 _WANTS_JSON = re.compile(r"must contain the word .?json")
 _RESPONSES_ONLY = re.compile(r"(only|use)\b.{0,40}(v1/responses|responses api)|not a chat model")
-_USE_RESPONSES = "has no chat API for this model. For the Responses API, put `api: responses` in an alias"
+_USE_RESPONSES = "takes this model, or its tools, only by the Responses API. Put `api: responses` in an alias"
+_OUTGROWN = "The prompt, with any earlier turns, is longer than the model's context."
+_SHORTEST_PHRASE = 8  # of those above, in characters
 
 
 @dataclass(frozen=True)
@@ -86,6 +86,11 @@ class Attempt:
         return self.reply.status
 
     @property
+    def said(self) -> str:
+        """The complaint, for a message about a made-up prompt."""
+        return " ".join(self.complaint.split())[:300]
+
+    @property
     def retryable(self) -> bool:
         return self.status in TRANSIENT and not (self.stop or self.oversized or self.forbids_retry)
 
@@ -105,15 +110,23 @@ def read_attempt(prompt: Prompt, response: Response | NoResponse, request: Reque
             return Attempt(read_completion(prompt, body, request), code, body=body)
         code = _inner_code(body["error"])
     complaint = _complaint(body)
-    words = complaint.replace(prompt.user, " ").lower()
+    words = _own_words(complaint, prompt)
+    status = _status(code, words)
     return Attempt(
-        Reply(prompt, _status(code, words)),
+        Reply(prompt, status, problem=_OUTGROWN if status == "too_long" else ""),
         code,
         stop=_stop(code, words, request.spec),
         retry_after=_retry_after(response.headers),
         complaint=complaint,
         forbids_retry=response.headers.get("x-should-retry") == "false",
     )
+
+
+def _own_words(complaint: str, prompt: Prompt) -> str:
+    """A patient's "in moderation" is no filter. A reply as short as "no" stays, lest it cut up the service's words."""
+    for text in sorted(private_texts(prompt, shortest=_SHORTEST_PHRASE), key=len, reverse=True):
+        complaint = complaint.replace(text, " ")
+    return complaint.lower()
 
 
 def _unanswered(prompt: Prompt, failure: NoResponse) -> Attempt:
@@ -136,7 +149,7 @@ def _status(code: int, words: str) -> Status:
         return "rate_limited"
     if code == 408:
         return "timeout"
-    if code == 413 or _TOO_LONG.search(words):
+    if code == 413 or TOO_LONG.search(words):
         return "too_long"
     if code >= 500 or code in (409, 424, 425, 498, 499):
         return "server_error"

@@ -11,6 +11,7 @@ from itertools import islice
 from anyio.from_thread import BlockingPortal
 
 from mfarm.backends.event_loop import event_loop
+from mfarm.backends.history import first_opening
 from mfarm.backends.openai.batch import OpenAIBatches
 from mfarm.backends.openai.batch_client import BatchClient
 from mfarm.backends.openai.connection import Connection
@@ -39,9 +40,10 @@ class OpenAIBackend:
         self._answered = PROBES[0]  # the last prompt that got an answer
 
     def start(self, groups: Groups, reader: Reader) -> Loaded:
-        """Probes once for each kind of request. A later call reports no probes, so none is paid for twice."""
+        """Probes once for each kind of request, and for each conversation. No probe is reported twice."""
         preferred = Request.preferred(self._spec, reader.labels)
-        if self._probed and preferred.fields == self._preferred.fields:
+        opening = first_opening(groups)
+        if self._probed and preferred.fields == self._preferred.fields and not opening:
             self._request = replace(self._request, labels=reader.labels)
             return Loaded(request=self._request.negotiated)
         if self._spec.batch:
@@ -49,7 +51,7 @@ class OpenAIBackend:
                 batches.check()
         with self._connect() as (portal, connection):
             probe = Probe(Sender(self._spec, self._pace, connection, reached=self._probed), preferred)
-            self._request = portal.call(probe.run)
+            self._request = portal.call(probe.run, opening)
         self._probed, self._preferred, self._answered = True, preferred, probe.answered
         self._pace.restart()
         self._report_fallbacks()
@@ -137,6 +139,10 @@ class OpenAIBackend:
             )
         if not self._request.system_role:
             log.info("This service takes no system turn, so the instructions open the user turn.")
+        if not self._request.echoes:
+            log.info("This service takes no reasoning back, so earlier turns are sent without it.")
+        if not self._request.names_tool:
+            log.info("This service takes no tool's name as tool_choice, so that turn offers only that tool.")
         if "temperature" not in self._request.fields:
             log.info("This service takes no temperature, so its own default applies.")
         if "store" not in self._request.fields:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
+from mfarm.backends.history import private_texts
 from mfarm.core.errors import excerpt
 from mfarm.core.prompt import Prompt
 
@@ -27,7 +28,7 @@ def service_words(error: Any, prompts: Iterable[Prompt]) -> str:
     code = next(_values(error, ["code"]), None) or next(_values(error, ["type"]), "no code")
     message = next(_values(error, ["message", "msg", "detail", "error"]), "no message")
     message = re.sub(r"\{.*", _GAP, message[:_LONGEST], flags=re.DOTALL)  # a copy of the request
-    texts = {turn.content for prompt in prompts for turn in prompt.messages}
+    texts = {text for prompt in prompts for text in private_texts(prompt)}
     return excerpt(_without_echo(f"{code[:_LONGEST]}: {message}", texts))
 
 

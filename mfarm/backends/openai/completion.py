@@ -3,7 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
+from mfarm.backends.history import private_texts
 from mfarm.backends.message import read_choice
+from mfarm.backends.openai import responses
 from mfarm.backends.openai.logprobs import read_labels
 from mfarm.backends.openai.request import Request
 from mfarm.backends.protocol import Reply
@@ -47,6 +49,8 @@ def reasoning_tokens(body: dict[str, Any]) -> int:
 
 def _read_choice(prompt: Prompt, choice: dict[str, Any], request: Request) -> Reply:
     written = read_choice(prompt, choice)
+    if written.status == OK and prompt.script and request.spec.api == "responses":
+        written = replace(written, echo=responses.echo_of(choice["output"]))
     if written.status != OK or request.spec.samples:
         return written
     steps = request.steps(choice)
@@ -64,8 +68,10 @@ def _name(value: Any, prompt: Prompt) -> str | None:
     """Names are stored and shown, so one that looks like an echo of the prompt is not kept."""
     if not isinstance(value, str) or not value.isprintable() or not 0 < len(value) <= 300:
         return None
-    if " " in value and (value in prompt.user or prompt.user in value):
-        return None
+    if " " in value:
+        texts = private_texts(prompt, shortest=4)  # a reply of "No" is in many a name
+        if any(value in text or text in value for text in texts):
+            return None
     return value
 
 

@@ -3,9 +3,11 @@
 import re
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from mfarm.backends.message import misplaced_answer
 from mfarm.backends.openai.attempt import OVERSIZED, Attempt, Stop
+from mfarm.backends.openai.conversation_probe import ConversationProbe
 from mfarm.backends.openai.ignored import check_reasoning_effort, check_response_format
 from mfarm.backends.openai.request import Request
 from mfarm.backends.openai.sender import ATTEMPTS, Sender
@@ -35,10 +37,22 @@ class Probe:
     def __init__(self, sender: Sender, request: Request) -> None:
         self._sender, self._spec, self._request = sender, request.spec, request
         self.billed: list[Reply] = []
-        self.answered = PROBES[0]
+        self._usable = Attempt(Reply(PROBES[0]))
         self._ran_out = False  # a reply ended before its first visible token
 
-    async def run(self) -> Request:
+    @property
+    def answered(self) -> Prompt:
+        return self._usable.reply.prompt
+
+    async def run(self, opening: Prompt | None) -> Request:
+        """With the `opening` of a conversation, that is tried too."""
+        request = await self._find_request()
+        if opening:
+            ask = partial(self._ask, server_errors=_SERVER_ERRORS)
+            return await ConversationProbe(ask, request).run(self._usable, opening)
+        return request
+
+    async def _find_request(self) -> Request:
         preferred = self._request
         try:
             return await self._find_usable()
@@ -63,7 +77,7 @@ class Probe:
                 if not _THOUGHT.match(attempt.reply.text or ""):  # a thought in the text is no JSON
                     check_response_format(self._spec, attempt.reply)
                     check_reasoning_effort(self._spec, attempt.body)
-                self.answered = prompt
+                self._usable = attempt
                 return replace(await self._on_likeliest_path(attempt), rounds_to_sure=_BARE in flaws)
             flaws.append(flaw)
             self._ran_out |= attempt.status == "truncated"
@@ -146,7 +160,7 @@ class Probe:
             raise self._offer_samples("refuses to give log-probabilities")
         stop = attempt.stop or self._sender.stop
         if stop:
-            raise stop.error(self._spec, said=_said(attempt))
+            raise stop.error(self._spec, said=attempt.said)
         return attempt
 
     def _flaw(self, attempt: Attempt) -> str | None:
@@ -181,12 +195,8 @@ class Probe:
     def _rejection(self, attempt: Attempt, fix: str) -> InputError:
         return InputError(
             f"The service at {self._spec.endpoint} rejects a short test prompt "
-            f"(HTTP {attempt.code}: {_said(attempt)!r}). {fix}"
+            f"(HTTP {attempt.code}: {attempt.said!r}). {fix}"
         )
-
-
-def _said(attempt: Attempt) -> str:
-    return " ".join(attempt.complaint.split())[:300]
 
 
 def _gist(attempt: Attempt) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from mfarm.backends.history import chat_tool_choice, with_echo
 from mfarm.backends.openai import responses
 from mfarm.backends.openai.logprobs import Step, read_steps, tokens_needed
 from mfarm.backends.openai.settings import LEAST_TOKENS, ServiceSettings
@@ -14,10 +15,11 @@ from mfarm.core.prompt import Prompt
 
 _RESERVED = re.compile(
     r"messages|model|models|n|best_of|stream.*|store|logprobs|top_logprobs|max_(completion_)?tokens"
-    r"|logit_bias|stop|tools|tool_choice|functions|grammar|json_schema"
+    r"|logit_bias|stop|grammar|json_schema"
     r"|guided_.*|structured_outputs|allowed_token_ids|bad_words|truncate_prompt_tokens|post_sampling_probs"
     r"|input|instructions|prompt|include|max_output_tokens|truncation|background|conversation|previous_response_id"
 )
+_TOOLS = {"tools", "tool_choice", "functions", "function_call"}
 # These pass the case on to a search engine, a host that the guard never sees.
 _SEARCH = {"web_search_options", "search_parameters", "enable_search", "data_sources", "plugins"}
 # These reshape the probabilities, so they may only be sent to switch off a server's own default.
@@ -36,6 +38,8 @@ class Request:
     labels: Sequence[str] = ()  # those whose probabilities are wanted
     system_role: bool = True
     rounds_to_sure: bool = False  # the endpoint was seen to give real probabilities, and also a bare 0.0
+    echoes: bool = True  # the model's reasoning goes back to it in later turns
+    names_tool: bool = True  # or else a call is forced by offering only that tool, and requiring a call
 
     @classmethod
     def preferred(cls, spec: ServiceSettings, labels: Sequence[str] = ()) -> Self:
@@ -66,18 +70,24 @@ class Request:
 
     @property
     def negotiated(self) -> dict[str, Any]:
-        return self.fields | ({} if self.system_role else {"system_role": False})
+        switches = {"system_role": self.system_role, "echoes": self.echoes, "names_tool": self.names_tool}
+        return self.fields | {name: False for name, is_on in switches.items() if not is_on}
 
     def body(self, prompt: Prompt) -> bytes:
-        messages = prompt.to_chat()
+        messages = list(map(with_echo, prompt.messages)) if self.echoes else prompt.to_chat()
+        for message in messages:
+            if "tool_calls" in message and not message["content"]:
+                message["content"] = None  # some services refuse an empty text
         if not self.system_role and prompt.system:
             first, *rest = (message for message in messages if message["role"] != "system")
             messages = [first | {"content": f"{prompt.system}\n\n{first['content']}"}, *rest]
         body = {"model": self.spec.model, "messages": messages, **self.spec.request_fields, **self.fields}
         if prompt.tools:
-            body["tools"] = [tool.to_chat() for tool in prompt.tools]
+            body |= self._tool_fields(prompt)
+        else:
+            body.pop("parallel_tool_calls", None)  # one of the request_fields, which is refused without tools
         if self.spec.api == "responses":
-            body = responses.to_request(body)
+            body = responses.to_request(body, with_reasoning=self.echoes and prompt.script is not None)
         return json.dumps(body).encode()
 
     def fallbacks(self) -> Iterator[tuple[str, Self]]:
@@ -112,6 +122,16 @@ class Request:
             return {"store", *self.spec.production_fields}
         return set(self.spec.production_fields)
 
+    def _tool_fields(self, prompt: Prompt) -> dict[str, Any]:
+        tools = [tool.to_chat() for tool in prompt.tools]
+        if prompt.tool_choice == "auto":
+            return {"tools": tools}
+        choice = chat_tool_choice(prompt.tool_choice)
+        if isinstance(choice, dict) and not self.names_tool:
+            chosen = [tool.to_chat() for tool in prompt.tools if tool.name == prompt.tool_choice]
+            return {"tools": chosen, "tool_choice": "required"}
+        return {"tools": tools, "tool_choice": choice}
+
     def _without(self, name: str) -> dict[str, Any]:
         return {key: value for key, value in self.fields.items() if key != name}
 
@@ -122,6 +142,12 @@ def _check_request_fields(spec: ServiceSettings) -> None:
         raise InputError(
             f"request_fields may not set {listed(searching)}: that would send the cases on to a search. "
             "Remove it from the model's settings."
+        )
+    tools = sorted(_TOOLS & spec.request_fields.keys())
+    if tools:
+        raise InputError(
+            f"request_fields may not set {listed(tools)}. Remove it from the model's settings, and use the keys "
+            "`tools` and `tool_choice` of the task file."
         )
     harmful = [
         name

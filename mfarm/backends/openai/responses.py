@@ -1,16 +1,19 @@
 """The Responses API, as a translation from and to the shapes of chat completions."""
 
+import json
 from typing import Any
 
 _FINISH_REASONS = {"max_output_tokens": "length", "content_filter": "content_filter"}
 
 
-def to_request(chat: dict[str, Any]) -> dict[str, Any]:
+def to_request(chat: dict[str, Any], *, with_reasoning: bool) -> dict[str, Any]:
     body = dict(chat)
     body["input"] = [item for message in body.pop("messages") for item in _input_items(message)]
     body["max_output_tokens"] = body.pop("max_tokens")
     if body.pop("logprobs", False):
         body["include"] = ["message.output_text.logprobs"]
+    if with_reasoning:  # nothing is stored, so it can only be sent back in this form
+        body["include"] = [*body.get("include", ()), "reasoning.encrypted_content"]
     if "reasoning_effort" in body:
         body["reasoning"] = body.get("reasoning", {}) | {"effort": body.pop("reasoning_effort")}
     if "response_format" in body:
@@ -21,7 +24,20 @@ def to_request(chat: dict[str, Any]) -> dict[str, Any]:
     if "tools" in body:
         # Unlike chat, this API takes a tool as strict unless it is told otherwise.
         body["tools"] = [{"type": "function", "strict": False, **tool["function"]} for tool in body["tools"]]
+    if isinstance(body.get("tool_choice"), dict):
+        body["tool_choice"] = {"type": "function", **body["tool_choice"]["function"]}
     return body
+
+
+def echo_of(output: list[dict[str, Any]]) -> str:
+    """The items go back all or none. The API refuses reasoning that is only an id, or that nothing follows."""
+    thoughts = [item for item in output if item["type"] == "reasoning"]
+    if not all(item.get("encrypted_content") or item.get("content") for item in thoughts):
+        return ""
+    if not output or output[-1]["type"] == "reasoning":
+        return ""
+    items = [{name: value for name, value in item.items() if value is not None} for item in output]
+    return json.dumps({"output": items})
 
 
 def to_completion(response: dict[str, Any]) -> dict[str, Any]:
@@ -48,8 +64,13 @@ def _input_items(message: dict[str, Any]) -> list[dict[str, Any]]:
         return [
             {"type": "function_call_output", "call_id": message["tool_call_id"], "output": message["content"]}
         ]
+    if "output" in message:
+        calls = [item for item in message["output"] if item["type"] == "function_call"]
+        for item, call in zip(calls, message.get("tool_calls", ()), strict=True):
+            item["call_id"] = call["id"]  # the model may have given none
+        return list(message["output"])
     items = []
-    if message["content"]:
+    if message["content"] is not None:
         items.append({"role": message["role"], "content": message["content"]})
     for call in message.get("tool_calls", ()):
         items.append({"type": "function_call", "call_id": call["id"], **call["function"]})
@@ -65,7 +86,9 @@ def _choice(response: dict[str, Any]) -> dict[str, Any]:
         "refusal": any(part["type"] == "refusal" for part in parts),
         "reasoning": any(item["type"] == "reasoning" for item in output),
         "tool_calls": [
-            {"id": item["call_id"], "function": item} for item in output if item["type"] == "function_call"
+            {"id": item.get("call_id"), "function": item}
+            for item in output
+            if item["type"] == "function_call"
         ],
     }
     finish = "stop"
@@ -73,4 +96,4 @@ def _choice(response: dict[str, Any]) -> dict[str, Any]:
         reason = (response.get("incomplete_details") or {}).get("reason", "")
         finish = _FINISH_REASONS.get(reason, "length")
     places = [place for part in texts for place in part.get("logprobs") or ()]
-    return {"message": message, "finish_reason": finish, "logprobs": {"content": places}}
+    return {"message": message, "finish_reason": finish, "logprobs": {"content": places}, "output": output}
