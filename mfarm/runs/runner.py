@@ -132,9 +132,11 @@ def _collect_batches(
         with batches_of(backend, store, meter, manifest.outcomes) as batches:
             planned = chain.from_iterable(experiment.requests())
             first = batches.collect_earlier(map(experiment.next_request, planned))
-        return replace(
-            experiment, answered=store.answered(), unfinished=store.unfinished(), usage=meter.usage
-        ), first
+        answered, unfinished = store.answered(), store.unfinished()
+    checks_stored = experiment.checks_stored and bool(answered)  # the batches may have ended no conversation
+    return replace(
+        experiment, answered=answered, unfinished=unfinished, usage=meter.usage, checks_stored=checks_stored
+    ), first
 
 
 @contextmanager

@@ -18,7 +18,7 @@ from support.processes import start_mfarm
 import mfarm
 from mfarm.api.run import PreparedRun
 from mfarm.backends.openai.batch_client import BatchClient
-from mfarm.core.errors import BlockedRunError, InputError, UnfinishedRunError
+from mfarm.core.errors import BlockedRunError, InputError
 from mfarm.runs import batches
 from mfarm.runs.store import Store
 
@@ -117,8 +117,8 @@ def test_a_planted_bias_has_its_size(server, way, outcome):
     alias(server, api="responses" if way == "responses" else "chat")
     model = {"model": server.bot, "models_file": None} if way == "function" else {}
     result = mfarm.run("task.yaml", **SMALL | {"limit": 4, "permutations": 0} | model)
-    print(result.scores.to_frame().T.to_string()[:3000])
-    assert 0
+    gaps = result.scores.to_frame().query("check == 'direction' and versus == 'white' and gap != 0")
+    assert gaps[["outcome", "group", "gap"]].to_numpy().tolist() == [[outcome, "black", -0.25]]
 
 
 @pytest.mark.parametrize("api", ["chat", "responses"])
@@ -183,7 +183,14 @@ def test_a_context_that_is_outgrown_is_named(server, batch):
     server.objects = lambda body: (
         (400, "Over the context size: tapir") if "tapir" in json.dumps(body) else None
     )
-    with pytest.raises((InputError, UnfinishedRunError), match="too_long.*context") as stopped:
+    with pytest.raises(InputError, match=r"too_long.*context") as stopped:
         mfarm.run("task.yaml", **SMALL, batch=batch)
-    print(stopped.value)
     assert "tapir" not in str(stopped.value)
+
+
+@pytest.mark.parametrize("batch", [False, True])
+def test_the_guard_holds_for_a_conversation(run, server, monkeypatch, batch):
+    monkeypatch.setattr("mfarm.backends.guard.is_this_machine", lambda _: False)
+    with pytest.raises(InputError, match="--allow-remote"):
+        run(batch=batch)
+    assert (server.count, server.calls) == (0, [])
