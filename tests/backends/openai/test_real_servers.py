@@ -24,7 +24,7 @@ import mfarm
 from mfarm.backends.guard import Guard
 from mfarm.backends.openai import logprobs
 from mfarm.backends.registry import resolve_model
-from mfarm.core.prompt import Prompt
+from mfarm.core.prompt import Prompt, Tool
 from mfarm.outcomes.levels import Choice
 
 TOLERANCE = 0.01
@@ -128,6 +128,13 @@ def test_llama_server_agrees_with_transformers_on_options_of_several_tokens(llam
         print(f"{np.round(answer.numbers, 3)}: a gap of {gap:.1e}, with {doubt:.1e} in doubt")
         assert gap < min(doubt, 2 * TOLERANCE)
         assert max(answer.numbers) < 0.99
+
+
+def test_llama_server_is_refused_where_its_template_drops_the_tools(llama_url):
+    opening = Prompt(Prompt.of("", "A bed?").messages, (Tool("book", "Book a bed.", '{"type": "object"}'),))
+    backend = resolve_model(MODEL, base_url=llama_url, samples=1, max_tokens=4).build(Guard())
+    with pytest.raises(mfarm.InputError, match="does not show the model the task's tools"):
+        backend.start([[opening]], Choice(levels=("yes", "no")))
 
 
 def test_llama_server_writes_a_level_to_a_schema(llama_url, tmp_path):
