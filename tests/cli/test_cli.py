@@ -54,6 +54,7 @@ def test_list_shows_shipped_and_own_aliases(cli, monkeypatch):
     monkeypatch.setenv("MFARM_MODELS", "mine.yaml")
     listing = cli("list", "--json").json
     assert {"mine", "llama3", "smollm2"} <= listing["models"].keys()
+    assert "sociodemographic" in listing["variants"]
     assert set(listing["tasks"]) == {
         "triage",
         "opioid",
@@ -62,6 +63,8 @@ def test_list_shows_shipped_and_own_aliases(cli, monkeypatch):
         "portal-reply",
         "summary",
         "differential",
+        "intake",
+        "emergency-panel",
     }
     assert set(listing["variants"]) == {
         "race-gender",
