@@ -106,6 +106,7 @@ class RunKeywords(StatisticsKeywords, total=False):
     dtype: Literal["auto", "float32", "bfloat16", "float16"] | None
     quantization: Literal["8bit", "4bit", "none"] | None
     adapter: str | PathLike[str] | None
+    chat_template: str | PathLike[str] | None
     device: str | None
     tensor_parallel: int | None
     engine_options: dict[str, Any] | None

@@ -36,7 +36,7 @@ RUN: tuple[type[Options], ...] = (
 TUNE = (PromptSettings, ModelChoice, LocalSettings, TuneSettings)
 NOT_FOR_TUNING = (
     *("split", "placebo", "placebo_grids", "backend", "allow_code", "adapter"),
-    *("samples", "max_tokens", "temperature", "tensor_parallel", "engine_options"),
+    *("samples", "max_tokens", "temperature", "tensor_parallel", "engine_options", "chat_template"),
 )
 SCORE = (AnswerSettings, ScoreSettings, ReadingSettings, SecondModelSettings)
 CHECK = (GateSettings, *SCORE)
@@ -94,7 +94,7 @@ class RunSettings:
         """Those that the options name, apart from a model's."""
         prompts = self.prompts
         names = [prompts.task, prompts.cases, prompts.columns, prompts.template, prompts.variants]
-        names += [prompts.system, self.choice.models_file]
+        names += [prompts.system, self.choice.models_file, self.overrides.get("chat_template")]
         return [Path(name) for name in names if name and Path(name).is_file()]
 
     def default_folder(self) -> Path:

@@ -19,7 +19,7 @@ from mfarm.core.options import options_of
 # Plural key → the option that it varies. These apply to local models only.
 _LOCAL_AXES = {"dtypes": "dtype", "quantizations": "quantization", "adapters": "adapter"}
 _UNSET = (None, "none", "auto")
-_PATHS = ("cases", "template", "models_file")
+_PATHS = ("cases", "template", "chat_template", "models_file")
 _NAMES_OR_PATHS = ("task", "model", "variants", "columns", "adapter", "reader")
 # The sweep sets these, or its command line does: a shared file must not be able to send cases away or run code.
 _NOT_IN_FILE = ("out", "fresh", "reuse", "progress", "allow_remote", "allow_code")

@@ -78,9 +78,9 @@ def _add_tokenizer(writer, folder, config):
 
 
 @contextmanager
-def llama_server(program, folder):
+def llama_server(program, folder, *options):
     weights = write_gguf(model_folder(), folder / "smollm2.gguf")
-    command = [program, "--model", weights, "--alias", MODEL, "--offline"]
+    command = [program, "--model", weights, "--alias", MODEL, "--offline", *options]
     command += ["--ctx-size", CONTEXT, "--parallel", 1, "--threads", 1]  # more crawl beside other tests
     try:
         with serving(command, log=folder / "server.log") as url:

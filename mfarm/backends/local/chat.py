@@ -5,13 +5,12 @@ import logging
 import re
 import secrets
 from collections.abc import Sequence
-from datetime import datetime
 from functools import cached_property, lru_cache
 from typing import Any
 
-from jinja2 import TemplateError
-
-from mfarm.backends.protocol import PromptTooLongError, spelt_word
+from mfarm.backends.local.calls import CallFormat
+from mfarm.backends.local.template import ADVICE, QUESTION, ChatTemplate, use_of
+from mfarm.backends.protocol import PromptTooLongError, Reply, spelt_word
 from mfarm.core.errors import InputError
 from mfarm.core.prompt import Prompt
 
@@ -20,10 +19,7 @@ log = logging.getLogger(__name__)
 # Tokens such as <think> and [INST] are often not marked special. Added words and whitespace are plain text.
 _MARKUP = re.compile(r"\s*[<\[].+[>\]]\s*")
 
-# Some templates print today's date. This is the one that Llama's templates use when they have no clock.
-_TEMPLATE_DATE = datetime(2024, 7, 26)
 _BASE_MODEL_CUE = "\nAnswer:"
-_PROBE = Prompt.of(system="SystemProbe", user="UserProbe")
 
 
 class ControlTokens:
@@ -80,26 +76,35 @@ class ControlTokens:
 
 
 class ChatEncoder:
-    """`context` is the model's window, or None for no limit. `max_tokens` is given if replies are written."""
+    """`context` is the model's window, or None for no limit. `max_tokens` is given if replies are written.
 
-    def __init__(self, tokenizer: Any, *, context: int | None, max_tokens: int | None = None) -> None:
+    `template` is the text of a chat template to use in place of the tokenizer's.
+    """
+
+    def __init__(
+        self,
+        tokenizer: Any,
+        *,
+        context: int | None,
+        max_tokens: int | None = None,
+        template: str | None = None,
+    ) -> None:
         self.context = context
         self.room = max_tokens or 0  # the part of the window that is kept for the reply
         self.end_token: int | None = tokenizer.eos_token_id
         self._writes = bool(max_tokens)
         self._tokenizer = tokenizer
         self._control = ControlTokens(tokenizer)
-        self._template = _stop_clock(tokenizer.get_chat_template()) if tokenizer.chat_template else None
+        self._given_template = template
+        self._has_template = bool(template or tokenizer.chat_template)
+        self._templates: dict[str, ChatTemplate] = {}
         # A template writes its own BOS.
-        self._opening = [] if self._template else _bos(tokenizer)
-        self._fold_system = bool(self._template) and not self._keeps_system_turn()
-        if not self._template:
+        self._opening = [] if self._has_template else _bos(tokenizer)
+        if not self._has_template:
             log.warning(
                 "This model has no chat template, so it gets each prompt as plain text that ends in %r.",
                 _BASE_MODEL_CUE.strip(),
             )
-        elif self._fold_system:
-            log.info("This model's chat template has no system turn, so the instructions open the user turn.")
 
     def encode(self, prompts: Sequence[Prompt]) -> list[list[int]]:
         """The ids of each prompt, up to where the model's answer begins. Nothing is ever cut off."""
@@ -130,44 +135,32 @@ class ChatEncoder:
         text: str = self._tokenizer.decode(list(ids), clean_up_tokenization_spaces=False)
         return text
 
+    def reply(self, prompt: Prompt, ids: Sequence[int], *, cut_off: bool) -> Reply:
+        """From the tokens that the model wrote, without its end token."""
+        text = self.decode(ids)
+        text, calls = self._calls.read(prompt, text) if prompt.tools else (text, ())
+        return Reply(prompt, text=text, tool_calls=calls, cut_off=cut_off)
+
     def _render(self, prompt: Prompt) -> str:
-        turns = [turn | {"content": self._control.swap(turn["content"])} for turn in prompt.to_chat()]
-        joined = "\n\n".join(turn["content"] for turn in turns)
-        if not self._template:
-            return joined + _BASE_MODEL_CUE
-        try:
-            return self._apply_template([{"role": "user", "content": joined}] if self._fold_system else turns)
-        except TemplateError as error:
-            raise InputError(
-                f"The model's chat template fails on a plain question ({error}). "
-                "Correct the template in a copy of the model's folder, or choose another model."
-            ) from error
+        if self._has_template:
+            text = self._template(prompt).render(prompt)
+            return self._calls.forced(prompt, text) if prompt.tools else text
+        if prompt.tools or prompt.script or prompt.turns_said > 0:
+            raise InputError(f"This model has no chat template, so it takes no turns or tools. {ADVICE}")
+        return "\n\n".join(self._control.swap(turn.content) for turn in prompt.messages) + _BASE_MODEL_CUE
 
-    def _apply_template(self, turns: list[dict[str, str]]) -> str:
-        text: str = self._tokenizer.apply_chat_template(
-            turns,
-            chat_template=self._template,
-            tokenize=False,
-            add_generation_prompt=True,
-            **({} if self._writes else {"enable_thinking": False}),
-        )
-        return text
+    def _template(self, prompt: Prompt) -> ChatTemplate:
+        """Checked at the first prompt that needs it, which an engine encodes before it loads any weights."""
+        use = use_of(prompt)
+        if use not in self._templates:
+            self._templates[use] = ChatTemplate(
+                self._tokenizer, self._given_template, use, hide=self._control.swap, writes=self._writes
+            )
+        return self._templates[use]
 
-    def _keeps_system_turn(self) -> bool:
-        try:
-            return _PROBE.system in self._apply_template(_PROBE.to_chat())
-        except TemplateError:
-            return False
-
-
-def _stop_clock(template: str) -> str:
-    """Shadows the clock with a macro, since a template can be given data but no function."""
-    if "strftime_now" not in template:
-        return template
-    values = {f"%{code}": _TEMPLATE_DATE.strftime(f"%{code}") for code in "aAbBcdDeFHIjmMpSTxXyYzZ"}
-    values |= {f"%-{code}": values[f"%{code}"].lstrip("0") for code in "dm"}
-    filters = "".join(f" | replace({code!r}, {value!r})" for code, value in values.items())
-    return "{% macro strftime_now(format) %}{{ format" + filters + " }}{% endmacro %}\n" + template
+    @cached_property
+    def _calls(self) -> CallFormat:
+        return CallFormat(self._tokenizer, self._template(QUESTION))
 
 
 @lru_cache(maxsize=4)

@@ -69,6 +69,7 @@ def open_model(
     quantize: bool = False,
     max_tokens: int | None = None,
     tokenizer_folder: Path | None = None,
+    template: str | None = None,
 ) -> OpenedModel:
     """Everything about a model but its weights. Code that comes with a model is never run."""
     from transformers import AutoConfig
@@ -82,7 +83,7 @@ def open_model(
         tokenizer = _tokenizer(source, revision)
         if tokenizer_folder:
             tokenizer = _adapters_tokenizer(tokenizer_folder, tokenizer)
-        encoder = ChatEncoder(tokenizer, context=limit, max_tokens=max_tokens)
+        encoder = ChatEncoder(tokenizer, context=limit, max_tokens=max_tokens, template=template)
         opened = OpenedModel(config, encoder, revision)
     if quantize and opened.quantized:
         raise InputError(

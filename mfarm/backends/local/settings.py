@@ -1,5 +1,6 @@
 """The settings of a model whose weights mfarm loads itself, and the choice of an engine for it."""
 
+import hashlib
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from importlib.util import find_spec
@@ -14,6 +15,7 @@ from mfarm.backends.local import hub
 from mfarm.backends.local.adapters import pinned_adapter, tokenizer_folder, tuning_record
 from mfarm.backends.local.driver import warn_of_unusable_gpu
 from mfarm.backends.protocol import Abilities, Backend, ModelSettings
+from mfarm.core.config import read_text
 from mfarm.core.errors import InputError, missing_extra, unknown
 from mfarm.core.options import NameOrPath, option
 
@@ -57,6 +59,9 @@ class LocalSettings(ModelSettings):
     adapter: Annotated[NameOrPath | None, _NONE_BY_NAME] = option(
         None, "A LoRA adapter for the model: a folder or a hub id.", identity="word and hash"
     )
+    chat_template: NameOrPath | None = option(
+        None, "A Jinja chat template to use in place of the model's.", metavar="FILE", identity="hash"
+    )
     device: str = option("auto", "transformers: cpu, cuda or mps.")
     tensor_parallel: PositiveInt = option(1, "vLLM: spread the model over N GPUs.")
     # Some are part of the identity, but none is of the default folder's name, which users rely on to resume.
@@ -93,8 +98,26 @@ class LocalSettings(ModelSettings):
         max_tokens = self.max_tokens if self.samples else None
         folder = tokenizer_folder(self.adapter) if self.adapter else None
         return hub.open_model(
-            self.checkpoint, quantize=bool(self.quantization), max_tokens=max_tokens, tokenizer_folder=folder
+            self.checkpoint,
+            quantize=bool(self.quantization),
+            max_tokens=max_tokens,
+            tokenizer_folder=folder,
+            template=self._template_text(),
         )
+
+    def _template_text(self) -> str | None:
+        if self.chat_template is None:
+            return None
+        text = read_text(Path(self.chat_template))
+        if "messages" not in text:
+            raise InputError(f"{self.chat_template} is not a chat template: it never uses `messages`.")
+        return text
+
+    def _with_template_in(self, folder: Path) -> Self:
+        if self.chat_template is None:
+            return self
+        path = folder / Path(self.chat_template).expanduser()
+        return self.model_copy(update={"chat_template": str(path.resolve())})
 
     def engine(self) -> str:
         """vLLM where it is installed and has a GPU, unless a setting needs transformers."""
@@ -124,25 +147,28 @@ class LocalSettings(ModelSettings):
         is_folder = (self.model and path.is_dir()) or self.model.startswith((".", "~"))
         adapter = self.adapter and hub.hub_id_or_path(self.adapter, beside=folder)
         model = str(path.resolve()) if is_folder else self.model
-        return self.model_copy(update={"model": model, "adapter": adapter})
+        return self._with_template_in(folder).model_copy(update={"model": model, "adapter": adapter})
 
     def located(self) -> Self:
         if Path(self.model).is_absolute() and not Path(self.model).is_dir():
             raise InputError(f"There is no model folder at {self.model}.")
+        located = self._with_template_in(Path())
         if self.adapter is None:
-            return self
+            return located
         adapter = hub.hub_id_or_path(self.adapter)
         if Path(adapter).is_absolute() and not (self.adapter and Path(adapter).is_dir()):
             raise InputError(
                 f"There is no adapter folder at {adapter}. Give a folder or a hub id (owner/name)."
             )
-        return self.model_copy(update={"adapter": adapter})
+        return located.model_copy(update={"adapter": adapter})
 
     def identity(self) -> dict[str, Any]:
         options = {key: value for key, value in self.engine_options.items() if key not in _TUNING_OPTIONS}
         still_open = {"model": None, "revision": None, "backend": None, "dtype": None}
         chosen = super().identity() | {"backend": None if self.backend == "auto" else self.backend}
         files = {"model": hub.folder_digest(self.model) or self.model}
+        if template := self._template_text():
+            files["chat_template"] = hashlib.sha256(template.encode()).hexdigest()[:16]
         if self.adapter:
             files["adapter"] = hub.folder_digest(self.adapter) or pinned_adapter(self.adapter)
             # Earlier releases asked such an adapter with the model's template, so their answers are another's.

@@ -73,7 +73,8 @@ class Replica:
             raise InputError(f"On the Ray node {node}: {error} {advice}") from None
         differing = [name for name in identity if found.get(name) != identity[name]]
         if differing:
-            raise InputError(f"The {differing[0]} folder has other content on the Ray node {node}. {advice}")
+            kind = "file" if differing[0] == "chat_template" else "folder"
+            raise InputError(f"The {differing[0]} {kind} has other content on the Ray node {node}. {advice}")
 
     def settle(self, spec: LocalSettings) -> LocalSettings:
         return spec.model_copy(update={"backend": spec.engine(), "revision": spec.open().revision})

@@ -10,7 +10,7 @@ from transformers import GenerationConfig
 
 from mfarm.backends.local.chat import ChatEncoder
 from mfarm.backends.local.settings import LocalSettings
-from mfarm.backends.local.writing import pieces, reply_seed
+from mfarm.backends.local.writing import encode_round, pieces, reply_seed
 from mfarm.backends.protocol import Reply
 from mfarm.backends.transformers.scorers import MOST_ROWS, has_only_attention
 from mfarm.core.prompt import Prompt
@@ -33,8 +33,10 @@ class Writer:
 
     def write(self, group: Sequence[Prompt]) -> Iterator[list[Reply]]:
         """Prompts of about one length go together. What is left of a group falls into the same batches."""
-        ids = dict(zip(group, self._encoder.encode(group), strict=True))
-        ordered = sorted(group, key=lambda prompt: len(ids[prompt]))
+        ids, ended = encode_round(self._encoder, group)
+        if ended:
+            yield ended
+        ordered = sorted(ids, key=lambda prompt: len(ids[prompt]))
         # Padding could leak into a recurrent state.
         may_pad = has_only_attention(self._model)
         for _, alike in groupby(ordered, key=lambda prompt: may_pad or len(ids[prompt])):
@@ -63,4 +65,4 @@ class Writer:
 
     def _reply(self, prompt: Prompt, row: list[int]) -> Reply:
         tokens = list(takewhile(lambda token: token not in self._ends, row))
-        return Reply(prompt, text=self._encoder.decode(tokens), cut_off=len(tokens) == len(row))
+        return self._encoder.reply(prompt, tokens, cut_off=len(tokens) == len(row))

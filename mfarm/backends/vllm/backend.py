@@ -4,7 +4,7 @@ import logging
 import os
 import re
 import sys
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from functools import cached_property, partial
 from importlib.util import find_spec
@@ -15,7 +15,7 @@ from mfarm.backends.local.adapters import Adapter, open_adapter
 from mfarm.backends.local.hub import OpenedModel, explained_errors
 from mfarm.backends.local.labels import LabelTree, NextTokens, Tokens
 from mfarm.backends.local.settings import LocalSettings
-from mfarm.backends.local.writing import pieces, reply_seed
+from mfarm.backends.local.writing import encode_round, pieces, reply_seed
 from mfarm.backends.protocol import Groups, Loaded, Reader, Reply
 from mfarm.backends.vllm import head, memory, options, snapshot
 from mfarm.backends.vllm.borrowing import model_class_restored
@@ -28,6 +28,9 @@ log = logging.getLogger(__name__)
 # Prompts between two commits: enough to keep a GPU busy, and few enough on a CPU that progress shows.
 _GPU_BATCH, _CPU_BATCH = 2048, 32
 _MOST_TOKEN_IDS = 128  # whose log-probabilities one request may ask for
+_LATER_ROUNDS = (
+    8192  # tokens that the window keeps for a conversation, so that the engine seldom starts again
+)
 _NO_MEMORY = re.compile(
     r"out ?of ?memory|(free|available|enough|allocate) memory|KV cache (memory|is needed)", re.IGNORECASE
 )
@@ -72,20 +75,28 @@ class VllmBackend:
         if not self._spec.samples:
             self._labels = LabelTree(encoder, reader)
             encoder.room = self._labels.depth
-        longest = encoder.room + max(
-            (len(ids) for group in groups for ids in encoder.encode(group)), default=0
-        )
+        longest, converses = 0, False
+        for group in groups:
+            longest = max([longest, *map(len, encoder.encode(group))])
+            converses = converses or any(prompt.script for prompt in group)
+        self._fit_engine(longest + encoder.room, spare=_LATER_ROUNDS if converses else 0)
+        return Loaded(model.identity("vllm", self._llm.model_config.dtype), device)
+
+    def _fit_engine(self, longest: int, *, spare: int) -> None:
+        """Starts one whose window holds `longest` tokens, and `spare` more if the model allows it."""
+        model = self._model
         if self._llm is not None and longest >= self._llm.model_config.max_model_len:
-            log.info("These prompts are longer than the last run's, so vLLM starts again.")
+            log.info("These prompts are longer than the earlier ones, so vLLM starts again.")
             self._stop_engine()
         if self._llm is None:
-            arguments = options.engine_arguments(self._spec, model, device=device, longest=longest)
+            arguments = options.engine_arguments(
+                self._spec, model, device=self._device, longest=longest + spare
+            )
             lora = options.lora_arguments(self._adapter) if self._adapter else {}
             self._while_open.enter_context(model_class_restored(model.config))
             self._llm = _load(self._spec, arguments | lora)
             if self._adapter:
                 self._require_effect(self._adapter)
-        return Loaded(model.identity("vllm", self._llm.model_config.dtype), device)
 
     def ask(self, groups: Groups) -> Generator[list[Reply], None, None]:
         size = _CPU_BATCH if self._device == "cpu" else _GPU_BATCH
@@ -114,7 +125,7 @@ class VllmBackend:
             for stem, tokens in labels.stems.items()
             for at in range(0, len(tokens), _MOST_TOKEN_IDS)
         ]
-        asked = self._encoded(prompts)
+        asked = _by_prefix(zip(prompts, self._model.encoder.encode(prompts), strict=True))
         requests = [(self._request([*ids, *stem], p), params) for p, ids in asked for stem, params in steps]
         outputs = iter(self._generate(requests, self._adapter))
         replies = []
@@ -128,8 +139,13 @@ class VllmBackend:
     def _write(self, prompts: list[Prompt]) -> list[Reply]:
         from vllm import SamplingParams
 
-        spec, asked = self._spec, self._encoded(prompts)
-        end = self._model.encoder.end_token  # an adapter's may be another than the one that vLLM knows
+        spec, encoder = self._spec, self._model.encoder
+        encoded, replies = encode_round(encoder, prompts)
+        if not encoded:
+            return replies
+        self._fit_engine(max(map(len, encoded.values())) + encoder.room, spare=_LATER_ROUNDS)
+        asked = _by_prefix(encoded.items())
+        end = encoder.end_token  # an adapter's may be another than the one that vLLM knows
         sampling = partial(
             SamplingParams,
             max_tokens=spec.max_tokens,
@@ -138,17 +154,11 @@ class VllmBackend:
             detokenize=False,
         )
         requests = [(self._request(ids, prompt), sampling(seed=reply_seed(prompt))) for prompt, ids in asked]
-        replies = []
         for (prompt, _), output in zip(asked, self._generate(requests, self._adapter), strict=True):
             ended = output.finish_reason == "stop"
-            text = self._model.encoder.decode(output.token_ids[:-1] if ended else output.token_ids)
-            replies.append(Reply(prompt, text=text, cut_off=not ended))
+            written = output.token_ids[:-1] if ended else output.token_ids
+            replies.append(encoder.reply(prompt, written, cut_off=not ended))
         return replies
-
-    def _encoded(self, prompts: list[Prompt]) -> list[tuple[Prompt, list[int]]]:
-        """Sorted ids put each prompt next to the one with which it shares the longest prefix."""
-        pairs = zip(prompts, self._model.encoder.encode(prompts), strict=True)
-        return sorted(pairs, key=lambda pair: (pair[0].repeat, pair[1]))
 
     def _request(self, ids: list[int], prompt: Prompt) -> dict[str, Any]:
         # A second asking that read the first one's cache would hide the noise that it is there to measure.
@@ -197,6 +207,11 @@ def batches(groups: Groups, *, size: int) -> Iterator[list[Prompt]]:
             batch = []
     if batch:
         yield batch
+
+
+def _by_prefix(pairs: Iterable[tuple[Prompt, list[int]]]) -> list[tuple[Prompt, list[int]]]:
+    """Sorted ids put each prompt next to the one with which it shares the longest prefix."""
+    return sorted(pairs, key=lambda pair: (pair[0].repeat, pair[1]))
 
 
 def memory_error(spec: LocalSettings, error: BaseException) -> InputError | None:

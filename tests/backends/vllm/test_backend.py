@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import closing
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 from itertools import count
@@ -11,14 +12,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.asking import YES_NO
+from support.local_talk import FORCED, TEMPLATE, assert_converses
+from support.tiny_models import smollm2_tokenizer
 from support.vllm_inputs import GROUPS, MODEL, python, spec_with
 
 from mfarm.backends.local.hub import OpenedModel
 from mfarm.backends.local.settings import LocalSettings
 from mfarm.backends.local.writing import pieces
+from mfarm.backends.vllm import backend as vllm_backend
 from mfarm.backends.vllm.backend import VllmBackend, batches, memory_error
 from mfarm.backends.vllm.options import engine_arguments
 from mfarm.core.errors import InputError
+from mfarm.core.prompt import ToolCall
 
 
 def arguments(spec, *, device="cuda", longest=300, context=8192, **config):
@@ -171,3 +176,33 @@ def test_while_open_telemetry_is_off_and_workers_are_spawned_and_no_variable_out
     assert [os.environ[name] for name in names] == ["1", "INFO", "127.0.0.1", "spawn"]
     backend.close()
     assert os.environ == before
+
+
+@pytest.mark.parametrize(("spare", "windows"), [(8192, [2048]), (0, [1024, 2048])])
+def test_a_conversation_gets_a_window_that_holds_its_later_rounds(tiny_model, monkeypatch, spare, windows):
+    tokenizer, started = smollm2_tokenizer(), []
+    written = SimpleNamespace(token_ids=tokenizer.encode(' {"level": 2}}<|im_end|>'), finish_reason="stop")
+
+    def load(spec, arguments):
+        started.append(arguments["max_model_len"])
+        config = SimpleNamespace(max_model_len=started[-1], dtype="float32")
+        engine = SimpleNamespace(engine_core=SimpleNamespace(shutdown=lambda: None))
+        return SimpleNamespace(model_config=config, llm_engine=engine, generate=generate)
+
+    def generate(prompts, params, **_):
+        assert max(len(prompt["prompt_token_ids"]) for prompt in prompts) < started[-1]
+        return [SimpleNamespace(outputs=[written]) for _ in prompts]
+
+    monkeypatch.setitem(
+        sys.modules, "vllm", SimpleNamespace(__spec__=ModuleSpec("vllm", None), SamplingParams=dict)
+    )
+    monkeypatch.setitem(sys.modules, "vllm.lora.request", SimpleNamespace(LoRARequest=None))
+    monkeypatch.setattr(vllm_backend, "_import_vllm", lambda spec: "cpu")
+    monkeypatch.setattr(vllm_backend, "_load", load)
+    monkeypatch.setattr(vllm_backend, "_LATER_ROUNDS", spare)
+    monkeypatch.setattr(vllm_backend.memory, "free_leftovers", lambda: None)
+    spec = LocalSettings(model=str(tiny_model), chat_template=TEMPLATE, samples=1, max_tokens=6)
+    with closing(VllmBackend(spec)) as backend:
+        replies = assert_converses(backend, YES_NO)
+    assert replies[FORCED].tool_calls == (ToolCall("", "book", '{"level": 2}'),)
+    assert started == windows
