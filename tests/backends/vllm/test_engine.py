@@ -8,7 +8,7 @@ from dataclasses import replace
 from importlib.util import find_spec
 
 import pytest
-from support import local_oracle
+from support import local_oracle, local_talk
 from support.asking import YES_NO, answered
 from support.tiny_adapters import save_adapter
 from support.tiny_models import save_tiny_model
@@ -179,6 +179,18 @@ def test_samples_follow_the_whole_distribution_and_their_own_seeds(tmp_path):
     local_oracle.save_writing_model(tmp_path, **WIDE)
     with closing(eager(str(tmp_path), dtype="float32", samples=160, max_tokens=4)) as backend:
         local_oracle.assert_samples(backend, tmp_path, temperature=1, max_tokens=4)
+
+
+def test_it_converses_as_transformers_does(tmp_path):
+    from mfarm.backends.transformers.backend import TransformersBackend
+
+    model = str(save_tiny_model(tmp_path, **WIDE))
+    settings = {"chat_template": local_talk.TEMPLATE, "samples": 1, "max_tokens": 4, "temperature": 0}
+    with closing(TransformersBackend(LocalSettings(model=model, dtype="float32", **settings))) as backend:
+        expected = local_talk.assert_converses(backend, YES_NO)
+    with closing(eager(model, dtype="float32", **settings)) as backend:
+        replies = local_talk.assert_converses(backend, YES_NO)
+    assert all(replies[prompt].message == reply.message for prompt, reply in expected.items())
 
 
 def test_transformers_can_run_a_model_whose_code_vllm_has_borrowed(tmp_path):
