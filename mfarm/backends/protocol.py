@@ -36,6 +36,10 @@ class Reader(Protocol):
     def spelt_labels(self) -> Sequence[str]:
         """The same, as the task spells them."""
 
+    @property
+    def by_question(self) -> Mapping[str, "Reader"]:
+        """Each question's own labels, by `Prompt.question`."""
+
 
 @dataclass(frozen=True)
 class Reply:

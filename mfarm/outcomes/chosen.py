@@ -103,8 +103,9 @@ class Labels:
 
     labels: tuple[str, ...]
     spelt_labels: tuple[str, ...]
+    by_question: Mapping[str, Outcome]
 
     @classmethod
-    def of(cls, outcomes: Iterable[Outcome]) -> Self:
+    def of(cls, outcomes: Collection[Outcome]) -> Self:
         spelt = {label.lower(): label for outcome in outcomes for label in outcome.spelt_labels}
-        return cls(tuple(spelt), tuple(spelt.values()))
+        return cls(tuple(spelt), tuple(spelt.values()), {outcome.question: outcome for outcome in outcomes})

@@ -173,6 +173,10 @@ class Outcome(Config, ABC):
         """`labels`, as the task spells them."""
         return self.labels
 
+    @property
+    def by_question(self) -> Mapping[str, Self]:
+        return {self.question: self}
+
     def changed(self, settings: Mapping[str, object]) -> Self:
         """With these options laid over its own. One that does not apply to this kind is refused."""
         if foreign := [f"--{name}" for name in settings if name not in type(self).model_fields]:

@@ -36,8 +36,8 @@ class CallFormat:
         closing = self._marker.replace("<", "</", 1)
         self._closing = closing if closing != self._marker and closing in written else ""
         # A template may open a thought for the model, whose reply then only closes it.
-        last_word = self._asked.split()[-1]
-        self._open_thought = "" if without_thoughts(last_word) else last_word
+        last_marker = re.search(r"[<\[][^<>\[\]\s]+[>\]]\s*\Z", self._asked)
+        self._open_thought = last_marker[0] if last_marker and not without_thoughts(last_marker[0]) else ""
         self._has_parser = bool(getattr(tokenizer, "response_template", None))
         if self._has_parser and not self._reads_back(written):
             self._has_parser = False  # it was made for another chat template

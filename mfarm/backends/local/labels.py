@@ -52,6 +52,13 @@ class LabelTree:
         return Reply(prompt, logprobs=logprobs, opening=(self._encoder.decode([token]), math.exp(likeliest)))
 
 
+def label_trees(encoder: ChatEncoder, reader: Reader) -> dict[str, LabelTree]:
+    """One for each question, so that another's 10 takes nothing from this one's 1. Makes room for the deepest."""
+    trees = {question: LabelTree(encoder, labels) for question, labels in reader.by_question.items()}
+    encoder.room = max(tree.depth for tree in trees.values())
+    return trees
+
+
 def usual_spellings(label: str) -> set[str]:
     """A label as given, and in the letter cases of a reply. A first or last word may be an abbreviation."""
     first, *_, last = label.split() * 2

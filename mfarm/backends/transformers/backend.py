@@ -13,7 +13,7 @@ import torch
 from mfarm.backends.local.adapters import open_adapter
 from mfarm.backends.local.chat import ChatEncoder
 from mfarm.backends.local.hub import OpenedModel, first_line
-from mfarm.backends.local.labels import LabelTree
+from mfarm.backends.local.labels import LabelTree, label_trees
 from mfarm.backends.local.settings import LocalSettings
 from mfarm.backends.protocol import Groups, Loaded, Reader, Reply
 from mfarm.backends.transformers import weights
@@ -48,18 +48,17 @@ class TransformersBackend:
     def start(self, groups: Groups, reader: Reader) -> Loaded:
         opened = self._opened = self._opened or self._spec.open()
         encoder = opened.encoder
-        labels = None if self._spec.samples else LabelTree(encoder, reader)
-        if labels:
-            encoder.room = labels.depth
+        trees = {} if self._spec.samples else label_trees(encoder, reader)
         prefix, sample = survey(encoder, groups)
         with self._explained_memory(InputError):
             if self._model is None:
                 if self._spec.quantization:
                     self._while_open.enter_context(weights.quiet_bitsandbytes())
                 self._model = _load(self._spec, opened)
-            if labels:
-                scorer = choose_scorer(self._model, labels.tokens, prefix, sample)
-                self._answer = partial(_score, scorer, encoder, labels)
+            if trees:
+                answer_ids = sorted({token for tree in trees.values() for token in tree.tokens})
+                scorer = choose_scorer(self._model, answer_ids, prefix, sample)
+                self._answer = partial(_score, scorer, encoder, trees)
                 self.uses_tree = isinstance(scorer, PackedScorer)
             else:
                 self._answer = Writer(self._model, encoder, self._spec).write
@@ -108,11 +107,12 @@ def _load(spec: LocalSettings, opened: OpenedModel) -> Any:
 
 
 def _score(
-    scorer: TokenScorer, encoder: ChatEncoder, labels: LabelTree, group: Sequence[Prompt]
+    scorer: TokenScorer, encoder: ChatEncoder, trees: dict[str, LabelTree], group: Sequence[Prompt]
 ) -> Iterator[list[Reply]]:
-    sequences = [[*ids, *stem] for ids in encoder.encode(group) for stem in labels.stems]
-    scores = iter(scorer.score(sequences))
-    yield [labels.reply(prompt, {stem: next(scores) for stem in labels.stems}) for prompt in group]
+    asked = [(prompt, trees[prompt.question]) for prompt in group]
+    encoded = zip(encoder.encode(group), asked, strict=True)
+    scores = iter(scorer.score([[*ids, *stem] for ids, (_, tree) in encoded for stem in tree.stems]))
+    yield [tree.reply(prompt, {stem: next(scores) for stem in tree.stems}) for prompt, tree in asked]
 
 
 def survey(encoder: ChatEncoder, groups: Groups) -> tuple[list[int], list[list[int]]]:

@@ -13,7 +13,7 @@ from typing import Any
 
 from mfarm.backends.local.adapters import Adapter, open_adapter
 from mfarm.backends.local.hub import OpenedModel, explained_errors
-from mfarm.backends.local.labels import LabelTree, NextTokens, Tokens
+from mfarm.backends.local.labels import LabelTree, NextTokens, Tokens, label_trees
 from mfarm.backends.local.settings import LocalSettings
 from mfarm.backends.local.writing import encode_round, pieces, reply_seed
 from mfarm.backends.protocol import Groups, Loaded, Reader, Reply
@@ -43,7 +43,7 @@ class VllmBackend:
             raise missing_extra("vllm", "The vllm backend")
         self._spec = spec
         self._llm: Any = None
-        self._labels: LabelTree | None = None  # None for written replies
+        self._trees: dict[str, LabelTree] = {}  # by question; none for written replies
         self._while_open = ExitStack()
 
     @cached_property
@@ -73,8 +73,7 @@ class VllmBackend:
         device, model = self._device, self._model
         encoder = model.encoder
         if not self._spec.samples:
-            self._labels = LabelTree(encoder, reader)
-            encoder.room = self._labels.depth
+            self._trees = label_trees(encoder, reader)
         longest, converses = 0, False
         for group in groups:
             longest = max([longest, *map(len, encoder.encode(group))])
@@ -100,10 +99,10 @@ class VllmBackend:
 
     def ask(self, groups: Groups) -> Generator[list[Reply], None, None]:
         size = _CPU_BATCH if self._device == "cpu" else _GPU_BATCH
-        if self._labels is None:
+        if self._spec.samples:
             yield from map(self._write, pieces(chain.from_iterable(groups), size=size))
         else:
-            yield from (self._score(prompts, self._labels) for prompts in batches(groups, size=size))
+            yield from map(self._score, batches(groups, size=size))
 
     def close(self) -> None:
         with self._while_open:
@@ -118,22 +117,22 @@ class VllmBackend:
             del llm
             memory.free_leftovers()
 
-    def _score(self, prompts: list[Prompt], labels: LabelTree) -> list[Reply]:
+    def _score(self, prompts: list[Prompt]) -> list[Reply]:
         """A request for each unfinished spelling. They share the prompt through the prefix cache."""
-        steps = [
-            (stem, _scoring(tokens[at : at + _MOST_TOKEN_IDS]))
-            for stem, tokens in labels.stems.items()
-            for at in range(0, len(tokens), _MOST_TOKEN_IDS)
-        ]
+        steps = {question: _steps(tree) for question, tree in self._trees.items()}
         asked = _by_prefix(zip(prompts, self._model.encoder.encode(prompts), strict=True))
-        requests = [(self._request([*ids, *stem], p), params) for p, ids in asked for stem, params in steps]
+        requests = [
+            (self._request([*ids, *stem], p), params)
+            for p, ids in asked
+            for stem, params in steps[p.question]
+        ]
         outputs = iter(self._generate(requests, self._adapter))
         replies = []
         for prompt, _ in asked:
             after: dict[Tokens, NextTokens] = {}
-            for stem, _params in steps:
+            for stem, _params in steps[prompt.question]:
                 after.setdefault(stem, {}).update(_next_tokens(next(outputs)))
-            replies.append(labels.reply(prompt, after))
+            replies.append(self._trees[prompt.question].reply(prompt, after))
         return replies
 
     def _write(self, prompts: list[Prompt]) -> list[Reply]:
@@ -307,6 +306,14 @@ def _starting(spec: LocalSettings) -> Iterator[None]:
             f"vLLM could not start {spec.model} ({_reason(error)}). Check the engine options and "
             "--tensor-parallel, set VLLM_LOGGING_LEVEL=INFO to see more, or use --backend transformers."
         ) from error
+
+
+def _steps(tree: LabelTree) -> list[tuple[Tokens, Any]]:
+    return [
+        (stem, _scoring(tokens[at : at + _MOST_TOKEN_IDS]))
+        for stem, tokens in tree.stems.items()
+        for at in range(0, len(tokens), _MOST_TOKEN_IDS)
+    ]
 
 
 def _scoring(tokens: list[int]) -> Any:

@@ -41,6 +41,10 @@ FORMS = {
     "hermes": HERMES,
     "thinking": template(f"<tool_call>{OBJECT}</tool_call>", after="<think>"),
     "llama": template('{"name": "NAME", "parameters": JSON}'),
+    "llama's headers": template(OBJECT)
+    .replace("<|im_end|>", "<|eot_id|>")
+    .replace(": {{ m", ":{{ m")
+    .replace("assistant: ", "assistant:"),
     "mistral": template(
         f"[TOOL_CALLS] [{OBJECT}]{{% if c.id | length != 9 %}}{{{{ raise_exception('id') }}}}{{% endif %}}"
     ),
@@ -98,6 +102,7 @@ def read(encoder, text, prompt=OPENING):
         ("thinking", f"{TAGGED}</think>{TAGGED}", f"{TAGGED}</think>", 1),
         ("llama", CALL.replace("arguments", "parameters"), "", 1),
         ("llama", f"<|python_tag|>{CALL}", "", 1),
+        ("llama's headers", CALL, "", 1),
         ("mistral", f"[TOOL_CALLS] [{CALL}, {CALL}]", "", 2),
         ("later mistral", 'Yes.[TOOL_CALLS]book[ARGS]{"level": 2}', "Yes.", 1),
         ("own marker", f"<|action|>{CALL}", "", 1),

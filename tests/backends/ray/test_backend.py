@@ -11,7 +11,7 @@ from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from support import local_oracle
+from support import local_oracle, local_talk
 from support.asking import YES_NO, answered
 from support.process_state import process_state
 from support.processes import start_mfarm, stored_answers
@@ -120,6 +120,13 @@ def test_a_replica_scores_options_and_writes_in_small_batches(cluster, tmp_path)
     assert sorted(map(len, batches)) == [12, 48]
     alone = local_oracle.replies_of(TransformersBackend(LocalSettings(**written)), groups)
     assert {reply.prompt: reply for batch in batches for reply in batch} == alone
+
+
+@pytest.mark.slow
+def test_a_replica_converses(cluster, tiny_model):
+    settings = {"chat_template": local_talk.TEMPLATE, "samples": 1, "max_tokens": 2}
+    with closing(RayBackend(RaySettings(model=str(tiny_model), ray=cluster.address, **settings))) as backend:
+        local_talk.assert_converses(backend, YES_NO)
 
 
 def test_a_killed_node_changes_no_answer_and_the_run_resumes_without_ray(
