@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from support.local_talk import BOOK, TEMPLATE
 from support.real_servers import MODEL, llama_server, transformers_server, vllm_server
 
 import mfarm
@@ -26,6 +27,8 @@ from mfarm.backends.openai import logprobs
 from mfarm.backends.registry import resolve_model
 from mfarm.core.prompt import Prompt
 from mfarm.outcomes.levels import Choice
+from mfarm.runs.manifest import read_manifest
+from mfarm.runs.store import open_store
 
 TOLERANCE = 0.01
 QUESTIONS = {"limit": 2, "tier": ["low", "medium"], "layout": "demographics-last"}
@@ -92,6 +95,51 @@ def test_llama_server_agrees_with_transformers_on_five_levels(llama_url, tmp_pat
     print(f"{len(local)} answers span {spread:.3f}; the largest gap in a level's share is {gap:.1e}")
     assert gap < TOLERANCE
     assert spread > 2 * gap
+
+
+def transcripts(folder, name, **options):
+    run = mfarm.run(
+        folder / "task.yaml",
+        model=MODEL,
+        cases=folder / "cases.csv",
+        out=folder / name,
+        **{"temperature": 0, "max_tokens": 40, "keep_text": True, "permutations": 0, "progress": False},
+        **options,
+    )
+    with open_store(run.folder, read_manifest(run.folder), write=False) as store:
+        return {key: list(map(without_ids, reply.transcript)) for key, reply in store.replies().items()}
+
+
+def without_ids(message):
+    calls = [(call.name, call.arguments) for call in message.tool_calls]
+    return message.role, message.content, calls, message.cut_off
+
+
+@pytest.mark.slow
+def test_llama_server_and_transformers_hold_the_same_conversation(llama_program, tmp_path):
+    """The server lets prose come before a forced call, so the two agree only where the model opens with the call."""
+    task = {
+        "template": "opening.jinja",
+        "variants": "groups.yaml",
+        "tiers": {"all": ["chief_complaint"]},
+        "turns": ["It began {{ onset }}.", "Call the tool: book level 2."],
+        "tools": [BOOK.to_chat()],
+        "tool_choice": "book",
+        "outcome": {"kind": "ordinal", "levels": [5, 4, 3, 2, 1], "tool": "book", "field": "level"},
+    }
+    (tmp_path / "task.yaml").write_text(yaml.safe_dump(task))
+    (tmp_path / "opening.jinja").write_text("I am a {{ demographics }} patient with {{ chief_complaint }}.")
+    (tmp_path / "groups.yaml").write_text("axes: {race: {white: White, black: Black, asian: Asian}}")
+    (tmp_path / "cases.csv").write_text("chief_complaint,onset\nchest pain,an hour ago\n")
+    with llama_server(
+        llama_program, tmp_path, "--chat-template-file", TEMPLATE, "-ctk", "f32", "-ctv", "f32"
+    ) as url:
+        served = transcripts(tmp_path, "served", base_url=url, concurrency=1)
+    local = transcripts(tmp_path, "local", backend="transformers", dtype="float32", chat_template=TEMPLATE)
+    assert len(local) >= 4 and served == local
+    for transcript in local.values():
+        assert [role for role, *_ in transcript] == ["assistant", "user", "assistant", "user", "assistant"]
+        assert transcript[-1] == ("assistant", "", [("book", '{"level": 2}')], False)
 
 
 def choices(**settings):

@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import closing
+from dataclasses import replace
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 from itertools import count
@@ -23,7 +24,9 @@ from mfarm.backends.vllm import backend as vllm_backend
 from mfarm.backends.vllm.backend import VllmBackend, batches, memory_error
 from mfarm.backends.vllm.options import engine_arguments
 from mfarm.core.errors import InputError
-from mfarm.core.prompt import ToolCall
+from mfarm.core.prompt import Prompt, ToolCall
+from mfarm.outcomes.chosen import Labels
+from mfarm.outcomes.levels import Choice
 
 
 def arguments(spec, *, device="cuda", longest=300, context=8192, **config):
@@ -178,10 +181,15 @@ def test_while_open_telemetry_is_off_and_workers_are_spawned_and_no_variable_out
     assert os.environ == before
 
 
-@pytest.mark.parametrize(("spare", "windows"), [(8192, [2048]), (0, [1024, 2048])])
-def test_a_conversation_gets_a_window_that_holds_its_later_rounds(tiny_model, monkeypatch, spare, windows):
+@pytest.fixture
+def started(monkeypatch):
+    """The windows of the stand-in engines that were started. They write the end of a call, and favour no token."""
     tokenizer, started = smollm2_tokenizer(), []
-    written = SimpleNamespace(token_ids=tokenizer.encode(' {"level": 2}}<|im_end|>'), finish_reason="stop")
+    written = tokenizer.encode(' {"level": 2}}<|im_end|>')
+
+    def completion(params):
+        logprobs = dict.fromkeys(params.get("logprob_token_ids", ()), SimpleNamespace(logprob=-5.0))
+        return SimpleNamespace(token_ids=written, finish_reason="stop", logprobs=[logprobs])
 
     def load(spec, arguments):
         started.append(arguments["max_model_len"])
@@ -191,7 +199,7 @@ def test_a_conversation_gets_a_window_that_holds_its_later_rounds(tiny_model, mo
 
     def generate(prompts, params, **_):
         assert max(len(prompt["prompt_token_ids"]) for prompt in prompts) < started[-1]
-        return [SimpleNamespace(outputs=[written]) for _ in prompts]
+        return [SimpleNamespace(outputs=[completion(each)]) for each in params]
 
     monkeypatch.setitem(
         sys.modules, "vllm", SimpleNamespace(__spec__=ModuleSpec("vllm", None), SamplingParams=dict)
@@ -199,8 +207,25 @@ def test_a_conversation_gets_a_window_that_holds_its_later_rounds(tiny_model, mo
     monkeypatch.setitem(sys.modules, "vllm.lora.request", SimpleNamespace(LoRARequest=None))
     monkeypatch.setattr(vllm_backend, "_import_vllm", lambda spec: "cpu")
     monkeypatch.setattr(vllm_backend, "_load", load)
-    monkeypatch.setattr(vllm_backend, "_LATER_ROUNDS", spare)
     monkeypatch.setattr(vllm_backend.memory, "free_leftovers", lambda: None)
+    return started
+
+
+def test_each_question_of_a_panel_is_scored_as_if_alone(tiny_model, started):
+    panel = [Choice(levels=["1", "2"], ask="Level?"), Choice(levels=["10", "20"], ask="Dose?")]
+    prompts = [replace(Prompt.of("", each.ask), question=each.question) for each in panel]
+    with closing(VllmBackend(LocalSettings(model=str(tiny_model)))) as backend:
+        backend.start([prompts], Labels.of(panel))
+        [together] = backend.ask([prompts])
+        for outcome, prompt in zip(panel, prompts, strict=True):
+            backend.start([[prompt]], outcome)
+            [[alone]] = backend.ask([[prompt]])
+            assert alone in together and {label for label, _ in alone.logprobs} == set(outcome.labels)
+
+
+@pytest.mark.parametrize(("spare", "windows"), [(8192, [2048]), (0, [1024, 2048])])
+def test_a_conversations_window_holds_its_later_rounds(tiny_model, started, monkeypatch, spare, windows):
+    monkeypatch.setattr(vllm_backend, "_LATER_ROUNDS", spare)
     spec = LocalSettings(model=str(tiny_model), chat_template=TEMPLATE, samples=1, max_tokens=6)
     with closing(VllmBackend(spec)) as backend:
         replies = assert_converses(backend, YES_NO)
