@@ -38,7 +38,7 @@ def joined(reply: Reply, messages: Sequence[Message]) -> Reply:
 def called(reply: Reply, messages: Sequence[Message], tool: str, field: str | None) -> Reply:
     """As the text that the usual extractors read: the argument in JSON, or without a field, yes or no."""
     calls = [call for message in messages for call in message.tool_calls if call.name == tool]
-    if not calls and any(message.cut_off for message in messages):
+    if not calls and joined(reply, messages).cut_off:
         return Reply(reply.prompt, "truncated")  # perhaps in the middle of the call
     if field is None:
         return Reply(reply.prompt, text="yes" if calls else "no")

@@ -33,7 +33,7 @@ _ADVICE = {
     "ended_before_cue": "The conversations end before the groups differ. Put the cue in an earlier turn.",
     "ended_early": "The conversations end before the outcome's `turn`.",
 }
-_OUTGROWN = "The conversations outgrow the model's context. Lower --max-tokens, or use fewer turns."
+_OUTGROWN = "The conversations outgrow the model's context, so use fewer or shorter turns."
 _UNCOUNTED = set(ASKED_AGAIN) - set(_ADVICE)
 
 

@@ -144,6 +144,7 @@ TWO_BOOKINGS = {
 }
 FAULTS = [
     ("I have nothing to add.", "no_call", "never calls the tool"),
+    ("<think>I could book", "truncated", "cut off"),
     (call("get_labs"), "endless_calls", "keeps calling tools"),
     (call("discharge"), "unknown_tool", "It called 'discharge'"),
     (call("book", '{"level": '), "bad_call", "not valid JSON"),
