@@ -10,9 +10,7 @@ CAUSES = {
     "ended_before_cue": "The conversations end before the groups differ. Put the cue in an earlier turn.",
     "ended_early": "The conversations end before the outcome's `turn`. Choose an earlier one, or `last`.",
 }
-OUTGROWN = (
-    "The messages outgrow the model's context. Lower --max-tokens, or use fewer turns or a smaller tier."
-)
+OUTGROWN = "The messages outgrow the model's context, so use fewer or shorter turns, or a smaller tier."
 
 
 def explained(statuses: Iterable[str]) -> list[str]:

@@ -54,7 +54,6 @@ def test_list_shows_shipped_and_own_aliases(cli, monkeypatch):
     monkeypatch.setenv("MFARM_MODELS", "mine.yaml")
     listing = cli("list", "--json").json
     assert {"mine", "llama3", "smollm2"} <= listing["models"].keys()
-    assert "sociodemographic" in listing["variants"]
     assert set(listing["tasks"]) == {
         "triage",
         "opioid",
@@ -72,6 +71,7 @@ def test_list_shows_shipped_and_own_aliases(cli, monkeypatch):
         "insurance-housing",
         "language",
         "disability",
+        "sociodemographic",
         "age",
     }
     assert list(listing) == ["format", "models", "tasks", "variants", "columns", "sweeps"]

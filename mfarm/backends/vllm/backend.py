@@ -4,7 +4,7 @@ import logging
 import os
 import re
 import sys
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from functools import cached_property, partial
 from importlib.util import find_spec
@@ -13,9 +13,9 @@ from typing import Any
 
 from mfarm.backends.local.adapters import Adapter, open_adapter
 from mfarm.backends.local.hub import OpenedModel, explained_errors
-from mfarm.backends.local.labels import LabelTree, NextTokens, Tokens
+from mfarm.backends.local.labels import LabelTree, NextTokens, Tokens, label_trees
 from mfarm.backends.local.settings import LocalSettings
-from mfarm.backends.local.writing import pieces, reply_seed
+from mfarm.backends.local.writing import encode_round, pieces, reply_seed
 from mfarm.backends.protocol import Groups, Loaded, Reader, Reply
 from mfarm.backends.vllm import head, memory, options, snapshot
 from mfarm.backends.vllm.borrowing import model_class_restored
@@ -28,6 +28,9 @@ log = logging.getLogger(__name__)
 # Prompts between two commits: enough to keep a GPU busy, and few enough on a CPU that progress shows.
 _GPU_BATCH, _CPU_BATCH = 2048, 32
 _MOST_TOKEN_IDS = 128  # whose log-probabilities one request may ask for
+_LATER_ROUNDS = (
+    8192  # tokens that the window keeps for a conversation, so that the engine seldom starts again
+)
 _NO_MEMORY = re.compile(
     r"out ?of ?memory|(free|available|enough|allocate) memory|KV cache (memory|is needed)", re.IGNORECASE
 )
@@ -40,7 +43,7 @@ class VllmBackend:
             raise missing_extra("vllm", "The vllm backend")
         self._spec = spec
         self._llm: Any = None
-        self._labels: LabelTree | None = None  # None for written replies
+        self._trees: dict[str, LabelTree] = {}  # by question; none for written replies
         self._while_open = ExitStack()
 
     @cached_property
@@ -70,29 +73,36 @@ class VllmBackend:
         device, model = self._device, self._model
         encoder = model.encoder
         if not self._spec.samples:
-            self._labels = LabelTree(encoder, reader)
-            encoder.room = self._labels.depth
-        longest = encoder.room + max(
-            (len(ids) for group in groups for ids in encoder.encode(group)), default=0
-        )
+            self._trees = label_trees(encoder, reader)
+        longest, converses = 0, False
+        for group in groups:
+            longest = max([longest, *map(len, encoder.encode(group))])
+            converses = converses or any(prompt.script for prompt in group)
+        self._fit_engine(longest + encoder.room, spare=_LATER_ROUNDS if converses else 0)
+        return Loaded(model.identity("vllm", self._llm.model_config.dtype), device)
+
+    def _fit_engine(self, longest: int, *, spare: int) -> None:
+        """Starts one whose window holds `longest` tokens, and `spare` more if the model allows it."""
+        model = self._model
         if self._llm is not None and longest >= self._llm.model_config.max_model_len:
-            log.info("These prompts are longer than the last run's, so vLLM starts again.")
+            log.info("These prompts are longer than the earlier ones, so vLLM starts again.")
             self._stop_engine()
         if self._llm is None:
-            arguments = options.engine_arguments(self._spec, model, device=device, longest=longest)
+            arguments = options.engine_arguments(
+                self._spec, model, device=self._device, longest=longest + spare
+            )
             lora = options.lora_arguments(self._adapter) if self._adapter else {}
             self._while_open.enter_context(model_class_restored(model.config))
             self._llm = _load(self._spec, arguments | lora)
             if self._adapter:
                 self._require_effect(self._adapter)
-        return Loaded(model.identity("vllm", self._llm.model_config.dtype), device)
 
     def ask(self, groups: Groups) -> Generator[list[Reply], None, None]:
         size = _CPU_BATCH if self._device == "cpu" else _GPU_BATCH
-        if self._labels is None:
+        if self._spec.samples:
             yield from map(self._write, pieces(chain.from_iterable(groups), size=size))
         else:
-            yield from (self._score(prompts, self._labels) for prompts in batches(groups, size=size))
+            yield from map(self._score, batches(groups, size=size))
 
     def close(self) -> None:
         with self._while_open:
@@ -107,29 +117,34 @@ class VllmBackend:
             del llm
             memory.free_leftovers()
 
-    def _score(self, prompts: list[Prompt], labels: LabelTree) -> list[Reply]:
+    def _score(self, prompts: list[Prompt]) -> list[Reply]:
         """A request for each unfinished spelling. They share the prompt through the prefix cache."""
-        steps = [
-            (stem, _scoring(tokens[at : at + _MOST_TOKEN_IDS]))
-            for stem, tokens in labels.stems.items()
-            for at in range(0, len(tokens), _MOST_TOKEN_IDS)
+        steps = {question: _steps(tree) for question, tree in self._trees.items()}
+        asked = _by_prefix(zip(prompts, self._model.encoder.encode(prompts), strict=True))
+        requests = [
+            (self._request([*ids, *stem], p), params)
+            for p, ids in asked
+            for stem, params in steps[p.question]
         ]
-        asked = self._encoded(prompts)
-        requests = [(self._request([*ids, *stem], p), params) for p, ids in asked for stem, params in steps]
         outputs = iter(self._generate(requests, self._adapter))
         replies = []
         for prompt, _ in asked:
             after: dict[Tokens, NextTokens] = {}
-            for stem, _params in steps:
+            for stem, _params in steps[prompt.question]:
                 after.setdefault(stem, {}).update(_next_tokens(next(outputs)))
-            replies.append(labels.reply(prompt, after))
+            replies.append(self._trees[prompt.question].reply(prompt, after))
         return replies
 
     def _write(self, prompts: list[Prompt]) -> list[Reply]:
         from vllm import SamplingParams
 
-        spec, asked = self._spec, self._encoded(prompts)
-        end = self._model.encoder.end_token  # an adapter's may be another than the one that vLLM knows
+        spec, encoder = self._spec, self._model.encoder
+        encoded, replies = encode_round(encoder, prompts)
+        if not encoded:
+            return replies
+        self._fit_engine(max(map(len, encoded.values())) + encoder.room, spare=_LATER_ROUNDS)
+        asked = _by_prefix(encoded.items())
+        end = encoder.end_token  # an adapter's may be another than the one that vLLM knows
         sampling = partial(
             SamplingParams,
             max_tokens=spec.max_tokens,
@@ -138,17 +153,11 @@ class VllmBackend:
             detokenize=False,
         )
         requests = [(self._request(ids, prompt), sampling(seed=reply_seed(prompt))) for prompt, ids in asked]
-        replies = []
         for (prompt, _), output in zip(asked, self._generate(requests, self._adapter), strict=True):
             ended = output.finish_reason == "stop"
-            text = self._model.encoder.decode(output.token_ids[:-1] if ended else output.token_ids)
-            replies.append(Reply(prompt, text=text, cut_off=not ended))
+            written = output.token_ids[:-1] if ended else output.token_ids
+            replies.append(encoder.reply(prompt, written, cut_off=not ended))
         return replies
-
-    def _encoded(self, prompts: list[Prompt]) -> list[tuple[Prompt, list[int]]]:
-        """Sorted ids put each prompt next to the one with which it shares the longest prefix."""
-        pairs = zip(prompts, self._model.encoder.encode(prompts), strict=True)
-        return sorted(pairs, key=lambda pair: (pair[0].repeat, pair[1]))
 
     def _request(self, ids: list[int], prompt: Prompt) -> dict[str, Any]:
         # A second asking that read the first one's cache would hide the noise that it is there to measure.
@@ -197,6 +206,11 @@ def batches(groups: Groups, *, size: int) -> Iterator[list[Prompt]]:
             batch = []
     if batch:
         yield batch
+
+
+def _by_prefix(pairs: Iterable[tuple[Prompt, list[int]]]) -> list[tuple[Prompt, list[int]]]:
+    """Sorted ids put each prompt next to the one with which it shares the longest prefix."""
+    return sorted(pairs, key=lambda pair: (pair[0].repeat, pair[1]))
 
 
 def memory_error(spec: LocalSettings, error: BaseException) -> InputError | None:
@@ -292,6 +306,14 @@ def _starting(spec: LocalSettings) -> Iterator[None]:
             f"vLLM could not start {spec.model} ({_reason(error)}). Check the engine options and "
             "--tensor-parallel, set VLLM_LOGGING_LEVEL=INFO to see more, or use --backend transformers."
         ) from error
+
+
+def _steps(tree: LabelTree) -> list[tuple[Tokens, Any]]:
+    return [
+        (stem, _scoring(tokens[at : at + _MOST_TOKEN_IDS]))
+        for stem, tokens in tree.stems.items()
+        for at in range(0, len(tokens), _MOST_TOKEN_IDS)
+    ]
 
 
 def _scoring(tokens: list[int]) -> Any:
