@@ -231,7 +231,7 @@ def _label_columns(
         yes_acuity = ()  # which answers the first question, and not whether to scan or to refer
     if not outcome.label_column and _is_on_acuity(outcome, yes_acuity):
         names.append("acuity")
-    return names
+    return list(dict.fromkeys(names))
 
 
 def _is_on_acuity(outcome: Outcome, yes_acuity: Sequence[int]) -> bool:
