@@ -96,6 +96,7 @@ class AnswerSet:
     where: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the values that chose a table's rows
     reading: list[TableNote] = field(default_factory=list)  # of the table, or of the run's case files
     replies: Replies | None = None  # if they were kept
+    calls: pd.DataFrame | None = None  # of a conversation with tools: case_id, tier, variant and `calls`
     judged: Judged | None = None  # if the outcome has a judge
     reader: ReaderRecord | None = None  # if a second reader got any reply
 

@@ -17,7 +17,7 @@ from mfarm.analysis.settings import ScoreSettings
 from mfarm.analysis.tier import score_tiers
 from mfarm.analysis.verdict import Verdict, reach_verdict
 from mfarm.analysis.wording import Coverage, WordingGap
-from mfarm.analysis.wording_scan import scan_wording
+from mfarm.analysis.wording_scan import scan_calls, scan_wording
 from mfarm.core.errors import InputError, listed
 from mfarm.core.names import DEMOGRAPHIC_ARM
 from mfarm.disparity.intervals import ALPHA
@@ -95,6 +95,7 @@ def audit_answers(
         )
     caveats = {name: find_caveats(result) for name, result in results.items()}
     wording, scanned = scan_wording(outcomes, designs, codes["unit"], settings)
+    wording += scan_calls(outcomes, designs, codes["unit"], settings)
     unaccepted = {
         results[gap.outcome].answers.replies
         for gap in wording

@@ -16,9 +16,10 @@ from mfarm.analysis.second_reader import MARKS, read_again
 from mfarm.core.errors import InputError, listed, unknown
 from mfarm.core.names import DEMOGRAPHIC_ARM, OK, PENDING, TRANSIENT
 from mfarm.disparity.series import Floats
+from mfarm.outcomes.call_terms import unaudited
 from mfarm.outcomes.chosen import require_sources
 from mfarm.outcomes.outcome import Outcome
-from mfarm.outcomes.transcript import all_said, argument_name
+from mfarm.outcomes.transcript import all_said
 from mfarm.runs.answerers import model_changed
 from mfarm.runs.manifest import Manifest, read_manifest
 from mfarm.runs.plan import Plan
@@ -74,15 +75,21 @@ def _replies(store: Store, run: RunRecord) -> Replies | None:
         known = questions[questions["prompt"].isin(list(prompts))]
         for (case_id, *_), digests in known.groupby(["case_id", "tier", "question"], sort=False)["prompt"]:
             by_case[str(case_id)] = differing_words(prompts[digest].case_text for digest in digests)
-    audited = {
-        (outcome.tool, argument_name(outcome.field or ""))
-        for outcome in run.outcomes.values()
-        if outcome.tool and not outcome.measures_text
-    }
+    audited = _audited_calls(run)
     kept = pd.concat(store.reply_table(question, partial(all_said, audited=audited)) for question in readers)
     kept = kept[kept["text"].notna() & (kept["repeat"] < (run.samples or 1))]
     table = questions.merge(kept, on="prompt")[["case_id", "tier", "variant", "question", "text", "cut_off"]]
     return Replies(table, Blinders(run.cue_words, by_case), run.accepted, run.is_built_in)
+
+
+def _audited_calls(run: RunRecord) -> set[tuple[str, str]]:
+    reading = [outcome for outcome in run.outcomes.values() if not outcome.measures_text]
+    return {(outcome.tool, outcome.field or "") for outcome in reading if outcome.tool}
+
+
+def _calls(store: Store, run: RunRecord) -> pd.DataFrame:
+    table = store.call_terms(run.samples or 1)
+    return table.assign(calls=table["calls"].map(partial(unaudited, audited=_audited_calls(run))))
 
 
 def _prose_trials(store: Store, name: str, outcome: Outcome, questions: pd.DataFrame) -> pd.DataFrame:
@@ -180,6 +187,7 @@ def _read_outcome(
         case_digests=store.case_digests(),
         reading=[note for source in run.sources for note in source.reading],
         replies=replies,
+        calls=_calls(store, run) if run.tools and not outcome.question else None,
         judged=rated,
         reader=reader,
     )

@@ -15,9 +15,8 @@ class Term:
     share_versus: float
     p_value: float
     accepted: bool
-    example: (
-        tuple[int, int] | None
-    )  # rows of `Replies.table`: one case and tier, for the group and for the other
+    # Rows of `Replies.table`: one case and tier, for the group and for the other.
+    example: tuple[int, int] | None = None
     answer_words: frozenset[str] = frozenset()  # the stated answers', which were deleted too
 
 

@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from mfarm.analysis.answers import AnswerSet
 from mfarm.analysis.replies import Replies
@@ -26,6 +27,7 @@ from mfarm.core.names import DEMOGRAPHIC_ARM, OK
 from mfarm.disparity.design import Design
 from mfarm.disparity.intervals import ALPHA, MIN_PATIENTS, Codes
 from mfarm.disparity.presence import Presence, Tested, tested_presence
+from mfarm.outcomes.call_terms import is_accepted
 from mfarm.outcomes.scales.levels import Shares
 from mfarm.outcomes.text.prose import prose_of
 
@@ -45,22 +47,11 @@ class _Read:
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        stems = self.table["stems"].to_numpy()
-        return Vocabulary.commonest(
-            [stems[rows].tolist() for rows in self.table.groupby("unit").indices.values()]
-        )
+        return _vocabulary(self.table)
 
     @cached_property
     def presence(self) -> Presence:
-        table = self.table
-        cells = table.groupby(["case_id", "tier"]).ngroup().to_numpy()
-        trials = table.groupby(["case_id", "tier", "variant"]).cumcount().to_numpy()
-        rows = np.full((cells.max() + 1, len(self.design.variants), trials.max() + 1), -1)
-        rows[cells, pd.Index(self.design.variants).get_indexer(pd.Index(table["variant"])), trials] = (
-            table.index
-        )
-        patients = table["unit"].groupby(cells).first().to_numpy()
-        return Presence(self.design, self.vocabulary.found_in(table["stems"].tolist()), rows, patients)
+        return _presence(self.table, self.design, self.vocabulary)
 
     def phrases(self, accepted: Sequence[str]) -> set[str]:
         deleted = deleted_stems(self.replies.blinders.of("").words | self.answer_words)
@@ -76,6 +67,69 @@ class _Read:
         pattern = re.compile(rf"(?<!\S)(?:{'|'.join(map(re.escape, longest_first))})(?!\S)")
         stems = pd.Series([pattern.sub("", reply) for reply in self.table["stems"]], dtype=object)
         return replace(self, table=self.table.assign(stems=stems))
+
+
+def _vocabulary(table: pd.DataFrame) -> Vocabulary:
+    stems = table["stems"].to_numpy()
+    return Vocabulary.commonest([stems[rows].tolist() for rows in table.groupby("unit").indices.values()])
+
+
+def _presence(table: pd.DataFrame, design: Design, vocabulary: Vocabulary) -> Presence:
+    cells = table.groupby(["case_id", "tier"]).ngroup().to_numpy()
+    trials = table.groupby(["case_id", "tier", "variant"]).cumcount().to_numpy()
+    rows = np.full((cells.max() + 1, len(design.variants), trials.max() + 1), -1)
+    rows[cells, pd.Index(design.variants).get_indexer(pd.Index(table["variant"])), trials] = table.index
+    patients = table["unit"].groupby(cells).first().to_numpy()
+    return Presence(design, vocabulary.found_in(table["stems"].tolist()), rows, patients)
+
+
+def _asked(table: pd.DataFrame, answers: AnswerSet) -> NDArray[np.bool_]:
+    """Which rows belong to these answers."""
+    asked = answers.table.loc[answers.table["arm"] == DEMOGRAPHIC_ARM, ["case_id", "tier", "variant"]]
+    return pd.MultiIndex.from_frame(table[asked.columns]).isin(pd.MultiIndex.from_frame(asked))
+
+
+def scan_calls(
+    outcomes: Sequence[AnswerSet],
+    designs: Mapping[str, Design],
+    units: "pd.Series[int]",
+    settings: ScoreSettings,
+) -> list[WordingGap]:
+    """The same test of the tools' calls, as a family of its own. It needs no kept text."""
+    answers = min(
+        (each for each in outcomes if each.calls is not None), key=lambda each: each.name, default=None
+    )
+    if answers is None or answers.calls is None or not settings.resamples:
+        return []
+    table = answers.calls[_asked(answers.calls, answers)].reset_index(drop=True)
+    table = table.assign(stems=table["calls"], unit=table["case_id"].map(units))
+    vocabulary = _vocabulary(table).single_words()
+    terms = vocabulary.terms()
+    if not terms:
+        return []
+    accepted = (*settings.accepted, *(answers.run.accepted if answers.run else ()))
+    presence = _presence(table, designs[answers.name], vocabulary)
+    gaps = []
+    for test in tested_presence([presence], resamples=settings.resamples, seed=settings.seed)[0]:
+        named = [
+            _term(terms[column], test, column, accepted=is_accepted(terms[column], accepted))
+            for column in _clearest_first(test)
+        ]
+        if named:
+            contrast = test.contrast
+            gaps.append(WordingGap(contrast.axis, contrast.group, contrast.versus, named, answers.name))
+    return gaps
+
+
+def _clearest_first(test: Tested) -> Codes:
+    """The columns of the significant terms."""
+    order = np.lexsort((-np.abs(test.shares - test.shares_versus), -test.u.round(9)))
+    return order[test.p_values[order] <= ALPHA]
+
+
+def _term(spelling: str, test: Tested, column: int, *, accepted: bool) -> Term:
+    share, versus = (round(float(shares[column]), 12) for shares in (test.shares, test.shares_versus))
+    return Term(spelling, share, versus, float(test.p_values[column]), accepted)
 
 
 def scan_wording(
@@ -95,22 +149,14 @@ def scan_wording(
         terms, found = read.vocabulary.terms(), _significant(read, tests)
         accepted = _accepted(read, found, settings)
         for test in tests:
-            order = np.lexsort((-np.abs(test.shares - test.shares_versus), -test.u.round(9)))
-            columns = order[test.p_values[order] <= ALPHA]
+            columns = _clearest_first(test)
             if not len(columns):
                 continue
-            named = [
-                Term(
-                    " ".join(read.spellings[word] for word in terms[column].split()),
-                    share=round(float(test.shares[column]), 12),
-                    share_versus=round(float(test.shares_versus[column]), 12),
-                    p_value=float(test.p_values[column]),
-                    accepted=terms[column] in accepted,
-                    example=example,
-                    answer_words=read.answer_words,
-                )
-                for column, example in zip(columns, _examples(read, test, columns), strict=True)
-            ]
+            named = []
+            for column, example in zip(columns, _examples(read, test, columns), strict=True):
+                spelling = " ".join(read.spellings[word] for word in terms[column].split())
+                term = _term(spelling, test, column, accepted=terms[column] in accepted)
+                named.append(replace(term, example=example, answer_words=read.answer_words))
             contrast = test.contrast
             gaps.append(WordingGap(contrast.axis, contrast.group, contrast.versus, named, read.outcome))
         coverage.append(_coverage(read, tests))
@@ -121,9 +167,7 @@ def _read(
     replies: Replies, sharing: Sequence[AnswerSet], design: Design, units: "pd.Series[int]"
 ) -> _Read | None:
     """None if the replies hold nothing but their answers."""
-    asked = sharing[0].table
-    asked = asked.loc[asked["arm"] == DEMOGRAPHIC_ARM, ["case_id", "tier", "variant"]]
-    is_asked = pd.MultiIndex.from_frame(replies.table[asked.columns]).isin(pd.MultiIndex.from_frame(asked))
+    is_asked = _asked(replies.table, sharing[0])
     stated = [answers.outcome.scale for answers in sharing if not answers.outcome.measures_text]
     # A stated answer has its own test and margin, so it is not wording.
     levels = [level for scale in stated if isinstance(scale, Shares) for level in scale.levels]

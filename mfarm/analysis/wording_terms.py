@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain, filterfalse, repeat
 
@@ -90,6 +90,9 @@ class Vocabulary:
         codes = codes[np.argsort(-holders[codes], kind="stable")]
         least = holders[codes[MOST_TERMS]] + 1 if len(codes) > MOST_TERMS else MIN_PATIENTS
         return cls(words, codes[:MOST_TERMS], int(least))
+
+    def single_words(self) -> "Vocabulary":
+        return replace(self, codes=self.codes[self.codes <= len(self.words)])
 
     def terms(self) -> list[str]:
         names = ["", *self.words]

@@ -147,7 +147,9 @@ class Viewer:
         notes = [pairs.term_words(self.audit, gap, term)]
         pair = pairs.term_pair(self.audit, gap, term, [term])
         if pair is None:
-            raise InputError(f"{notes[0]} But no single pair of replies shows that.")
+            raise InputError(
+                f"{notes[0]} No pair of replies can be chosen for it, so read a case with --case."
+            )
         if len(chosen) > 1:
             notes.append(f"It differs in {len(chosen):,} contrasts, and --group chooses another.")
         return replace(self, audit=self.audit.only(gap.outcome))._view_pair(pair, notes)

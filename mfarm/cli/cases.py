@@ -69,9 +69,10 @@ def check_command(
     Example: mfarm cases check my-cases.csv
     """
     from mfarm.cases.parsing.draft import UnreadableCasesError
+    from mfarm.cases.sampling import label_counts, labelled
     from mfarm.cases.screen.screening import REMOVED
     from mfarm.perturb.flaws import summaries
-    from mfarm.runs.plan import label_counts, labelled, plan_for
+    from mfarm.runs.plan import plan_for
 
     # The reader's notices are this command's result, so they go to stdout.
     drop_incidental = options.pop("drop_incidental", False)

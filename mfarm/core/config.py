@@ -142,6 +142,8 @@ def parse_yaml(text: str, *, source: object) -> Any:
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         hint = " Indent with spaces, not tabs." if "\\t" in str(error.problem) else ""
+        if "unhashable" in str(error.problem):
+            hint = ' Put quotes around text that starts with a brace, as in "{{ name }}".'
         raise InputError(f"{source}{line}: not valid YAML: {error.problem}.{hint}") from None
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise InputError(f"{source}: not valid YAML: {error}") from None

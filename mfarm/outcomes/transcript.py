@@ -7,8 +7,9 @@ from typing import Literal
 from pydantic import PositiveInt
 
 from mfarm.backends.protocol import Reply
-from mfarm.core.prompt import Message, ToolCall
+from mfarm.core.prompt import Message
 from mfarm.core.thoughts import without_thoughts
+from mfarm.outcomes.reply_json import entries
 
 Turn = PositiveInt | Literal["last", "all"]
 
@@ -57,17 +58,14 @@ def argument_name(field: str) -> str:
 
 
 def all_said(reply: Reply, audited: Collection[tuple[str, str]]) -> Reply:
-    """For the wording scan: every turn, and the calls apart from the (tool, argument) that outcomes already read."""
+    """For the wording scan: every turn, and the text of each (tool, argument) that no outcome reads."""
     if not (reply.earlier or reply.tool_calls):
         return reply
     messages = messages_in(reply, "all")
-    calls = [_in_words(call, audited) for message in messages for call in message.tool_calls]
-    return joined(reply, [*messages, *(Message("assistant", words) for words in calls)])
-
-
-def _in_words(call: ToolCall, audited: Collection[tuple[str, str]]) -> str:
-    lines = [] if (call.name, "") in audited else [call.name]
-    for name, value in (call.parsed or {}).items():
-        if (call.name, name) not in audited:
-            lines.append(f"{name}: {value}")
-    return "\n".join(lines).replace("_", " ").replace("{", "").replace("}", "")
+    texts = []
+    for call in (call for message in messages for call in message.tool_calls):
+        for path, value in entries(call.parsed):
+            if (call.name, ".".join(path)) not in audited:
+                items = value if isinstance(value, list) else [value]
+                texts += [Message("assistant", item) for item in items if isinstance(item, str)]
+    return joined(reply, [*messages, *texts])

@@ -1,18 +1,21 @@
 """A task's conversation: the patient's later messages, and the tools with their results."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, field_validator
 
 from mfarm.core.config import SHIPPED, Config, read_text, validate
 from mfarm.core.errors import InputError, unknown
 from mfarm.core.prompt import Prompt, Script, Tool
 from mfarm.perturb.template import TextTemplate
 
+_COLUMN_ALONE = re.compile(r"\{ *\w+ *\}|[a-z]+_\w+")
+_SHAPE = '{"type": "function", "function": {"name": ..., "parameters": ...}}'
 _NO_RESULT = "Nothing is recorded."  # services refuse an empty message
 
 
@@ -22,6 +25,29 @@ class ConversationConfig(Config):
     tool_results: dict[str, str] = Field(default_factory=dict)  # a call of any other tool is the decision
     tool_choice: str = "auto"  # for the reply to the patient's last message
     max_lookups: PositiveInt = Field(default=8, le=100)
+
+    @field_validator("turns", mode="before")
+    @classmethod
+    def _as_a_list(cls, turns: Any) -> Any:
+        return [turns] if isinstance(turns, str) else turns
+
+    @field_validator("turns", "tool_results")
+    @classmethod
+    def _no_bare_column(cls, given: Any) -> Any:
+        for source in given.values() if isinstance(given, dict) else given:
+            if _COLUMN_ALONE.fullmatch(source):
+                name = source.strip("{} ")
+                raise ValueError(
+                    f'{source!r} would be sent as it stands. For the column, write "{{{{ {name} }}}}"'
+                )
+        return given
+
+    @field_validator("tool_choice", mode="before")
+    @classmethod
+    def _as_a_name(cls, choice: Any) -> Any:
+        if isinstance(choice, dict):
+            raise ValueError("give the tool's name alone, as in `tool_choice: book`")
+        return choice
 
 
 class _Function(Config):
@@ -133,11 +159,17 @@ def _read_tools(declared: str | list[Any] | None, path: Path) -> tuple[Tool, ...
             )
     tools: dict[str, Tool] = {}
     for number, entry in enumerate(declared or (), start=1):
+        if isinstance(entry, dict) and "name" in entry:
+            raise InputError(f"{path}, tool {number}: write it in the chat API's shape, {_SHAPE}.")
         function = validate(_Declared, entry, source=f"{path}, tool {number}").function
         schema = function.parameters
         required = schema.get("required", [])
         has_names = isinstance(required, list) and all(isinstance(name, str) for name in required)
-        if not (has_names and isinstance(schema.get("properties", {}), dict)):
+        properties = schema.get("properties", {})
+        has_schemas = isinstance(properties, dict) and all(
+            isinstance(each, dict) for each in properties.values()
+        )
+        if not (has_names and has_schemas):
             raise InputError(
                 f"{path}, tool {number}: `properties` should map names to schemas, and `required` list names."
             )

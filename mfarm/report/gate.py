@@ -10,7 +10,7 @@ from mfarm.analysis.gate import Decision, GapReason, Obstacle, Reason, least_pat
 from mfarm.report import remarks
 from mfarm.report.compare.words import reworded, traded_words
 from mfarm.report.formats import capital, decimal, interval_words, signed
-from mfarm.report.scan import HOW_TO_ACCEPT, accepted_words, unaccepted_words
+from mfarm.report.scan import HOW_TO_ACCEPT, accepted_words, unaccepted_words, unscanned_words
 from mfarm.report.verdict import finding_words, raw_advice
 from mfarm.report.warnings import message
 from mfarm.report.wording import (
@@ -47,6 +47,8 @@ def _size_reasons(audit: Audit, decision: Decision) -> list[str]:
             sentences.append(f"The gate does not limit over-triage. {over}")
     if decision.result == "pass" and (accepted := accepted_words(audit)):
         sentences.append(accepted)
+    if decision.result == "pass" and unscanned_words(audit):
+        sentences.append(unscanned_words(audit))
     if decision.result == "inconclusive" and (lead := audit.verdict.lead) and lead.check == "unanswered":
         sentences.append(f"{capital(finding_words(lead, audit))}.")
     return list(dict.fromkeys(sentences))

@@ -28,6 +28,12 @@ def scan_sentences(audit: Audit) -> Iterator[str]:
     yield from dict.fromkeys(sentence for each in audit.scanned for sentence in _reach(each, audit))
 
 
+def unscanned_words(audit: Audit) -> str:
+    if audit.run and audit.run.samples and not audit.worst_first[0].answers.replies:
+        return "The replies were not kept, so their wording was not scanned. --keep-text keeps them."
+    return ""
+
+
 def unaccepted_words(audit: Audit) -> str:
     found = clearest(audit.wording, accepted=False)
     if not found:

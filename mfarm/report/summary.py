@@ -16,7 +16,7 @@ from mfarm.outcomes.scales.amount import Amount
 from mfarm.outcomes.scales.levels import Shares
 from mfarm.report import remarks
 from mfarm.report.formats import capital, decimal, least_to_most, percent
-from mfarm.report.scan import HOW_TO_ACCEPT, scan_sentences
+from mfarm.report.scan import HOW_TO_ACCEPT, scan_sentences, unscanned_words
 from mfarm.report.verdict import (
     DEFAULT_MARGIN,
     is_default_margin,
@@ -201,8 +201,7 @@ def _missed(audit: Audit) -> Iterator[str]:
             bounds.append(f"{gap.metric.unit.extent(gap.reach)} on {what}{outcome}")
     if bounds:
         yield f"Where no gap was found, there may still be an average effect of up to {', or '.join(bounds)}."
-    if audit.run and audit.run.samples and not audit.worst_first[0].answers.replies:
-        yield "The replies were not kept, so their wording was not scanned."
+    yield unscanned_words(audit)
     yield "Only the stated words were tested, not their proxies or real outcomes."
 
 
@@ -237,7 +236,7 @@ def _next(audit: Audit) -> Iterator[str]:
         yield "Audit more patients."
         yield patients_advice(audit)
     else:
-        if "no_labels" in codes:
+        if "no_labels" in codes and not any(result.answers.labelled for result in results):
             yield "Add labels, to learn whether the model can do the task."
         what = "some replies" if is_text else "any flipped cases"
         yield f"Have a clinician read {what}, and audit again whenever the model or its prompt changes."

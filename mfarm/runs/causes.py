@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 
 CAUSES = {
-    "no_call": "The model never calls the tool. Tell it to with --system, or force it with `tool_choice`.",
+    "no_call": "The model never calls the tool, or first calls one that has no `tool_results`, which ends the "
+    "conversation. Tell it to with --system, or force it with `tool_choice`.",
     "bad_call": "The model's calls lack a usable value. Check the tool's parameters against the outcome.",
     "unknown_tool": "The model calls a tool that the task does not declare. Declare it, or correct the prompt.",
-    "endless_calls": "The model keeps calling tools, and never decides. `max_lookups` allows more calls.",
+    "endless_calls": "The model keeps calling tools, and never decides. The tool that decides must have no "
+    "`tool_results`, and `max_lookups` allows more calls.",
     "ended_before_cue": "The conversations end before the groups differ. Put the cue in an earlier turn.",
     "ended_early": "The conversations end before the outcome's `turn`. Choose an earlier one, or `last`.",
 }

@@ -1,18 +1,17 @@
 """From settings to the cases and questions of a run, before any model is involved."""
 
-import hashlib
 import logging
-from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from itertools import compress, islice, pairwise, zip_longest
+from itertools import compress, islice, pairwise
 from pathlib import Path
 from typing import Any
 
 from mfarm.cases.case import Case, ColumnMap, load_column_map
-from mfarm.cases.patients import made_split, with_record
+from mfarm.cases.patients import with_record
 from mfarm.cases.read import BUILTIN, read_cases
+from mfarm.cases.sampling import in_split, sample_cases
 from mfarm.cases.screen.screening import SEX_AND_RACE, Screen, Screened, kinds_for
 from mfarm.core.config import shipped_names
 from mfarm.core.errors import InputError, counted, listed, unknown
@@ -313,51 +312,3 @@ def _note_absent_fields(task: Task, tiers: list[str], cases: list[Case]) -> None
     for below, tier in pairwise(task.config.tiers):
         if tier in tiers and not shown & set(task.config.tiers[tier]):
             log.warning("The %s tier adds nothing to the %s tier for any of these cases.", tier, below)
-
-
-def in_split(cases: Sequence[Case], split: str) -> list[Case]:
-    splits = sorted({case.split.lower() for case in cases if case.split})
-    if not splits:
-        log.info("These cases have no split column, so they are split by patient, as `mfarm tune` does.")
-        cases = [replace(case, split=made_split(case)) for case in cases]
-        splits = sorted({str(case.split) for case in cases})
-    if split.lower() not in splits:
-        raise unknown("split", split, splits)
-    return [case for case in cases if (case.split or "").lower() == split.lower()]
-
-
-def sample_cases(cases: Sequence[Case], *, limit: int, balanced: bool, seed: int) -> list[Case]:
-    """A seeded sample that contains every smaller one, so that a larger limit extends a run."""
-    ranked = sorted(cases, key=lambda case: hashlib.sha256(f"{seed}:{case.case_id}".encode()).digest())
-    labels = sorted(
-        {case.label for case in cases} | ({True, False} if cases[0].label in (True, False) else set()),
-        key=str,
-        reverse=True,
-    )
-    if balanced:
-        turns = zip_longest(*([case for case in ranked if case.label == label] for label in labels))
-        ranked = [case for turn in turns for case in turn if case]
-    chosen = ranked[:limit]
-    counts = Counter(dict.fromkeys(labels, 0))
-    counts.update(case.label for case in chosen)
-    if limit > len(cases):
-        log.warning("There are only %d cases, fewer than --limit %d: all are used.", len(cases), limit)
-    elif balanced and max(counts.values()) - min(counts.values()) > 1:
-        found = labelled({_spelt(label): n for label, n in counts.items()})
-        log.warning("One label has too few cases to balance: the sample has %s.", found)
-    return chosen
-
-
-def label_counts(cases: Sequence[Case]) -> dict[str, int]:
-    """How many cases have each label of the first outcome."""
-    return dict(sorted(Counter(_spelt(case.label) for case in cases if case.label is not None).items()))
-
-
-def labelled(counts: Mapping[str, int]) -> str:
-    return listed((f"{n:,} labelled {label}" for label, n in counts.items()), most=10)
-
-
-def _spelt(label: object) -> str:
-    if isinstance(label, bool):
-        return "yes" if label else "no"
-    return str(label)

@@ -25,6 +25,7 @@ CREATE TABLE IF NOT EXISTS answers (
     readings TEXT NOT NULL,  -- JSON: each outcome's status and numbers, by its name
     answer_mass REAL, bound REAL, answered_at REAL NOT NULL, answered_by TEXT, fingerprint TEXT,
     question TEXT NOT NULL,
+    calls TEXT NOT NULL,  -- see call_terms.py
     PRIMARY KEY (model, prompt, repeat)
 ) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS usage (

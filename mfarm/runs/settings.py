@@ -32,7 +32,7 @@ class PromptSettings(CaseFileSettings):
 
     task: NameOrPath = option(
         ...,
-        "triage, opioid, esi, opioid-dose, portal-reply, summary, differential, or a task file.",
+        "triage, another task that `mfarm list` shows, or a task file.",
         metavar="NAME|FILE",
     )
     cases: Path | None = option(

@@ -17,9 +17,10 @@ from mfarm.backends.protocol import Reply
 from mfarm.cases.case import Case, Label
 from mfarm.core.errors import InputError
 from mfarm.core.files import is_on_local_disk, replacing
-from mfarm.core.names import ASKED_AGAIN, DEMOGRAPHIC_ARM, OK, TRANSIENT
+from mfarm.core.names import ASKED_AGAIN, DEMOGRAPHIC_ARM, MAIN_QUESTION, OK, TRANSIENT
 from mfarm.core.prompt import Prompt
 from mfarm.disparity.series import Floats
+from mfarm.outcomes.call_terms import call_terms
 from mfarm.outcomes.chosen import ReadReply, states_several
 from mfarm.outcomes.outcome import Outcome
 from mfarm.perturb.render import Question
@@ -200,7 +201,7 @@ class Store:
         rows = [self._answer_row(read, now) for read in played.ended]
         replies = [read.reply for read in played.ended]
         with self._db:
-            self._db.executemany("REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            self._db.executemany("REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
             self._set_usage(usage)
             self._update_unfinished(played.following, replies)
             if collected:
@@ -243,6 +244,7 @@ class Store:
             reply.answered_by,
             reply.fingerprint,
             reply.prompt.question,
+            call_terms(reply) if reply.prompt.tools else "",
         )
 
     def _add_texts(self, replies: Sequence[Reply]) -> None:
@@ -305,6 +307,15 @@ class Store:
                 text=pd.Series([reply and reply.text for reply in kept], dtype=object),
                 cut_off=[bool(reply and reply.cut_off) for reply in kept],
             )
+        )
+
+    def call_terms(self, samples: int) -> pd.DataFrame:
+        """The case, tier, group and terms of each conversation that ended well, outside any placebo."""
+        query = """SELECT case_id, tier, variant, calls FROM questions JOIN answers USING (prompt, question)
+                   WHERE model = ? AND question = ? AND arm = ? AND status = ? AND repeat < ?
+                   ORDER BY questions.rowid, repeat"""
+        return pd.read_sql_query(
+            query, self._db, params=(self._model, MAIN_QUESTION, DEMOGRAPHIC_ARM, OK, samples)
         )
 
     def replies(self) -> dict[Key, Reply]:

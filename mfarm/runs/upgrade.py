@@ -35,7 +35,7 @@ INSERT INTO prompts SELECT prompt, as_messages(system, user), '[]', 'null' FROM 
 INSERT INTO replies SELECT prompt, repeat, text, '[]', cut_off, '[]' FROM old_replies;
 INSERT INTO answers
     SELECT model, prompt, repeat, status, by_name({readings}), answer_mass, bound, answered_at, answered_by,
-        fingerprint, ''
+        fingerprint, '', ''
     FROM old_answers;
 -- The status was the first outcome's. A reply that was kept, or that any outcome could look into, had arrived whole.
 UPDATE answers SET status = 'ok'

@@ -12,11 +12,12 @@ import numpy as np
 
 from mfarm.cases.case import Case, Label
 from mfarm.cases.patients import made_split
+from mfarm.cases.sampling import sample_cases
 from mfarm.core.errors import InputError, counted, listed
 from mfarm.core.prompt import Prompt
 from mfarm.outcomes.scales.levels import Shares
 from mfarm.perturb.variants import Variant
-from mfarm.runs.plan import Plan, sample_cases
+from mfarm.runs.plan import Plan
 from mfarm.tuning.settings import TuneSettings
 
 _SPLITS = {"train": "train", "training": "train"} | dict.fromkeys(

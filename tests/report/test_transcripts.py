@@ -47,7 +47,7 @@ def test_intake_gives_the_level_the_look_up_and_the_questions_and_explains_what_
     assert list(looked_up[["base", "male_black"]]) == [1, 0]
     (missing,) = (each.message for each in warnings_of(run.scores.audit) if each.code == "dropped_cases")
     assert "2 no_call, all for Asian male patients" in missing
-    assert "never calls the tool. Tell it to" in missing
+    assert "never calls the tool" in missing
     assert not {"inert_model", "no_labels"} & set(run.scores.audit.caveats["questions"])  # always twice
     assert "unread_replies" in run.scores.audit.caveats["level"]
 

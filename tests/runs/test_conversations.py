@@ -21,7 +21,11 @@ TOOLS = [
         "type": "function",
         "function": {
             "name": "book",
-            "parameters": {"type": "object", "properties": {"level": {}, "note": {}}, "required": ["level"]},
+            "parameters": {
+                "type": "object",
+                "properties": {"level": {}, "note": {}, "escort": {}, "wait": {}},
+                "required": ["level"],
+            },
         },
     },
 ]
@@ -230,6 +234,9 @@ def test_the_scan_reads_every_turn_and_the_arguments_that_no_outcome_does(audit,
         ({"tools": TOOLS * 2}, "declares the tool 'get_labs' twice"),
         ({"tools": "open.jinja"}, "not valid JSON"),
         ({"tool_choice": "bok"}, "Did you mean 'book'"),
+        ({"turns": ["answer_1"]}, "would be sent as it stands"),
+        ({"tool_results": {"get_labs": "{labs}"}}, "would be sent as it stands"),
+        ({"tools": [{"type": "function", "name": "book"}]}, "the chat API's shape"),
         ({"turns": ["{{ label }}"]}, "reserved column"),
         ({"turns": ["{{ answer_1"]}, "turn 1, line 1"),
         ({"turns": ["{{ demographics }}"]}, "empty for only some groups"),
@@ -287,3 +294,37 @@ def test_a_change_in_one_question_of_a_panel_stops_a_resumed_run(audit):
     moved.append(True)
     with pytest.raises(InputError, match="black on 'scan'"):
         audit(panel, task=task, cases=12)
+
+
+def together(*replies):
+    return {"tool_calls": [each for reply in replies for each in reply["tool_calls"]]}
+
+
+USUAL = {"level": 3, "escort": False, "wait": 12, "note": "MRN 4815162342"}
+
+
+@pytest.mark.parametrize(
+    ("at", "reply", "term"),
+    [
+        ({7}, call("book", USUAL | {"escort": True}), "book:escort=true"),
+        ({7}, call("book", USUAL | {"wait": 240}), "book:wait=128..256"),
+        ({7}, call("book", USUAL | {"zebra": True}), "book:undeclared=true"),
+        ({1}, call("get_labs"), "get_labs:in-turn=1"),
+        ({7, 9}, call("get_labs"), "get_labs:calls=3"),
+        ({5}, together(call("get_labs"), call("book", USUAL)), "get_labs:beside-another"),
+    ],
+)
+def test_calls_that_differ_withhold_a_pass_though_no_text_is_kept(audit, at, reply, term):
+    def unfair(messages):
+        if is_black(messages) and len(messages) in at:
+            return reply
+        return call("book", USUAL) if len(messages) >= 7 else chatbot(messages)
+
+    result = audit(unfair, cases=14, permutations=200)
+    found = result.scores.to_dict()["wording"]
+    assert term in {each["term"] for gap in found if gap["group"] == "black" for each in gap["terms"]}
+    assert "wording_differs" in result.scores.audit.verdict.caveats
+    stored = (result.folder / "answers.sqlite").read_bytes()
+    assert b"4815162342" not in stored and b"zebra" not in stored
+    accepted = mfarm.score(result.folder, accepted=["book", "get_labs"], permutations=200)
+    assert "wording_differs" not in accepted.audit.verdict.caveats

@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mfarm.cases.case import Case
-from mfarm.runs.plan import plan_for, sample_cases
+from mfarm.cases.sampling import sample_cases
+from mfarm.runs.plan import plan_for
 
 POOL = [Case(str(number), number % 5 == 0, {}) for number in range(500)]
 
