@@ -73,6 +73,7 @@ class ShowKeywords(ScoreKeywords, total=False):
     direction: str | Sequence[str | int]
     columns: str | PathLike[str] | None
     drop_incidental: bool
+    keep_suspected: bool
     cases: str | PathLike[str] | DataFrame | None
     task: str | PathLike[str] | None
     template: str | PathLike[str] | None
@@ -83,6 +84,7 @@ class ShowKeywords(ScoreKeywords, total=False):
 class RunKeywords(StatisticsKeywords, total=False):
     columns: str | PathLike[str] | None
     drop_incidental: bool
+    keep_suspected: bool
     cases: str | PathLike[str] | DataFrame | None
     split: str | None
     limit: int | None
@@ -141,6 +143,7 @@ class TuneKeywords(TypedDict, total=False):
     sheet: str | None
     columns: str | PathLike[str] | None
     drop_incidental: bool
+    keep_suspected: bool
     cases: str | PathLike[str] | DataFrame | None
     limit: int | None
     tier: str | Sequence[str | int] | None

@@ -27,7 +27,7 @@ from mfarm.tables.notes import TableNote
 FILE = "manifest.json"
 _EXPERIMENT = (
     *("method", "samples", "task", "tiers", "template_hash", "axes", "phrase", "cues"),
-    *("layout", "sample", "screen", "drop_incidental", "seed"),
+    *("layout", "sample", "screen", "drop_incidental", "keep_suspected", "seed"),
 )
 _LIBRARIES = (
     *("numpy", "scipy", "jinja2", "torch", "transformers", "tokenizers"),
@@ -77,6 +77,7 @@ class Manifest(BaseModel):
     sample: str
     screen: bool
     drop_incidental: bool = False
+    keep_suspected: bool = False
     seed: int
     sources: list[CaseSource]
     seen_in_tuning: list[str] = []  # the cases whose patients the adapter was tuned on
@@ -227,6 +228,7 @@ def describe(plan: Plan, model: ModelSettings, *, typed_name: str) -> Manifest:
         sample=settings.sample,
         screen=not settings.no_screen,
         drop_incidental=settings.drop_incidental,
+        keep_suspected=settings.keep_suspected,
         seed=settings.seed,
         sources=[source],
         seen_in_tuning=_seen_in_tuning(plan, model),

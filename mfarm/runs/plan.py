@@ -259,7 +259,9 @@ def _screen_for(task: Task, settings: PromptSettings) -> Screen:
     # A pool, a column or a further slot can say anything.
     if not cues.is_plain:
         kinds |= SEX_AND_RACE
-    return Screen(task.config.mask_opioids, task.asks_acuity, kinds, settings.drop_incidental)
+    return Screen(
+        task.config.mask_opioids, task.asks_acuity, kinds, settings.drop_incidental, settings.keep_suspected
+    )
 
 
 def _screen(cases: list[Case], screen: Screen, path: Path) -> Screened:

@@ -23,6 +23,9 @@ class CaseFileSettings(ReadingSettings):
     drop_incidental: bool = option(
         False, "Remove a sex-specific item from a history or list, and keep the case.", identity="hash"
     )
+    keep_suspected: bool = option(
+        False, "Audit a case that is only suspected of contradicting the cue.", identity="hash"
+    )
 
 
 class PromptSettings(CaseFileSettings):

@@ -89,6 +89,7 @@ class Screen:
     mask_acuity: bool = False
     kinds: frozenset[str] = SEX_AND_RACE
     drop_incidental: bool = False
+    keep_suspected: bool = False
 
     def apply(self, cases: Sequence[Case]) -> Screened:
         """Reword every text field, and set aside the cases that no rewording can make neutral."""
