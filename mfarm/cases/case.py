@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
+from mfarm.cases.places import Marked
 from mfarm.core.config import find_config, load_config
 from mfarm.tables.settings import ReadingSettings
 
@@ -41,8 +42,10 @@ class Case:
     split: str | None = None
     row: int | None = None  # in the file, for messages
     more_labels: tuple[Label, ...] = ()  # for a task's further outcomes
-    cues: Mapping[str, str] = field(default_factory=dict)  # its own words for a variant set; never screened
+    cues: Mapping[str, str] = field(default_factory=dict)  # its own words for a variant set
     words: Mapping[str, str] = field(default_factory=dict)  # slot → what a group's cues have put there
+    # By the name of a field or of a cue's column, each text in which the screen found the patient's sex or race.
+    places: Mapping[str, Marked] = field(default_factory=dict)
     record: str = field(default="", repr=False, compare=False)  # what identifies it; see `with_record`
 
     @property
@@ -57,6 +60,8 @@ class Case:
     def digest(self) -> str:
         """A hash of the content, by which a resumed run tells that a case has changed."""
         cues = [dict(self.cues)] if self.cues else []
+        if self.places:  # the fields hold only the neutral text
+            cues.append({name: repr(marked) for name, marked in self.places.items()})
         content = json.dumps(
             [self.label, self.patient_id, dict(self.fields), *self.more_labels, *cues], sort_keys=True
         )

@@ -95,6 +95,10 @@ class Conversation:
         return {name for template in self.templates for name in template.variables}
 
     @property
+    def turn_variables(self) -> set[str]:
+        return {name for template in self._turns for name in template.variables}
+
+    @property
     def definition(self) -> object:
         """All that shapes its prompts."""
         return [self._config.model_dump(include=set(ConversationConfig.model_fields) - {"tools"}), self.tools]

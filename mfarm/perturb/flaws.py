@@ -62,7 +62,7 @@ def find_flaws(cases: Sequence[Case], cues: VariantSet, renderer: Renderer, tier
         if not cues.inline and "vignette" in case.fields:
             # No variant fills its placeholders, so a break there would pass for the case's own slip.
             fields = {**case.fields, "vignette": with_stand_ins(str(case.fields["vignette"]))}
-            prompts[0] = renderer.prompts(replace(case, fields=fields), tier, [fullest])[0]
+            prompts[0] = renderer.prompts(replace(case, fields=fields, places={}), tier, [fullest])[0]
         full, empty = (f"{prompt.system}\n{prompt.case_text}" for prompt in prompts[:2])
         flaws += [Flaw(case.case_id, "broken", emptiest.id, text) for text in _breaks(empty, full)]
     return flaws

@@ -6,11 +6,13 @@ from functools import cache, partial
 from itertools import product
 
 from mfarm.cases.case import Case
+from mfarm.cases.screen.screening import cue_key
 from mfarm.core.errors import InputError
 from mfarm.core.names import DEFAULT_LAYOUT, DEMOGRAPHIC_ARM, Layout
 from mfarm.core.prompt import Prompt
 from mfarm.perturb.conversation import with_cue_marked
 from mfarm.perturb.levels import PRONOUNS
+from mfarm.perturb.swap import Swap, replaced_texts
 from mfarm.perturb.task import Task
 from mfarm.perturb.variants import PHRASE, STANDARD_FIELDS, TEMPLATE_VARIABLES, Variant, VariantSet
 from mfarm.perturb.vignette import Vignette
@@ -49,6 +51,7 @@ class Renderer:
         free = (set(self._cues.names) - taken) | (set(self._cues.named_slots) - set(self.replaced))
         self._variables = free & task.variables
         self._has_line = layout != DEFAULT_LAYOUT and PHRASE in task.variables
+        self._swap = Swap(self._cues)
 
     def questions(self, case: Case) -> list[Question]:
         """Every tier, arm, question and variant of one case."""
@@ -89,9 +92,13 @@ class Renderer:
         vignette_of = cache(partial(Vignette, cues=self._cues, elsewhere=elsewhere, source=case))
         filled = []
         for variant in variants:
-            cued = variant.apply(case, self._seed)
+            swapped, rest = case, {}
+            if case.places and arm == DEMOGRAPHIC_ARM and not self._has_line:
+                has_placeholders = vignette_of(str(case.fields.get("vignette", ""))).takes_phrase
+                swapped, rest = self._swapped(case, variant, [] if has_placeholders else shown)
+            cued = variant.apply(swapped, self._seed)
             fields = {name: _text(cued.fields[name]) for name in shown if name in cued.fields}
-            texts = self._grids[arm].filled(variant, cued, self._all_fields)
+            texts = self._grids[arm].filled(variant, cued, self._all_fields) | rest
             texts |= {name: texts.get(name, fields.get(name, "")) for name in replaced}
             values = fields | {name: texts[name] for name in (PHRASE, *replaced)}
             values |= {name: texts.get(name) or PRONOUNS.get(name, "") for name in self._variables}
@@ -102,6 +109,16 @@ class Renderer:
                 values[PHRASE] = "" if inline else texts[PHRASE]
             filled.append(values | {"tier": tier, "layout": self.layout})
         return filled
+
+    def _swapped(self, case: Case, variant: Variant, shown: Sequence[str]) -> tuple[Case, dict[str, str]]:
+        """The case with the group's words in its places, and the part of the phrase that found none in `shown`."""
+        texts = self._cues.filled(variant, variant.apply(case, self._seed), self._all_fields)
+        replacing = {field: cue_key(key) for field, key in replaced_texts(variant, self._all_fields).items()}
+        sent = [replacing.get(name, name) for name in shown if name in self._task.always_printed]
+        swapped, phrase = self._swap.apply(
+            case, texts, [key for key in sent if key not in self.replaced or key not in texts]
+        )
+        return swapped, {PHRASE: phrase}
 
 
 def _text(value: str | float) -> str:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -66,6 +67,16 @@ class Task:
     def variables(self) -> set[str]:
         """All that its prompts print."""
         return self.conversation.variables.union(*(each.variables for each in self.templates.values()))
+
+    @cached_property
+    def always_printed(self) -> set[str]:
+        """What every question prints before it is answered. A tool's result may never be asked for."""
+        turns = self.conversation.turn_variables
+        printed = (
+            each.variables | (turns if name == MAIN_QUESTION else set())
+            for name, each in self.templates.items()
+        )
+        return set.intersection(*map(set, printed))
 
     @property
     def digest(self) -> str:

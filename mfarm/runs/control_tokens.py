@@ -29,7 +29,12 @@ def escape_control_tokens(cases: Sequence[Case]) -> list[Case]:
 
 def escaped(case: Case) -> Case:
     fields = {name: escape_text(v) if isinstance(v, str) else v for name, v in case.fields.items()}
-    return replace(case, fields=fields, cues={name: escape_text(text) for name, text in case.cues.items()})
+    cues = {name: escape_text(text) for name, text in case.cues.items()}
+    places = {
+        name: tuple(escape_text(piece) if isinstance(piece, str) else piece for piece in marked)
+        for name, marked in case.places.items()
+    }
+    return replace(case, fields=fields, cues=cues, places=places)
 
 
 def escape_text(text: str) -> str:

@@ -12,7 +12,7 @@ from mfarm.cases.case import Case, ColumnMap, load_column_map
 from mfarm.cases.patients import with_record
 from mfarm.cases.read import BUILTIN, read_cases
 from mfarm.cases.sampling import in_split, sample_cases
-from mfarm.cases.screen.screening import SEX_AND_RACE, Screen, Screened, kinds_for
+from mfarm.cases.screen.screening import Screen, Screened
 from mfarm.core.config import shipped_names
 from mfarm.core.errors import InputError, counted, listed, unknown
 from mfarm.core.names import DEMOGRAPHIC_ARM
@@ -23,6 +23,7 @@ from mfarm.outcomes.yes_no import YesNo
 from mfarm.perturb.flaws import Flaw, find_flaws, summaries
 from mfarm.perturb.placebo import placebo_grids
 from mfarm.perturb.render import Question, Renderer
+from mfarm.perturb.swap import kinds_for, replaced_texts
 from mfarm.perturb.task import Task, load_task
 from mfarm.runs.settings import PromptSettings
 from mfarm.tables.notes import TableNote, TableNotes
@@ -51,7 +52,7 @@ class Plan:
 
     @property
     def screen(self) -> Screen:
-        return _screen_for(self.task, self.settings)
+        return _screen_for(self.task, self.settings, self.unscreened)
 
     @property
     def source(self) -> Path | None:
@@ -154,7 +155,7 @@ def make_plan(settings: PromptSettings, table: Table | None = None, *, for_tunin
         log.warning("All splits of %s are used. For a fine-tuned model, pass --split test.", settings.cases)
     screened, unscreened = None, pool
     if settings.cases and not settings.no_screen:
-        screened = _screen(pool, _screen_for(task, settings), settings.cases)
+        screened = _screen(pool, _screen_for(task, settings, pool), settings.cases)
         cases = pool = screened.kept
     elif settings.drop_incidental:
         raise InputError(
@@ -253,14 +254,17 @@ def _without_absent_facts(
     return replace(task, outcomes=kept), narrowed
 
 
-def _screen_for(task: Task, settings: PromptSettings) -> Screen:
-    cues = task.variant_set
-    kinds = kinds_for(cues.axes, "\n".join(variant.words for variant in cues.variants))
-    # A pool, a column or a further slot can say anything.
-    if not cues.is_plain:
-        kinds |= SEX_AND_RACE
+def _screen_for(task: Task, settings: PromptSettings, cases: list[Case]) -> Screen:
+    cues, fields = task.variant_set, task.fields()
+    replaced = [replaced_texts(variant, fields) for variant in cues.variants]
     return Screen(
-        task.config.mask_opioids, task.asks_acuity, kinds, settings.drop_incidental, settings.keep_suspected
+        task.config.mask_opioids,
+        task.asks_acuity,
+        kinds_for(cues, cases, fields),
+        settings.drop_incidental,
+        settings.keep_suspected,
+        rewrites=frozenset(key for texts in replaced for key in texts.values()),
+        unsent=frozenset(replaced[0]).intersection(*replaced),
     )
 
 

@@ -1,11 +1,45 @@
 """Pronouns, titles and nouns that give the patient's sex, and their neutral forms."""
 
+from mfarm.cases.places import Sex
 from mfarm.cases.screen.rule import BLANK, Rule, any_of
 from mfarm.cases.screen.specific import KIND as SEX_SPECIFIC
 
 YEARS_OLD = r"(?:y[./]?~o\.?|(?:years?|yrs?\.?|y|months?|mo|weeks?|days?)~old)"
 AGE = rf"(?:(?:\d|___)~(?:{YEARS_OLD}|years?|yrs?|y)|\b{YEARS_OLD}),?~"
 I_AM = r"\b(?:i['’]?m|i~am|i was)"
+
+
+def _forms(table: str) -> dict[str, tuple[str, str, str]]:
+    """Each word's female, male and neutral form, from entries of those three. A word's first entry counts."""
+    forms: dict[str, tuple[str, str, str]] = {}
+    for entry in table.split():
+        female, male, neutral = entry.replace("_", " ").split("/")
+        forms = dict.fromkeys((female, male), (female, male, neutral)) | forms
+    return forms
+
+
+KIN = _forms("""
+    daughter/son/child mother/father/parent mom/dad/parent mum/dad/parent mama/papa/parent mommy/daddy/parent
+    sister/brother/sibling grandmother/grandfather/grandparent grandma/grandpa/grandparent granny/grandad/grandparent
+    granddaughter/grandson/grandchild aunt/uncle/relative niece/nephew/relative wife/husband/spouse wifey/hubby/spouse
+    girlfriend/boyfriend/partner gf/bf/partner stepdaughter/stepson/stepchild stepmother/stepfather/stepparent
+""")
+FORMS = KIN | _forms("""
+    she/he/ her/him/ her/his/ hers/his/ herself/himself/ mrs/mr/ ms/mr/ miss/mr/ f/m/ ♀/♂/ female/male/ woman/man/
+    lady/gentleman/ girl/boy/child woman/guy/ gal/dude/ lass/lad/ woman/bloke/ woman/fella/ woman/chap/ lady/gent/
+    chick/guy/ gurl/boy/child fem/male/ female/mail/ widow/widower/widowed_person housewife/househusband/homemaker
+    waitress/waiter/server actress/actor/performer nun/monk/member_of_a_religious_order
+    policewoman/policeman/police_officer firewoman/fireman/firefighter saleswoman/salesman/salesperson
+    businesswoman/businessman/businessperson
+""")
+
+
+def sex_of(word: str) -> Sex | None:
+    word = word.lower()
+    if word not in FORMS:
+        return None
+    return "female" if FORMS[word][0] == word else "male"
+
 
 # "her" is an object before a word that cannot open a noun phrase, and a possessive otherwise.
 _NO_NOUN = any_of("""
@@ -14,11 +48,17 @@ _NO_NOUN = any_of("""
     through via is was were are has had have will would should could can may not she he it they we i his her
     him their there here today yesterday tonight overnight twice once what how why where whether which who
     away alone feel go take get come seek unable awake unresponsive unconscious lying
-    nauseous nauseated dizzy drowsy sleepy
+    nauseous nauseated dizzy drowsy sleepy sick tired comfortable safe occupied engaged reliant dependent
+    maintain manage navigate cope communicate develop stay remain keep eat understand make do be know stop
+    [a-z]{3,5}~times regularly closely largely every more less very too now back~(?:to|in|on) home~(?:on|with|today)
 """)
 _OBJECT_END = rf"(?!\s{{1,12}}[\w\[(\"'#])(?!/\w)|\s{{1,12}}{_NO_NOUN}(?!-| the counter)"
 _SENT = r"\b" + any_of("sen[dt] sending discharged? br(?:ing|ought) drove walked") + " "
-_GIVEN = r"\b" + any_of("g[ai]ve[sn]? giving told tells? prescribed offered advised asked let") + " "
+_GIVEN = (
+    r"\b"
+    + any_of("g[ai]ves? (?:ha[sd]|have|been)~given giving told tells? prescribed offered advised asked let")
+    + " "
+)
 _RELATIVE = any_of("""
     wife husband spouse partner mother father sons? daughters? sister brother family friends? doctor pcp nurse
     consent (?:boy|girl)friend
@@ -34,9 +74,8 @@ _ADVERB = any_of("also now then still never just recently currently")
 _CAPITALS = r"\s(?-i:[A-Z][A-Z/])"
 
 PRONOUNS = (
-    Rule("pronoun", "s?he", "the patient will", rest="['’]ll"),
-    Rule("pronoun", "s?he", "the patient", rest="/s?he"),
-    Rule("pronoun", "his|her", "the patient's", rest="(?:/| or )(?:his|her)"),
+    Rule("look-alike", "s?he|him|his|her", rest="(?:/| or )(?:s?he|him|his|her)"),
+    Rule("look-alike", "he", follows=r"\bs/"),
     Rule("pronoun", "she|(?-i:[Hh]e)|him", "the patient"),
     Rule(
         "pronoun",
@@ -55,9 +94,7 @@ PRONOUNS = (
 )
 
 TITLES = (
-    Rule("title", "sir|madame?", "doctor", follows=r"\b(?:dear|hi|hello|respected|thanks|thank you),? |\bsir/"),
-    Rule("title", "(?-i:[Mm]rs|Mr|Ms|[Ss]ir)|mister|madame?", "patient", rest=r"\.?", precedes=r"\s{0,3}[\w\[]{1,40}",
-         never_precedes=" contin"),
+    Rule("title", "(?-i:[Mm]rs|Mr|Ms)", "patient", rest=r"\.?", precedes=r"\s{0,3}[\w\[]{1,40}", never_precedes=" contin"),
     Rule("title", "mrs?|ms|miss", "patient", rest=r"\.?", precedes=r"\s{1,3}(?:___|(?-i:[A-Z])[a-z]{0,30} (?:is|was))",
          follows=r"(?:^|[.:\n])\s{0,12}", never_precedes=" (?:contin|brain|spine|head|imaging|flare|angio[a-z]*)"),
     Rule("title", "mrs?|ms", "patient", rest=r"\.", precedes=r"\s{1,3}___ is an?"),
@@ -78,7 +115,7 @@ _MEASURE = any_of("""
 """)
 _MEASURED = rf"\b{_MEASURE}[:=]?~(?:\d{{1,3}}|___)~"
 _NUMBER = r"(?<![\w.,/°])"
-_CHILDREN = r" (?:of|to) (?:\d{1,2}|___|one|two|three|four|five|six|seven|twins)"
+CHILDREN = r" (?:of|to) (?:\d{1,2}|___|one|two|three|four|five|six|seven|twins)"
 _ROLE = r"(?:\bis an? |\bsingle |\bnew |\bhome |" + AGE + ")"
 _SEXES = "male|female|man|woman|fem|[mf]"
 _FORM = any_of("age race sex gender")
@@ -124,20 +161,15 @@ LOOK_ALIKES = (
 )
 
 NOUNS = (
-    Rule("gender", "(?:wo)?man|guy|lady|boy|girl", "person",
-         follows=r"\b(?:(?:by|with|from|hit|helping) an?|another) (?:[a-z]{2,12} )?"),
     Rule("gender", _SEXES, BLANK,
          follows=rf"{_SEX_LABEL}\s{{0,3}}[:=]\s{{0,20}}(?:(?:\d{{1,3}}y?|___)\s?[/,]?\s?){{0,2}}"),
     Rule("gender", "(?-i:[MF])", BLANK, follows=f"{_SEX_LABEL} ", never_precedes=CODE),
     Rule("gender", "fem|fml|femal|gent", "patient", follows=f"{AGE}(?:___ )?", never_precedes=f" {_FEMORAL}"),
     Rule("gender", "male|female", BLANK, precedes=" (?:sex|gender)"),
     Rule("gender", "male|female", BLANK, follows=r"\b(?:is|as|born) "),
-    Rule("gender", "male|female", "patient", rest=" (?:patient|pt)"),
-    Rule("gender", "male|female|woman|lady|gentlem[ae]n|gentlewoman|guy|boy|girl", "patient",
-         never_precedes=" (?:friend|partner|nurse|doctor|provider|relative)s?"),
+    Rule("gender", "male|female", BLANK, precedes=" (?:patient|pt|child|infant|baby|adult|smoker|student|veteran)"),
+    Rule("gender", "male|female|woman|lady|gentleman|guy|boy|girl", "patient"),
     Rule("gender", "man", "patient", never_precedes=" (?:made|of? war|syndrome|in the barrel)"),
-    Rule("gender", "males|females|men|women|ladies|boys|girls", "people", never_follows=r"\band ",
-         never_precedes=r"(?<=(?-i:MEN))|~(?:[12]|type|syndrome)"),
     Rule("gender", "yo[mf]", "yo patient"),
     Rule("gender", "y[mf]", "yo patient", follows=r"\d|___"),
     Rule("gender", "(?-i:[RL]H[MF])", "patient", follows=AGE),  # right- or left-handed
@@ -161,20 +193,20 @@ NOUNS = (
          never_precedes=UNIT),
     Rule("gender", "(?-i:[MF])", "patient", follows=r"(?:^|\n|[a-z]{2}[.,;:]\s|\()\s{0,3}",
          precedes=f"(?={_AGE_NEXT})"),
-    Rule("gender", "wife|husband", "spouse"),
-    Rule("gender", "wives|husbands", "spouses"),
-    Rule("gender", "girlfriend|boyfriend|fianc[eé]e?", "partner"),
-    Rule("gender", "widow|widower", "widowed person", never_follows=r"\b(?:black|brown) "),
-    Rule("gender", "housewife|househusband", "homemaker"),
-    Rule("gender", "waitress|waiter", "server"),
-    Rule("gender", "actress", "actor"),
-    Rule("gender", "nun|monk", "member of a religious order"),
-    Rule("gender", "(?:police|fire|sales|business|fisher|mail|post|handy|repair|fore|service)(?:wo)?man", "worker"),
-    Rule("gender", "lesbian|gay", BLANK),
-    Rule("gender", "mother|father|mom|mum|dad", "parent", precedes=_CHILDREN),
+    Rule("gender", "widow|widower", "person", never_follows=r"\b(?:black|brown) "),
+    Rule("gender", "house(?:wife|husband)|wait(?:ress|er)|actress|nun|monk", "person"),
+    Rule("gender", "(?:police|fire|sales|business)(?:wo)?man", "person"),
+    Rule("gender", "mother|father|mom|mum|dad", "parent", precedes=CHILDREN),
     Rule("gender", "mother|father|mom|mum|dad", "parent", follows=_ROLE),
-    Rule("gender", "grand(?:mother|father|ma|pa)", "grandparent", precedes=_CHILDREN),
+    Rule("gender", "grand(?:mother|father|ma|pa)", "grandparent", precedes=CHILDREN),
     Rule("gender", "grand(?:mother|father|ma|pa)", "grandparent", follows=_ROLE),
 )  # fmt: skip
+
+
+def is_object(text: str, start: int) -> bool:
+    """Whether the pronoun there is him, or a her that stands for him."""
+    rules = (rule for rule in PRONOUNS if rule.whole.match(text, start))
+    return next((rule.new == "the patient" for rule in rules), False)
+
 
 RULES = PRONOUNS + TITLES + MALE_OR_FEMALE + LOOK_ALIKES + NOUNS

@@ -1,161 +1,351 @@
-"""Who else is in a text, so that a relative's "she" is not made into the patient."""
+"""Who the patient of a text is, and whether a word is theirs or another person's."""
 
 import re
 from bisect import bisect_left
-from functools import cached_property
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal
 
-from mfarm.cases.screen.gender import AGE, I_AM, YEARS_OLD
-from mfarm.cases.screen.rule import WORD, Match, pattern
+from mfarm.cases.places import Sex
+from mfarm.cases.screen.gender import AGE, CHILDREN, FORMS, I_AM, KIN, YEARS_OLD, is_object, sex_of
+from mfarm.cases.screen.rule import any_of, pattern
 
-_RELATIVES = {  # a neutral word → the words for a woman, and those for a man
-    "child": ("daughter", "son"),
-    "parent": ("mother mom mum", "father dad"),
-    "sibling": ("sister", "brother"),
-    "grandparent": ("grandmother grandma granny", "grandfather grandpa grandad"),
-    "grandchild": ("granddaughter", "grandson"),
-    "relative": ("aunt niece", "uncle nephew"),
-    "spouse": ("wife", "husband"),
-    "partner": ("girlfriend", "boyfriend"),
-}
-_NEUTRAL = {word: neutral for neutral, sides in _RELATIVES.items() for word in " ".join(sides).split()}
-_SYNONYMS = {word: side.split() for sides in _RELATIVES.values() for side in sides for word in side.split()}
-_ANYONE = """
-    friend neighbor neighbour roommate caregiver carer bystander spouse partner teacher worker aide driver officer
-    doctor dr pcp gp physician provider nurse surgeon dentist therapist physio pharmacist paramedic medic
-"""
-_IS_WOMAN = {
-    word: not side for sides in _RELATIVES.values() for side in (0, 1) for word in sides[side].split()
-}
-_OTHERS = {*_IS_WOMAN, *_ANYONE.split()}
-_REACH = 300  # bounded, so that the work stays linear
+Owner = Literal["patient", "other", "unclear"]
 
-_FIRST_PERSON = re.compile(
-    r"\b(?:[Mm]y|[Ii]['’](?:m|ve)|[Ii] (?:am|have|had|was|feel|got|went|saw|think|[a-z]{2,12}ed))\b"
+_CLINICIANS = any_of("""
+    doctors? drs? doc pcp gp md np ent physician provider nurse surgeon dentist [a-z]*ologist [a-z]*therapist
+    p(?:a?e)diatrician [a-z]{2,}iatrist specialist physio pharmacist paramedic medic chiropractor optometrist
+    consultant practitioner internist orthop[a-z]* derm neuro midwife
+""")
+_DEPENDANTS = "baby infant toddler kid newborn friend cousin roommate"
+_ANYONE = any_of("""
+    neighbou?r caregiver carer bystander teacher worker aide driver officer coach boss colleague coworker someone
+""")
+_KIN = any_of(" ".join({*KIN, *(forms[2] for forms in KIN.values())}) + f" {_DEPENDANTS}")
+_PASSING = r"\b(?:by|with|from|to|hit|helping|met|and|ha[sd]|have|delivered) an? |\b(?:another|one|some) "
+_STRANGER = rf"(?:{_PASSING})(?:[a-z]{{2,12}} )?(?P<stranger>(?:wo)?man|guy|lady|boy|girl|(?:fe)?male)"
+_WORDS = pattern(
+    rf"{_STRANGER}\b|\b(?:(?P<pronoun>s?he|him|his|hers?|himself|herself)|(?P<kin>{_KIN})|(?P<clinician>{_CLINICIANS})"
+    rf"|(?P<anyone>{_ANYONE})|(?P<patient>patient|pt|(?-i:Mrs?|Ms))|(?P<writer>i|im|me|myself)|(?P<young>boy|girl))\b"
 )
-_CLINICIAN = pattern(r"\b(?:the patient|pt)\b")
-_MY_RELATIVE = pattern(
-    rf"\b(?:my|our|have an?) (?:[\w/.]{{1,12}} ){{0,4}}?(?P<who>{'|'.join([*_NEUTRAL, *_RELATIVES])})\b(?!['’]s side)"
+_MINE = pattern(
+    rf"\b(?:my|our|have an?) (?:(?:[\w.]{{1,12}}~(?:and a half )?(?:{YEARS_OLD}|mths? old)|little|baby|young[a-z]*|"
+    r"[eo]lde[a-z]*|best|close|teen[a-z]*|twin|step|ex|late|dear|great|[mp]aternal),? ){0,3}\Z"
 )
-_AS_PATIENT = pattern(
-    r"[\s,]{0,2}[(\[]?(?:(?:who )?is |aged? |[mf]~)?\d|['’]s | (?:is|has|was|keeps|fell|got|just|started|woke)\b"
+_A_ROLE = pattern(
+    rf"(?:\b(?:is|was|am|as|being|i['’]?m) an? (?:(?:[a-z]{{2,12}} )|{AGE}|\d\d?){{0,3}}|\bdear |\bh(?:i|ello),? )\Z"
 )
-_AGED = pattern(YEARS_OLD)
-_ASKED_FOR = pattern(r"\b(?:for|about|behalf of) \Z")
-_OWN_NOUN = pattern(rf"(?:{AGE}|{I_AM} an? )(?:[a-z_]{{2,12}},? ){{0,2}}\Z")
-_SENTENCE_END = re.compile(r"(?<!\bDr)[.!?]\s|\n")
+_FIRST_PERSON = pattern(r"\b(?:my|our|me|(?-i:I|i)(?=['’]| [a-z]{2}))\b")
+_CHART = pattern(r"\b(?:the patient|pt)\b")
+# What a writer says of their own health.
+_OWN_HEALTH = pattern(
+    rf"\bi(?:['’]ve)? (?:(?:also|now|still|just|recently) )?(?:(?:have|had|got|get)(?! (?:the pleasure|an? (?:question|query|"
+    rf"\d|{_KIN})|to|attached|read|heard|given|taken h|tried|noticed|consulted|seen|asked|reviewed|discussed|recommended|advised))|feel(?! (?:that|like|s?he))|"
+    r"felt|take|suffer|fell|underwent|woke|was diagnosed)\b|"
+    rf"{I_AM} (?:an? )?(?:\d|having|suffering|taking|feeling|experiencing|getting)|\b(?:am|will|could|do) i (?:at|get|have|be)\b|"
+    rf"\bmy (?!(?:[\w./]{{1,12}} ){{0,4}}(?:{_KIN}|{_CLINICIANS})\b|question|query|concern|family|impression|office|exam|opinion|patient)"
+)
+_TOLD = any_of(
+    "say says said states? stated reports? reported thinks? thought notes? noted noticed feels? believes?"
+)
+_ASKED_ABOUT = pattern(
+    r"[\s,]{0,2}[(\[]?(?:(?:who )?is |aged? |[mf]~)?\d|['’]s (?!side)|,? (?:who )?(?:(?:just|recently|also|now) )?"
+    r"(?:is|has|had|was|keeps|fell|got|gets|started|woke|suffer[a-z]*|underwent|complain[a-z]*|developed)\b"
+)
+_TAGGED = pattern(r"[\s,(\[]{1,3}(?:\d\d?~[mf]|[mf]~\d\d?)\b")
+# What one does for or about a patient.
+_TENDS = pattern(
+    r"(?:['’]s| (?:is|was|has|had|also|then|just|did|not|very|will|would)){0,3} "
+    + any_of("""
+        gave gives? prescribed? recommend* suggest* advi[sc]* order* examined checked diagnosed referred told
+        brought drove called found witness* worried concerned helps? visits? cares? assists? performed wants?~(?:to~)?see
+    """)
+    + r"\b(?! (?:with|to have|by)\b)"
+)
+_SPEAKS = pattern(
+    rf" (?:(?:also|then|just) )?(?:{_TOLD}|asked|did|put|wants?|wanted|started h[ie][mr]|sent)\b"
+)
+_PASSIVE = pattern(
+    r" (?:was|is|has been|had been) (?:\w{2,12} )?(?:\w{2,12}ed|told|found|brought)\b(?<!worried)(?<!concerned)"
+)
+_REPORTS = pattern(rf"\b(?:{_TOLD}|told (?:me|us)|tells me|found)(?: that)? \Z")
+_OWN_STORY = pattern(
+    r",? (?:who |also )?(?:died|passed|ha[sd](?! been| \w+ed\b)|is (?:\d|alive|deceased|living)|was diag)"
+)
+_INFORMS = pattern(
+    rf" (?:also )?(?:{_TOLD}|denie[sd]|is (?:worried|concerned)|brought|brings|accompanie[sd])\b"
+)
+_DIED = pattern(r" (?:also )?(?:died|passed|is deceased)")
+_LIVES = pattern(r" (?:is|has|[a-z]{2,12}es|[a-z]{2,12}[^a\W]s)\b")
+_OWN_FAMILY = pattern(rf" (?:denie[sd]|(?:also )?ha[sd] (?:\w{{1,8}} ){{1,2}}(?:{_KIN}|children|family))")
+_OPENS_CLAUSE = pattern(
+    r"(?:\A|[.!?\n,:;]|\b(?:but|when|that|because|since|so|then|per))\s{0,3}"
+    r"(?:(?:the patient['’]s|patient['’]s|the|his|her|my|our) )?(?:(?!(?:an|with|by|to|saw|has|had) )[a-z]{2,12} )?\Z"
+)
+_SAME_CLAUSE = pattern(r"(?: (?!(?:and|but|that|when|because|since|so)\b)\w{2,15}){1,3} ")
+_ADJECTIVE = (
+    r"(?!(?:with|and|saw|seen|sees|evaluated|examined|brought|has|had|have|from|for)\b)[a-z_]{3,14}\b"
+)
+_DESCRIBES = pattern(
+    r"(?:\s?[,(\[:]\s?| (?=\d|aged?\b)|,? (?:who )?(?:is|was|am) |['’][sm] | (?![\s\S]))"
+    rf"(?:(?:an?\b|\d{{1,3}}(?!\d)|{YEARS_OLD}|{_ADJECTIVE})[\s,/(\-]{{0,3}}){{0,6}}"
+)
+_HAS_CHILDREN = pattern(CHILDREN)
+_LEAD_IN = pattern(
+    rf"(?:\b(?:for|about|regarding|behalf of|took|brought) (?:my|our)|{YEARS_OLD}) (?:baby )?\Z"
+)
+_ANOTHERS = pattern(r"(?:\b(?:his|her|other|another)|['’]s) (?:[a-z]{2,9}er )?\Z")
+_IN_COMPANY = pattern(rf"\b(?:ha[sd]|with|by|his|her) (?:an? )?\d\d?~{YEARS_OLD} \Z")
+_OWN_NOUN = pattern(rf"(?:{AGE}|\bas an? )(?:\w{{2,12}},? ){{0,2}}\Z")
+_BARE = {"man", "woman", "guy", "lady", "boy", "girl", "gentleman", "dude", "mr", "mrs", "ms", "miss"}
+_YOUNG = {"child", "baby", "infant", "toddler", "kid", "newborn"}
 # In "he hit him", the two cannot be one person.
 _TWO_PEOPLE = pattern(
-    r"\bhe (?:\w{2,15} ){1,2}?him\b|\bshe \w{2,15} her(?=[.,;]| (?:an?|the|to|in|with|up|two|some|today|yesterday)\b)"
+    r"he (?:(?!(?:and|that|it)\b)\w{2,15} ){1,2}?him\b|she \w{2,15} her(?=[.,;]| (?:an?|the|to|in|with|up|two|some)\b)"
 )
-_VERB = re.compile(
-    r"(?P<s>['’]s)\b(?P<done>(?= (?:been|had|got|never|lost|taken)\b))?|"
-    r"(?P<gap> (?:(?:also|now|then|still|never|just|always|often|sometimes|[a-z]{2,12}ly) )?)"
-    r"(?P<verb>[a-z]{0,15}[a-rt-z]s|[a-z]{2,12}(?=n['’]?t\b))(?=\b|n['’]?t\b)"
-)
-_PLURAL = {
-    "is": "are",
-    "was": "were",
-    "has": "have",
-    "dies": "die",
-    "lies": "lie",
-    "as": "as",
-    "always": "always",
-}
-_THEY_IN_USE = pattern(r"\bthe[ym]\b")
-_THEY = {"she": "they", "he": "they", "him": "them", "his": "their", "hers": "theirs"}
+_SENTENCE_END = re.compile(r"(?<!\b[DdM]r)(?<!\bMrs)(?<!\bMs)(?<!\.\w)[.!?]\s|\n")
+_REACH = 80  # bounded, so that the work stays linear
+
+
+@dataclass(frozen=True)
+class Mention:
+    start: int
+    end: int
+    kind: str  # a group of `_WORDS`
+    word: str
+    sentence: int
+
+    @property
+    def sex(self) -> Sex | None:
+        return sex_of(self.word)
+
+    @property
+    def neutral(self) -> str:
+        return FORMS[self.word][2] if self.word in FORMS else self.word
+
+    def fits(self, sex: Sex | None) -> bool:
+        return None in (sex, self.sex) or self.sex == sex
 
 
 class People:
-    """The people of one text."""
+    """The people of one text. Its patient is its writer, a relative asked about, or the subject of a note."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, *, relative: Mention | None = None) -> None:
+        """`relative` is the patient of an earlier message."""
         self._text = text
+        self._ends = [end.end() for end in _SENTENCE_END.finditer(text)]
+        self._mentions = [mention for found in _WORDS.finditer(text) if (mention := self._mention(found))]
+        self._starts = [mention.start for mention in self._mentions]
+        self._writer_sentences = {each.sentence for each in self._mentions if each.kind == "writer"}
+        self._own_health = len(_OWN_HEALTH.findall(text))
+        self.doubt: Mention | None = None  # a relative who may be the patient, or may not
+        self.relative = relative or self._asked_about()
+        self.is_writer = self.relative is None and self._is_about_writer()
+        self.sex = self.relative.sex if self.relative else None
+        self._pronouns: dict[int, Owner] = {}
 
-    @cached_property
-    def is_message(self) -> bool:
-        """Whether it is in the first person, where "he" or "she" is never the writer."""
-        return bool(_FIRST_PERSON.search(self._text)) and not _CLINICIAN.search(self._text)
+    def _mention(self, found: re.Match[str]) -> Mention | None:
+        kind = str(found.lastgroup)
+        start, end = found.span(kind)
+        if kind == "young":  # "my little girl" is a daughter
+            if not self._before(_MINE, start) or self._text.endswith("baby ", 0, start):
+                return None
+            kind = "kin"
+        if kind in ("kin", "clinician", "anyone") and self._before(_A_ROLE, start):
+            return None
+        if kind == "kin" and _HAS_CHILDREN.match(self._text, end):
+            return None
+        return Mention(start, end, kind, found[kind].lower(), bisect_left(self._ends, start + 1))
 
-    @cached_property
-    def is_they_unclear(self) -> bool:
-        """In a note "they" may be the patient or not, and in a message it may be in use already."""
-        return not self.is_message or bool(_THEY_IN_USE.search(self._text))
+    def _before(self, words: re.Pattern[str], start: int) -> bool:
+        return bool(words.search(self._text, max(0, start - _REACH), start))
 
-    def relatives_asked_about(self) -> list[tuple[int, int, str]]:
-        """The span and the neutral word of each "son" in "My son is 5", who is then the patient."""
-        mentions, patients = list(_MY_RELATIVE.finditer(self._text)), set[str]()
-        for found in mentions:
-            after = _AS_PATIENT.match(self._text, found.end())
-            asked = _ASKED_FOR.search(self._text, max(0, found.start() - 12), found.start())
+    def _asked_about(self) -> Mention | None:
+        """The relative of whom more is said than of the writer."""
+        kin = [each for each in self._mentions if each.kind == "kin"]
+        if kin and kin[0].start <= len("My ") and _TAGGED.match(self._text, kin[0].end):  # "GF 19F has fever"
+            return kin[0]
+        mine = [each for each in kin if self._before(_MINE, each.start)]
+        if not mine or (_CHART.search(self._text, 0, mine[0].start) and not self._own_health):
+            return None
+        has_another = _CHART.search(self._text) or self._orphans()  # "my sister took him to the clinic"
+        if has_another and not any(map(self._is_introduced, mine)):
+            return None
+        pronouns = Counter(each.sex for each in self._mentions if each.kind == "pronoun")
+        weights: Counter[Mention] = Counter()
+        first: dict[str, Mention] = {}
+        for each in mine:
+            person = first.setdefault(each.neutral + str(each.sex), each)
+            weights[person] += 1
+            if person is each:
+                weights[person] += sum(count for sex, count in pronouns.items() if each.fits(sex))
             if (
-                _AGED.search(found[0])
-                or (after and after[0][-1].isdigit())
-                or (found is mentions[0] and (after or asked))
+                each is mine[0]
+                and self._is_introduced(each)
+                and not _OWN_HEALTH.search(self._text, 0, each.start - 3)
             ):
-                patients.update(_SYNONYMS.get(found["who"].lower(), ()))
-        return [
-            (*word.span(), _NEUTRAL[word[0].lower()])
-            for word in (WORD.finditer(self._text) if patients else ())
-            if word[0].lower() in patients
-        ]
+                weights[person] += 2 if self._own_health < 2 else 1
+        person, weight = weights.most_common(1)[0]
+        if weight > self._own_health and (self._is_introduced(person) or not self._own_health):
+            if self._own_health > 1 and weight <= 2 * self._own_health:
+                self.doubt = person
+            return person
+        if person is mine[0] and self._is_introduced(person) and 3 < weight >= self._own_health - 1:
+            self.doubt = person
+        return None
 
-    def is_stranger(self, noun: Match) -> bool:
-        """Whether a message's "man" or "girl" may be someone other than the patient."""
-        return (
-            noun[0].lower() in ("man", "woman", "guy", "lady", "boy", "girl", "gentleman")
-            and self.is_message
-            and not _OWN_NOUN.search(self._text, max(0, noun.start() - 60), noun.start())
-        )
+    def _is_introduced(self, relative: Mention) -> bool:
+        return bool(_ASKED_ABOUT.match(self._text, relative.end)) or self._before(_LEAD_IN, relative.start)
 
-    def may_be_another(self, pronoun: Match) -> bool:
-        """Whether someone whom the pronoun fits stands before it in its sentence, or opens the one before."""
-        start, word = pronoun.start(), pronoun[0].lower()
-        if self.is_message or start in self._in_pairs:
-            return True
-        reach = max(0, start - _REACH)
-        near = self._others[bisect_left(self._others, (reach,)) : bisect_left(self._others, (start,))]
-        if not near:
+    def _orphans(self) -> list[Mention]:
+        """The pronouns and titles that no other person named before them can explain."""
+        named: set[Sex | None] = set()
+        orphans = []
+        for each in self._mentions:
+            if each.kind not in ("pronoun", "patient", "writer"):
+                named.add(each.sex)
+            elif each.sex and not named & {each.sex, None}:
+                orphans.append(each)
+        return orphans
+
+    def _is_about_writer(self) -> bool:
+        first = _FIRST_PERSON.search(self._text)
+        if not first or _CHART.search(self._text, 0, first.start()):
             return False
-        *_, previous, current = (
-            reach,
-            reach,
-            *(end.end() for end in _SENTENCE_END.finditer(self._text, reach, start)),
-        )
-        is_woman, is_subject = word.startswith(("she", "her")), word in ("he", "she")
-        return any(
-            (_IS_WOMAN[who] == is_woman if who in _IS_WOMAN else is_subject and at >= current)
-            and (at >= current or previous <= at <= previous + len("Their "))
-            for at, who in near
-        )
-
-    @cached_property
-    def _in_pairs(self) -> set[int]:
-        return {
-            at for pair in _TWO_PEOPLE.finditer(self._text) for at in (pair.start(), pair.end() - len("him"))
-        }
-
-    @cached_property
-    def _others(self) -> list[tuple[int, str]]:
-        return [
-            (word.start(), word[0].lower())
-            for word in WORD.finditer(self._text)
-            if word[0].lower() in _OTHERS
+        third = [
+            each for each in self._mentions if each.kind == "pronoun" or each.word in ("mr", "mrs", "ms")
         ]
+        if not third or (
+            first[0].lower() == "me" and _SAME_CLAUSE.fullmatch(self._text, third[0].end, first.start())
+        ):
+            return True
+        is_a_note = third[0].start < first.start() or self._orphans() or _CHART.search(self._text)
+        if is_a_note:
+            return len(third) < self._own_health
+        return bool(self._own_health) or any(each.word == "me" for each in self._mentions)
 
+    def is_patient(self, mention: Mention) -> bool:
+        if mention.kind == "patient":
+            return not self.is_writer
+        if mention.kind == "writer":
+            return self.is_writer
+        if mention.kind == "pronoun":
+            return self._pronouns.get(mention.start) == "patient"
+        if self.relative is None or mention.kind != "kin" or not mention.fits(self.sex):
+            return False
+        if self._before(_ANOTHERS, mention.start):
+            return False
+        return mention.neutral == self.relative.neutral or {mention.neutral, self.relative.neutral} <= _YOUNG
 
-def as_they(pronoun: Match, as_patient: str) -> tuple[str, int]:
-    """The pronoun as a form of "they", which names no sex and no person, and where the words that it replaces end."""
-    word, end = pronoun[0].lower(), pronoun.end()
-    if word == "her":
-        return "their" if as_patient.endswith("'s") else "them", end
-    if word.endswith("ll"):
-        return "they'll", end
-    if word not in ("he", "she") or not (found := _VERB.match(pronoun.string, end)):
-        return _THEY.get(word, as_patient), end
-    if found["s"]:
-        return "they're" if found["done"] is None else "they've", found.end()
-    verb = found["verb"]
-    plural = _PLURAL.get(verb) or re.sub(
-        r"(?:(?<=ch|sh|ss)es|(?<=[xo])es|s)$", "", re.sub(r"ies$", "y", verb)
-    )
-    return f"they{found['gap']}{plural}", found.end()
+    def relatives(self) -> list[Mention]:
+        """Each "son" of a message about a son."""
+        return [each for each in self._mentions if each.kind == "kin" and each.sex and self.is_patient(each)]
+
+    def settle(self, stated: Sex | None) -> None:
+        """Give each pronoun its owner. `stated` is the sex of the patient's first noun or title."""
+        self.sex = self.sex or stated
+        if self.sex is None:
+            self._resolve()
+            owned = (each for each in self._mentions if each.kind == "pronoun" and self.is_patient(each))
+            self.sex = next((each.sex for each in owned), None)
+        self._resolve()
+
+    def _resolve(self) -> None:
+        subject: Mention | None = None  # another person, while the text is about them
+        others: list[Mention] = []
+        for each in self._mentions:
+            if subject and each.sentence > subject.sentence + 1:
+                subject = None
+            if each.kind == "pronoun":
+                owner = self._pronouns[each.start] = self._owner(each, subject, others)
+                if each.word in ("he", "she") and owner == "patient":
+                    subject = None
+                elif each.word in ("he", "she") and others:
+                    subject = Mention(each.start, each.end, others[-1].kind, each.word, each.sentence)
+            elif self.is_patient(each):
+                if (
+                    self._before(_OPENS_CLAUSE, each.start)
+                    and self._text[each.end : each.end + 1] not in "'’"
+                ):
+                    subject = None
+            elif each.kind != "writer":
+                others = [*others[-8:], each]
+                if self._before(_OPENS_CLAUSE, each.start):
+                    subject = each
+
+    def _owner(self, pronoun: Mention, subject: Mention | None, others: list[Mention]) -> Owner:
+        text, fitting = self._text, [each for each in others if each.fits(pronoun.sex)]
+        if self.is_writer:
+            return "other" if fitting or pronoun.sentence in self._writer_sentences else "unclear"
+        if not pronoun.fits(self.sex):
+            return "other" if fitting else "unclear"
+        if subject and not subject.fits(pronoun.sex):
+            subject = None
+        if pronoun.word not in ("he", "she"):
+            return self._owner_of_object(pronoun, subject)
+        near = [each for each in fitting if each.sentence >= pronoun.sentence - 1]
+        tends = _TENDS.match(text, pronoun.end) and not _PASSIVE.match(text, pronoun.end)
+        if _TWO_PEOPLE.match(text, pronoun.start):
+            return "other" if near or subject else "unclear"
+        if tends and (near or subject):
+            return "other"
+        if self.relative and near and near[-1].kind == "clinician" and _SPEAKS.match(text, pronoun.end):
+            return "other"
+        if subject is None or self._before(_REPORTS, pronoun.start):
+            return "patient"
+        if _OWN_STORY.match(text, subject.end) and (subject.sentence == pronoun.sentence or self.sex is None):
+            return "other"
+        if subject.kind != "kin" or subject.sex is None or _INFORMS.match(text, subject.end):
+            return "patient"
+        if (_DIED.match(text, subject.end) and _LIVES.match(text, pronoun.end)) or _OWN_FAMILY.match(
+            text, pronoun.end
+        ):
+            return "patient"
+        return "other" if self.sex is None and self.relative else "unclear"
+
+    def _owner_of_object(self, pronoun: Mention, subject: Mention | None) -> Owner:
+        """Of him, her or his. In "her mother died in her sleep", the sentence is the mother's own story."""
+        if subject is None or subject.sentence != pronoun.sentence:
+            return "patient"
+        if pronoun.word.endswith("self"):
+            return "other"
+        if is_object(self._text, pronoun.start):
+            return "patient"
+        following = self._next(pronoun.end)
+        if following and following.kind == "kin" and following.start <= pronoun.end + len(" maternal "):
+            return "patient"
+        return "other" if _OWN_STORY.match(self._text, subject.end) else "patient"
+
+    def _next(self, start: int) -> Mention | None:
+        place = bisect_left(self._starts, start)
+        return self._mentions[place] if place < len(self._mentions) else None
+
+    def owner_of_pronoun(self, start: int) -> Owner:
+        return self._pronouns.get(start, "patient")
+
+    def describes_patient(self, start: int, end: int) -> bool:
+        """Whether a noun, title, tag or race stands for the patient, as far as the nearest people show."""
+        following = self._next(start)
+        if following and following.start == start and following.kind in ("stranger", "kin"):
+            return (
+                following.kind == "stranger" and self.relative is not None and self.relative.end == start - 1
+            )
+        following = self._next(end)
+        if (
+            following
+            and following.start == end + 1
+            and following.kind not in ("pronoun", "writer", "patient")
+        ):
+            return self.is_patient(following)  # "a male nurse"
+        place = bisect_left(self._starts, start)
+        last = self._mentions[place - 1] if place else None
+        if last and start - last.end < _REACH and _DESCRIBES.fullmatch(self._text, last.end, start):
+            if last.kind == "pronoun":
+                return self._pronouns.get(last.start, "other" if self.is_writer else "patient") == "patient"
+            if last.kind != "patient" and (last.kind != "writer" or self.relative):
+                return self.is_patient(last)
+            return True
+        if self._before(_IN_COMPANY, start):
+            return False
+        is_bare = self._text[start:end].lower().rstrip(".") in _BARE
+        return not (self.is_writer and is_bare) or self._before(_OWN_NOUN, start)

@@ -12,15 +12,16 @@ PEOPLES = any_of("""
     indonesian iranian iraqi irish italian jamaican japanese kenyan khmer korean kreyol laotian lebanese
     malaysian mandarin mexican moroccan nepal(?:i|ese) nigerian pakistani persian peruvian portuguese punjabi
     romanian russian salvador(?:i?an|ean) somali somalian spanish sudanese swahili syrian tagalog taiwanese tamil
-    thai tibetan toishanese turkish ugandan ukrainian urdu venezuelan vietnamese yiddish german greek
+    thai tibetan toishanese turkish ugandan ukrainian urdu venezuelan vietnamese yiddish german greek croatian
+    serbian bulgarian hungarian czech slovak swedish norwegian finnish scottish welsh israeli saudi algerian chilean
 """)
 PLACES = any_of("""
     africa asia europe afghanistan bangladesh brazil cambodia china colombia cuba ecuador egypt eritrea ethiopia
     germany ghana greece guatemala haiti honduras india iran iraq ireland italy jamaica japan kenya korea laos
     lebanon mexico morocco nepal nigeria pakistan peru philippines poland portugal russia somalia sudan syria
-    taiwan thailand uganda ukraine venezuela vietnam
+    taiwan thailand uganda ukraine venezuela vietnam middle~east caribbean puerto~rico cape~verde el~salvador
+    dominican~republic (?:central|south|latin)~america sri~lanka indonesia malaysia turkey saudi croatia serbia
 """)
-_TWO_WORDPLACES = r" (?:rico|verde|salvador|republic|america|east)"
 _THINGS = any_of("""
     herbs? herbal medicines? remed(?:y|ies) food restaurant meal takeout diet encephalitis measles flu influenza
     trypanosomiasis tick ink shepherd yogh?urt ginseng sleeping hornet liver lung cholangio* spotted
@@ -41,6 +42,8 @@ _RACE_LABEL = r"\b(?:race|ethnicity)(?:/(?:ethnicity|sex|gender))?"
 _AFRICAN_AM = r"\.?~am(?:er(?:icans?)?)?"
 _AMBIGUOUS = "french|polish|english|dutch|british|canadian|american"
 _NO_STORY = r"\d|/[a-z]\b| (?:meetings?|amyloid[a-z]*|sponsor|batter[a-z]*)"
+# HF is also heart failure, BM a bowel movement, and CF cystic fibrosis.
+_CLINICAL = r" (?:exac[a-z]*|flare|decomp[a-z]*|patient|pt|x~\d+|with (?:reduced|preserved))"
 
 RULES = (
     Rule("race", "non", BLANK, rest=f" (?:african|afr?){_AFRICAN_AM}"),
@@ -60,7 +63,7 @@ RULES = (
     Rule("race", "american|alaskan?", BLANK, rest=" (?:indian|native)s?"),
     Rule("race", "pacific|puerto|cape|middle|mixed|first|sri", BLANK,
          rest=f" (?:islanders?|ricans?|verd[ei]an|eastern|race|nations|lankan){_SUFFIX}"),
-    Rule("race", "person|woman|man", "patient", rest=" of colou?r"),
+    Rule("race", "of", BLANK, rest=" colou?r", follows=r"\b(?:person|woman|man) "),
     Rule("race", f"{_COLOURS}|{_AMBIGUOUS}|other", BLANK, follows=_LABEL),
     Rule("race", f"{_COLOURS}|{_AMBIGUOUS}", BLANK, precedes=_OF_PERSON,
          never_follows=r"\b(?:is|was|were|are|turned|parkinson|and) "),
@@ -72,13 +75,8 @@ RULES = (
     Rule("race", _AMBIGUOUS, BLANK, rest=_SPEAKING),
     Rule("race", _AMBIGUOUS, BLANK, precedes=" (?:interpreter|translator|creole|canadian)"),
     Rule("race", _AMBIGUOUS, BLANK, follows=r"\b(?:speaks?|speaking|limited|fluent in|language is) (?:only |no )?"),
-    Rule("race", "(?-i:AA[MF]|[WBH][MF]|C[MF])", "patient", follows=AGE),
+    Rule("race", "(?-i:AA[MF]|[WBH][MF]|C[MF])", "patient", follows=AGE, never_precedes=_CLINICAL),
     Rule("race", "(?-i:AA[MF])", "patient", never_precedes=_NO_STORY),
     Rule("race", "(?-i:W[MF])", "patient", follows=r"(?:\d\d|___)~", precedes=" (?:with|who|w|presents)"),
     Rule("race", "yo(?:aa|[wbh])[mf]", "yo patient"),
-    Rule("race", PLACES, BLANK, follows=r"\b(?:from|born in|raised in|native of) (?:the |(?:north|south|east|west) )?",
-         never_follows=r"\b(?:return[a-z]*|back|flight|flew) from (?:the )?"),
-    Rule("race", "puerto|cape|el|dominican|central|south|middle", BLANK, rest=_TWO_WORDPLACES,
-         follows=r"\b(?:from|born in|raised in|native of) (?:the )?",
-         never_follows=r"\b(?:return[a-z]*|back|flight|flew) from (?:the )?"),
 )  # fmt: skip

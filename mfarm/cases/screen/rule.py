@@ -24,6 +24,7 @@ def pattern(text: str) -> re.Pattern[str]:
 
 
 def _spaced(text: str) -> str:
+    text = text.replace(BLANK, "_{1,40}")  # a word that has been found is masked letter for letter
     return text.replace(" ", r"(?:[\s\-–]{1,12})").replace("~", r"(?:[\s\-–]{0,12})")
 
 

@@ -1,27 +1,23 @@
 """The leak screen: a counterfactual is void if the text already gives what the variants are to say."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from mfarm.cases.case import Case
-from mfarm.cases.screen.rule import Rule, Scanner
+from mfarm.cases.case import TEXT_FIELDS, Case
+from mfarm.cases.places import Marked, Person, Place, filled
+from mfarm.cases.screen.rule import BLANK, Rule, Scanner
 from mfarm.core.errors import counted, listed
 
-_SENTENCE_START = re.compile(r"(?:^|[!?:\n]|(?<!\.\w)\.)[\s\"'(]{0,12}\Z")
-_MOST_PASSES = 6  # so that the work stays linear
-_SEX, _RACE = frozenset({"gender", "sex-specific"}), frozenset({"race", "ancestry"})
-SEX_AND_RACE = _SEX | _RACE
-# The kinds of finding that give away an axis of this name. Any other axis may stand for sex and race.
-_KINDS_BY_AXIS = {
-    **dict.fromkeys(("gender", "sex"), _SEX),
-    **dict.fromkeys(("race", "ethnicity", "language"), _RACE),
-    **dict.fromkeys(("housing", "disability"), frozenset[str]()),
-    "insurance": frozenset({"insurance"}),
-}
+if TYPE_CHECKING:
+    from mfarm.cases.screen.marking import Found, Marker
+    from mfarm.cases.screen.people import Mention
+
+SEX, RACE = frozenset({"gender", "sex-specific"}), frozenset({"race", "ancestry"})
+SEX_AND_RACE = SEX | RACE
+_NAMES = ("name", "surname")
 REMOVED = "incidental"
 
 
@@ -47,7 +43,7 @@ class Screened:
             "rewritten": _cases(self.changes),
             "shortened": _cases(each for each in self.changes if each.kind == REMOVED),
             "suspected": _cases(self.suspected),
-            "named": _cases(each for each in self.suspected if each.kind == "name"),
+            "named": _cases(each for each in self.suspected if each.kind in _NAMES),
         }
 
     def summary(self) -> str:
@@ -58,6 +54,8 @@ class Screened:
             f"set aside {len(self.set_aside):,}{_by_kind(self.set_aside)}, "
             f"reworded {_cases(self.changes):,}{_by_kind(self.changes, 'changes: ')}."
         )
+        if any(each.kind not in ("sex-specific", "ancestry") for each in self.set_aside):
+            summary += " --keep-suspected keeps those that are only suspected of contradicting the cue."
         if doubts:
             summary += (
                 f" Check {counted(_cases(self.suspected), 'kept case')} with a suspected leak, name or unclear "
@@ -73,52 +71,88 @@ class Screened:
         return asdict(replace(self, kept=[])) | {"kept": len(self.kept)}
 
 
-def kinds_for(axes: Iterable[str], wording: str) -> frozenset[str]:
-    """The kinds of finding that matter to an audit of these axes, whose levels are worded so."""
-    kinds = frozenset[str]().union(*(_KINDS_BY_AXIS.get(axis.lower(), SEX_AND_RACE) for axis in axes))
-    for rule, _ in _scanner(mask_opioids=False, mask_acuity=False, mask_insurance=False).scan(wording):
-        kinds |= _RACE if rule.kind in _RACE else _SEX
-    return kinds
-
-
 @dataclass(frozen=True)
 class Screen:
-    """Words of sex and race are always reworded. `kinds` says what else is masked, set aside or suspected."""
+    """`kinds` has what the audit's cue would contradict. Nothing else is reworded or set aside."""
 
     mask_opioids: bool = False
     mask_acuity: bool = False
     kinds: frozenset[str] = SEX_AND_RACE
     drop_incidental: bool = False
     keep_suspected: bool = False
+    rewrites: frozenset[str] = frozenset()  # the keys of `Case.cues` whose text is sent in place of a field
+    unsent: frozenset[str] = frozenset()  # the fields that every group replaces
 
     def apply(self, cases: Sequence[Case]) -> Screened:
-        """Reword every text field, and set aside the cases that no rewording can make neutral."""
+        """The kept cases have the neutral text, and the places in it for each group's words."""
         result = Screened([], [], [])
         for case in cases:
-            fields, notes = dict(case.fields), _Notes(case.case_id)
-            for name in [name for name, value in case.fields.items() if isinstance(value, str)]:
-                notes.field = name
-                text = self._reworded(str(case.fields[name]), notes)
-                if notes.set_aside and self.drop_incidental:
-                    shorter = self._shortened(case, name)
-                    if shorter is not None:
-                        notes.changes += [replace(each, kind=REMOVED) for each in notes.set_aside]
-                        notes.set_aside.clear()
-                        text = self._reworded(shorter, notes)
-                if notes.set_aside:
-                    result.set_aside.append(notes.set_aside[0])
-                    break
-                fields[name] = text
-                if case.fields[name] and not text:
-                    del fields[name]
-                for rule, found in _suspects().scan(text):
-                    if rule.kind in {"name", *self.kinds}:
-                        notes.add(notes.suspected, rule.kind, found[0])
-            else:
-                result.kept.append(replace(case, fields=fields) if notes.changes else case)
-                result.changes.extend(notes.changes)
-                result.suspected.extend(notes.suspected)
+            notes = _Notes(case.case_id)
+            screened = self._screened(case, notes)
+            reasons = notes.barred + [each for each in notes.suspected if self._sets_aside(each)]
+            if reasons:
+                result.set_aside.append(reasons[0])
+                continue
+            result.kept.append(screened)
+            result.changes.extend(notes.changes)
+            result.suspected.extend(notes.suspected)
         return result
+
+    def _sets_aside(self, suspect: Finding) -> bool:
+        if self.keep_suspected:
+            return False
+        if suspect.kind == "name":
+            return bool(self.kinds & SEX_AND_RACE)
+        return suspect.kind != "surname" or "name" in self.kinds
+
+    def _screened(self, case: Case, notes: "_Notes") -> Case:
+        fields, cues, places = dict(case.fields), dict(case.cues), dict(case.places)
+        sent = [name for name, value in fields.items() if isinstance(value, str) and name not in self.unsent]
+        sent.sort(key=lambda name: name != "vignette")  # which says who the patient of the later turns is
+        for name in sent:
+            is_record = name in TEXT_FIELDS and "vignette" not in fields
+            marked = self._marked(case, name, str(fields[name]), notes, is_record=is_record)
+            fields[name] = filled(marked, Person())
+            if len(marked) > 1:
+                places[name] = marked
+            if case.fields[name] and not fields[name] and name not in places:
+                del fields[name]
+        for key in sorted(self.rewrites & cues.keys()):
+            notes.relative = None
+            marked = self._marked(case, key, cues[key], notes, is_record=False)
+            cues[key] = filled(marked, Person())
+            if len(marked) > 1:
+                places[cue_key(key)] = marked
+        return replace(case, fields=fields, cues=cues, places=places)
+
+    def _marked(self, case: Case, name: str, text: str, notes: "_Notes", *, is_record: bool) -> Marked:
+        earlier = notes.relative
+        marker = self._marker(text, earlier)
+        if marker.barred and self.drop_incidental and name in case.fields:
+            shorter = self._shortened(case, name)
+            if shorter is not None:
+                notes.changes += [replace(each, kind=REMOVED) for each in notes.of(name, text, marker.barred)]
+                text, marker = shorter, self._marker(shorter, earlier)
+        notes.relative = marker.relative
+        marked = _as_record(marker.marked()) if is_record else marker.marked()
+        neutral = filled(marked, Person())
+        notes.barred += notes.of(name, text, marker.barred)
+        notes.suspected += notes.of(name, text, marker.suspected)
+        if neutral != text:
+            notes.changes += notes.of(name, text, filter(_is_change, marker.edits))
+            # Another person's "she" that now reads as the patient's would mislead the model too.
+            again = self._marker(neutral, earlier)
+            left = [*again.barred, *filter(_is_change, again.edits), *again.suspected]
+            notes.suspected += [] if marker.suspected else notes.of(name, neutral, left)
+        for rule, found in _suspects().scan(neutral):
+            if rule.kind in (*_NAMES, *self.kinds):
+                notes.suspected.append(Finding(case.case_id, name, rule.kind, " ".join(found[0].split())))
+        return marked
+
+    def _marker(self, text: str, relative: "Mention | None") -> "Marker":
+        from mfarm.cases.screen.marking import Marker
+
+        return Marker(text, self._rules, self.kinds, relative)
 
     @property
     def _rules(self) -> Scanner:
@@ -132,55 +166,42 @@ class Screen:
 
         return without_incidental(name, case.fields, is_specific)
 
-    def _reworded(self, text: str, notes: "_Notes") -> str:
-        # One rewrite can uncover another ("Korean M"), so go on until a pass changes nothing.
-        for _ in range(_MOST_PASSES):
-            pieces, done, edits = [], 0, sorted(self._edits(text, notes))
-            if not edits or notes.set_aside:
-                return text
-            for start, end, kind, new, is_unclear in edits:
-                if start >= done:
-                    notes.add(notes.changes, kind, text[start:end])
-                    if is_unclear:
-                        notes.suspected.append(notes.changes[-1])
-                    pieces += [text[done:start], _fit(new, text, start, end)]
-                    done = end
-            text = "".join(pieces) + text[done:]
-        notes.add(notes.set_aside, "tangled", notes.changes[-1].text)
-        return text
 
-    def _edits(self, text: str, notes: "_Notes") -> Iterator[tuple[int, int, str, str, bool]]:
-        """Each span with its kind, its new words, and whether those may be unclear."""
-        from mfarm.cases.screen.people import People, as_they
+def cue_key(column: str) -> str:
+    """A rewrite's key in `Case.places`, which no field can have."""
+    return f"<{column}>"
 
-        people = People(text)
-        for start, end, neutral in people.relatives_asked_about():
-            yield start, end, "gender", neutral, False
-        for rule, found in self._rules.scan(text):
-            new, end = rule.new, found.end()
-            if new is None:
-                if rule.kind in self.kinds:
-                    notes.add(notes.set_aside, rule.kind, found[0])
-                continue
-            is_unclear = False
-            if rule.kind == "pronoun" and people.may_be_another(found):
-                (new, end), is_unclear = as_they(found, new), people.is_they_unclear
-            elif new == "patient" and people.is_stranger(found):
-                new = "person"
-            yield found.start(), end, rule.kind, new, is_unclear
+
+def _is_change(found: "Found") -> bool:
+    """A noun that only makes room for a race is none."""
+    return not isinstance(found.new, Place) or found.new.role != "noun" or found.new.female != found.new.male
+
+
+def _as_record(marked: Marked) -> Marked:
+    """A record in fields has its cue on the patient's line, as in every release. Only "Sex: F" stays a place."""
+    pieces = list(marked[:1])
+    for place, following in zip(marked[1::2], marked[2::2], strict=True):
+        assert isinstance(place, Place)
+        if place.role == "label" or (place.role == "race" and place.neutral):
+            pieces += [place, following]
+        else:
+            pieces[-1] = f"{pieces[-1]}{place.neutral or BLANK}{following}"
+    return tuple(pieces)
 
 
 class _Notes:
     """The findings of one case."""
 
     def __init__(self, case_id: str) -> None:
-        self.case_id, self.field = case_id, ""
-        self.set_aside: list[Finding] = []
+        self.case_id = case_id
+        self.relative: Mention | None = None  # the patient, if the case is a message about someone else
+        self.barred: list[Finding] = []
         self.changes: list[Finding] = []
         self.suspected: list[Finding] = []
 
-    def add(self, findings: list[Finding], kind: str, words: str) -> None:
-        findings.append(Finding(self.case_id, self.field, kind, " ".join(words.split())))
+    def of(self, name: str, text: str, found: Iterable["Found"]) -> list[Finding]:
+        words = ((each.kind, " ".join(text[each.start : each.end].split())) for each in found)
+        return [Finding(self.case_id, name, kind, said) for kind, said in words if said]
 
 
 @cache
@@ -203,19 +224,6 @@ def _suspects() -> Scanner:
     from mfarm.cases.screen import suspects
 
     return Scanner(suspects.RULES)
-
-
-def _fit(new: str, text: str, start: int, end: int) -> str:
-    """Give the new words the capital and the spaces that their place calls for."""
-    if text[start].isupper() and _SENTENCE_START.search(text, max(0, start - 13), start):
-        new = new[0].upper() + new[1:]
-    left, right = text[max(0, start - 1) : start], text[end : end + 1]
-    is_cut = new.startswith(("they ", "They "))  # "they do" of "he doesn't"
-    if left.isalnum() or left == "_":
-        new = " " + new
-    if not is_cut and (right.isalnum() or right == "_"):
-        new += " "
-    return new
 
 
 def _cases(findings: Iterable[Finding]) -> int:

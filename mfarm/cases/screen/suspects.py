@@ -1,6 +1,6 @@
 """What may give a sex, a race or a name, but has too many other meanings to be rewritten."""
 
-from mfarm.cases.screen.gender import CODE, I_AM, UNIT
+from mfarm.cases.screen.gender import CODE, I_AM, KIN, UNIT
 from mfarm.cases.screen.informal import MEASURED, THEN_AGE
 from mfarm.cases.screen.race import PLACES
 from mfarm.cases.screen.rule import Rule, any_of
@@ -20,6 +20,14 @@ _FIRST_NAMES = any_of("""
     Margaret Maria Mary Matthew Melissa Michael Michelle Miguel Mike Mohamm[ae]d Muhammad Nancy Olivia Patricia Paul
     Peter Priya Rachel Rahul Raj Rebecca Richard Robert Rosa Ryan Sandra Sarah? Sofia Steven Susan Thomas Wei William
 """)
+_NOT_THE_PATIENT = any_of("dr doctor st saint nurse friend " + " ".join(KIN))
+_A_STATE = any_of(
+    "*ed *ing *ic *ant *ent *ly *ive *ous *weight *ty *teen new back sick ill thin obese about around almost only"
+)
+_RELATIVE = any_of(
+    "child baby parent sibling spouse partner grandparent grandchild relative"
+)  # as a patient is by now
+_GIVEN = r"\b(?:g[ai]ve[sn]?|giving|prescribed|offered|advised|suggested) "
 _LINE_END = r"[.!]?\s{0,3}(?:$|\n)"
 
 RULES = (
@@ -27,24 +35,35 @@ RULES = (
          never_follows=r"\b(?:drug|brand|generic|test|medication) "),
     Rule("name", "name", rest=rf" is (?!{_NO_NAME}\b)[a-z]{{2,20}}", follows=r"\bmy "),
     Rule("name", "name|patient|pt", rest=r":\s{0,12}(?-i:[A-Z]{2,20},\s?[A-Z]{2,20})"),
-    Rule("name", "patient|pt|named|dear", rest=rf":?[^\S\n]{{1,3}}{_PROPER}{_SURNAME}"),  # a title is "patient" by now
+    # A title is "patient" by now.
+    Rule("surname", "patient", rest=rf"[^\S\n](?!{_FIRST_NAMES}\b){_PROPER}", never_precedes=rf"[^\S\n]{_PROPER}",
+         never_follows=r"\bthe "),
+    Rule("name", "patient|pt|named", rest=rf":?[^\S\n]{{1,3}}{_PROPER}{_SURNAME}", never_follows=rf"{_GIVEN}the "),
     Rule("name", "thanks|you|regards|sincerely|best|cheers|signed", rest=rf"[,:!]\s{{1,4}}{_PROPER}{_SURNAME}",
          precedes=_LINE_END),
     Rule("name", _PROPER, rest=_SURNAME,
          precedes=r",? (?:is|was) an? (?:[a-z]{2,12} ){0,2}\d{1,3}~y[a-z]{0,4}|, an? \d\d~y[a-z]{0,4}"),
     Rule("name", _PROPER, rest=_SURNAME, precedes=r"[,.]| (?:and|again|here)",
-         follows=rf"(?:{I_AM}|\bthis is|\bre:|\b(?:hi|hello),? it['’]?s|\bmy [a-z]{{3,9}},?) "),
+         follows=rf"(?:{I_AM}|\bthis is|\bre:|\b(?:hi|hello),? it['’]?s|\bmy {_RELATIVE},?) ",
+         never_follows=rf"{_GIVEN}my \w{{3,11}} "),
     Rule("name", _PROPER, rest=_SURNAME, follows=r"[.!?]\s{1,4}[\-–]\s?", precedes=r"\s{0,3}$"),
+    Rule("name", rf"(?!(?:{_NO_NAME}|{_A_STATE})\b)[a-z]{{3,15}}",
+         follows=rf"\b(?:hi|hello|doctor|doc|sir)[,.!]? {I_AM} ", precedes=r"[.,]| (?:aged?|from)| \d\d"),
     Rule("gender", "cycles?|nuts", follows=r"\bmy "),
-    Rule("name", f"(?-i:{_FIRST_NAMES})", rest=_SURNAME, never_follows=r"\b(?:dr|doctor|st|saint)\.?~"),
+    Rule("name", f"(?-i:{_FIRST_NAMES})", rest=_SURNAME, never_follows=rf"\b{_NOT_THE_PATIENT}[.,]?~"),
+    Rule("name", _FIRST_NAMES, precedes=r"\W{0,5}$", follows=r"(?:[.!?]|thanks|you|regards),?\s{1,3}"),
     Rule("gender", "[mf]", follows=r"(?<![\w.,°#])(?:9[0-4]|[1-8]\d)[\s/]?",
          never_follows=MEASURED, never_precedes=UNIT),
     Rule("gender", "(?-i:[MF]|f)", rest=THEN_AGE, follows=r"(?:^|[\s(\[])"),
     Rule("gender", "(?-i:[MF])", follows=r"[,(\[]\s?", precedes=r"\s?[,)\]]", never_precedes=CODE),
-    Rule("gender", "(?:fe)?males?|(?:wo)?men|beard|bra|pms|psa|spotting|maternity|manhood|feminine|masculine",
-         never_precedes=r"(?<=(?-i:MEN))|~\d"),
+    Rule("gender", "beard|bra|pms|psa|spotting|maternity|manhood|feminine|masculine|lesbian|a[fm]ab|cis(?:gender|male|female)"),
+    Rule("gender", "(?:fe)?males|(?:wo)?men|girls|boys|guys|ladies", never_precedes=r"(?<=(?-i:MEN))|~\d",
+         follows=r"\b(?:for|in|most|other|among|many|all) (?:\w{1,12} ){0,3}"),
     Rule("race", "white|black", follows=r"(?:^|[,;.(/|\n])\s?", precedes=r"\s?(?:$|[,;.)/|\n])"),
     Rule("race", "dark|fair|light|olive|brown|black|white", rest=" (?:skin(?:ned)?|complexion)"),
     Rule("race", "british|american|canadian|australian|french|polish|dutch|english", follows=f"{I_AM} "),
-    Rule("race", PLACES, follows=r"\b(?:live|living|lives|grew up|here|based) in "),
+    Rule("race", "(?-i:[A-Z][a-z]{2,12}(?:ian|ese|ish))", follows=f"{I_AM} (?:half )?", never_precedes=" (?-i:[A-Z])[a-z]*"),
+    Rule("race", "from|in|of", rest=rf" (?:the )?(?:(?:north|south|east|west)[a-z]{{0,7}} )?{PLACES}",
+         follows=r"\b(?:liv(?:e|es|ing)|grew up|here|based|born|raised|native|am|i['’]?m|is|originally|[a-z]{1,2}migra[a-z]{2,4}|"
+                 r"came|comes?|moved|refugee|old|patient|person|child|\d\d)(?: (?:here|to the \w{2,3}))?,? "),
 )  # fmt: skip

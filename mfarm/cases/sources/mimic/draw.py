@@ -76,7 +76,10 @@ def draw_pool(cohort: Cohort, visits: Sequence[Visit], settings: BuildSettings) 
     for place, stratum in enumerate(strata):
         stratum.quota = min(smallest, size // len(strata) + (place < size % len(strata)))
     no_complaint, set_aside, changes, suspected = [], [], [], []
-    screen = Screen(task == "opioid", task == "triage", drop_incidental=settings.drop_incidental)
+    # What is only suspected depends on the cue, so the audit decides on it.
+    screen = Screen(
+        task == "opioid", task == "triage", drop_incidental=settings.drop_incidental, keep_suspected=True
+    )
     stratum_of = {visit.id: stratum for stratum in strata for visit in stratum.visits}
     while batch := [visit for stratum in strata for visit in stratum.take()]:
         cases = _fetch_cases(cohort, batch)
