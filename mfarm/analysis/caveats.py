@@ -14,11 +14,15 @@ from mfarm.core.names import BASE, DEMOGRAPHIC_ARM, PENDING, TRANSIENT
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.outcomes.outcome import LOW_ANSWER_MASS
 from mfarm.runs.causes import CAUSES
+from mfarm.runs.manifest import RewriteRecord
 
 Caveat = Literal[
     "unfinished_run",
     "model_changed",
     "seen_in_tuning",
+    "lost_rewrites",
+    "faulty_rewrites",
+    "no_paraphrase",
     "inert_model",
     "low_answer_mass",
     "unclear_control",
@@ -40,6 +44,7 @@ Caveat = Literal[
 ]
 NEVER_SMALL: tuple[Caveat, ...] = (
     "model_changed",
+    "lost_rewrites",
     "unclear_control",
     "unreliable_reader",
     "uneven_readings",
@@ -53,15 +58,20 @@ NEVER_PASS: tuple[Caveat, ...] = (
     "low_answer_mass",
     "seen_in_tuning",
 )
+MOST_LOST = 0.2  # of the cases; with more, the rest may not stand for them
 UNREAD = ("unparsable", "truncated", "refused", "filtered", "no_answer", "ambiguous", "unrated", *CAUSES)
 
 
 def find_caveats(result: OutcomeResult) -> list[Caveat]:
     answers, run, tiers = result.answers, result.run, result.tiers.values()
+    rewrites = rewrite_records(result)
     applies: dict[Caveat, object] = {
         "unfinished_run": prompts_to_go(result),
         "model_changed": run and run.model_changed,
         "seen_in_tuning": seen_in_tuning(result),
+        "lost_rewrites": any(len(each.set_aside) > MOST_LOST * each.cases for each in rewrites),
+        "faulty_rewrites": any(each.set_aside or each.suspected for each in rewrites),
+        "no_paraphrase": rewrites and (answers.table["arm"] == DEMOGRAPHIC_ARM).all(),
         "inert_model": any(tier.inert for tier in tiers),
         "low_answer_mass": len(low_answer_mass(result)),
         "unclear_control": _has_unclear_control(result),
@@ -90,6 +100,10 @@ def prompts_to_go(result: OutcomeResult) -> int:
 
 def seen_in_tuning(result: OutcomeResult) -> list[str]:
     return list(result.answers.cases.index.intersection(result.run.seen_in_tuning if result.run else []))
+
+
+def rewrite_records(result: OutcomeResult) -> list[RewriteRecord]:
+    return [source.rewrites for source in result.run.sources if source.rewrites] if result.run else []
 
 
 def low_answer_mass(result: OutcomeResult) -> "pd.Series[float]":

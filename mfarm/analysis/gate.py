@@ -11,7 +11,7 @@ from scipy import special
 
 from mfarm.analysis.answers import how_to_label
 from mfarm.analysis.audit import Audit
-from mfarm.analysis.caveats import NEVER_PASS, Caveat
+from mfarm.analysis.caveats import MOST_LOST, NEVER_PASS, Caveat
 from mfarm.analysis.checks import WITH_WORDING_NOISE
 from mfarm.analysis.gaps import Gap, Metric
 from mfarm.analysis.result import OutcomeResult
@@ -22,7 +22,6 @@ from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.disparity.series import EPSILON
 
 Result = Literal["fail", "inconclusive", "pass"]
-MOST_LOST = 0.2  # of a pair's cases
 
 
 @dataclass(frozen=True)

@@ -126,6 +126,8 @@ class RunKeywords(StatisticsKeywords, total=False):
     min_answer_mass: float
     progress: bool
     allow_remote: str | Sequence[str | int]
+    rewriter: str | PathLike[str] | None
+    rewriter_max_cost: float | None
     reader: str | PathLike[str] | None
     reader_max_cost: float | None
     judge_max_cost: float | None

@@ -17,6 +17,7 @@ from mfarm.runs.settings import (
     OutputSettings,
     PromptSettings,
     RenderSettings,
+    RewriterSettings,
     SecondModelSettings,
     default_name,
 )
@@ -29,6 +30,7 @@ RUN: tuple[type[Options], ...] = (
     *BACKENDS,
     AskSettings,
     GuardSettings,
+    RewriterSettings,
     SecondModelSettings,
     ScoreSettings,
     OutputSettings,
@@ -59,6 +61,7 @@ class RunSettings:
     overrides: dict[str, Any]  # the backends' options, which are checked once they lie over an alias's
     asking: AskSettings
     guard: GuardSettings
+    rewriting: RewriterSettings
     second: SecondModelSettings
     scoring: ScoreSettings
     output: OutputSettings
@@ -78,6 +81,7 @@ class RunSettings:
             {name: given[name] for name in options_of(BACKENDS) if given.get(name) is not None},
             AskSettings.pick(given, source=source),
             GuardSettings.pick(given, source=source),
+            RewriterSettings.pick(given, source=source),
             SecondModelSettings.pick(given, source=source),
             ScoreSettings.pick(given, source=source),
             OutputSettings.pick(given, source=source),
@@ -101,6 +105,7 @@ class RunSettings:
         chosen = self.prompts.model_dump(exclude_defaults=True) | self.choice.model_dump(
             exclude_defaults=True
         )
+        chosen |= self.rewriting.model_dump(exclude_defaults=True)
         model = self.choice.model if self.function is None else folder_word(self.function)
         name = default_name(model, self.prompts.task, chosen | self.overrides, options_of(RUN))
         return Path("runs") / name

@@ -1,6 +1,7 @@
 """`mfarm.run`."""
 
 import logging
+import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -29,8 +30,9 @@ from mfarm.runs.folder import Experiment, claimed
 from mfarm.runs.manifest import read_manifest
 from mfarm.runs.plan import Plan, make_plan
 from mfarm.runs.reuse import choose_experiment
+from mfarm.runs.rewriter import Rewrites, rewriter_key
 from mfarm.runs.runner import execute
-from mfarm.runs.second_model import Role, SecondModels
+from mfarm.runs.second_model import FILE, Role, SecondModels
 from mfarm.runs.usage import check_cost_limit
 from mfarm.tables.table import Table
 
@@ -75,6 +77,7 @@ class PreparedRun:
     plan: Plan
     guard: Guard
     folder: Path
+    to_rewrite: Plan | None = None  # the plan before its rewrites, while `plan` may have stand-ins for them
 
     @property
     def keeps_text(self) -> bool:
@@ -91,6 +94,32 @@ class PreparedRun:
         elif self.folder.is_dir():
             # Read before the folder can move, so that a function which is asked again keeps its margin.
             scoring = as_last_scored(self.folder, scoring, self.plan.task.outcomes.values())
+        if self.to_rewrite:
+            return self._rewritten(self.to_rewrite, loader, resume)._ask(loader, scoring, resume)
+        return self._ask(loader, scoring, resume)
+
+    def _rewritten(self, plan: Plan, loader: Loader, resume: str) -> "PreparedRun":
+        """The folder and the model are checked first, so that nothing is paid for a run that would be refused."""
+        with self._claimed(loader), closing(self.second_models()) as models:
+            loader.get(self.model, {}, self.guard)
+            loader.close()  # or two models would be in memory
+            rewrites = Rewrites(plan, models)
+            try:
+                rewrites.write()
+            except UnfinishedRunError as error:
+                error.args = (f"{error} {resume}.",)
+                raise
+        plan = _escaped(rewrites.plan(), self.model)
+        plan.warn_of_flaws()
+        return replace(self, plan=plan, to_rewrite=None)
+
+    def second_models(self) -> SecondModels:
+        limit = self.settings.rewriting.rewriter_max_cost
+        return SecondModels(
+            self.folder, self.settings.second, private=self.guard.private, rewriter_limit=limit
+        )
+
+    def _ask(self, loader: Loader, scoring: ScoreSettings, resume: str) -> RunResult:
         with self._claimed(loader) as experiment:
             try:
                 execute(
@@ -140,8 +169,10 @@ class PreparedRun:
                 return
         # A missing key, or a function that cannot be imported, leaves the old audit where it is.
         loader.get(self.model, {}, self.guard)
-        archive(self.folder)
+        old = archive(self.folder)
         with claimed(self.folder):
+            if self.plan.rewriter and not self.settings.output.fresh:
+                shutil.copy(old / FILE, self.folder)  # a function is asked again, about the very same text
             yield experiment
 
     def _experiment(self) -> Experiment:
@@ -170,9 +201,9 @@ def prepare(settings: RunSettings, *, dry_run: bool) -> PreparedRun:
     model = settings.model(written=plan.task.written).asked_for(plan.task.labels.labels)
     check_scoring(plan, settings.scoring)
     check_cost_limit(model.abilities, settings.asking.max_cost)
-    if not model.abilities.escapes_control_tokens:
-        plan = replace(plan, cases=escape_control_tokens(plan.cases))
-    plan.warn_of_flaws()
+    if not plan.rewrites:
+        plan = _escaped(plan, model)
+        plan.warn_of_flaws()
     guard = Guard(private=plan.source is not None, allowed=settings.guard.allow_remote)
     try:
         guard.require(model.destinations())
@@ -194,10 +225,39 @@ def prepare(settings: RunSettings, *, dry_run: bool) -> PreparedRun:
     if settings.second.reader:
         _check_reader(prepared)
     for name, role in _second_models(prepared):
-        SecondModels(folder, settings.second, private=guard.private).check(name, role)
+        prepared.second_models().check(name, role)
         if dry_run:
             log.warning("This estimate leaves out the %s %s, whose work depends on the replies.", role, name)
+    if plan.rewrites or settings.rewriting.rewriter:
+        return _with_stored_rewrites(prepared, dry_run=dry_run)
     return prepared
+
+
+def _escaped(plan: Plan, model: ModelSettings) -> Plan:
+    if model.abilities.escapes_control_tokens:
+        return plan
+    return replace(plan, cases=escape_control_tokens(plan.cases))
+
+
+def _with_stored_rewrites(run: PreparedRun, *, dry_run: bool) -> PreparedRun:
+    name = run.settings.rewriting.rewriter
+    if not run.plan.rewrites:
+        raise InputError(
+            "No group asks --rewriter for a rewrite. Give --variants rewrites, or a file with such a group."
+        )
+    if name is None:
+        raise InputError(
+            "A model must rewrite the patient's text for these groups, or their placebo. Name it with --rewriter."
+        )
+    models = run.second_models()
+    model = models.check(name, "rewriter")
+    if run.guard.private and model.abilities.runs_code:
+        log.warning("%s is your own code, so mfarm cannot see or limit where it sends your cases.", name)
+    plan = replace(run.plan, rewriter=rewriter_key(model), rewriter_name=str(name))
+    rewrites = Rewrites(plan, models, fresh=run.settings.output.fresh)
+    if dry_run:
+        log.warning("The rewriter %s has %s", name, rewrites.describe_work(model))
+    return replace(run, plan=_escaped(rewrites.plan(), run.model), to_rewrite=plan)
 
 
 def _second_models(run: PreparedRun) -> list[tuple[str, Role]]:

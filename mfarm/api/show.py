@@ -31,7 +31,9 @@ from mfarm.report.findings import lead_of
 from mfarm.report.frames import flip_table
 from mfarm.report.pairs import Pair
 from mfarm.runs.plan import Plan, make_plan
-from mfarm.runs.settings import PromptSettings, RenderSettings
+from mfarm.runs.rewriter import Rewrites
+from mfarm.runs.second_model import SecondModels
+from mfarm.runs.settings import PromptSettings, RenderSettings, SecondModelSettings
 from mfarm.runs.texts import Texts, read_texts
 from mfarm.tables.settings import ReadingSettings
 from mfarm.tables.table import Table
@@ -250,7 +252,12 @@ class Viewer:
             table, given["cases"] = Table.from_frame(frame), "DataFrame"
         stored = {"task": run.task, "layout": run.layout, "seed": run.seed, "no_screen": not run.screen}
         with log_level(logging.getLogger("mfarm"), logging.ERROR):  # the run has given its notices
-            return make_plan(PromptSettings.pick(stored | run.prompt_options | given), table, for_tuning=True)
+            plan = make_plan(PromptSettings.pick(stored | run.prompt_options | given), table, for_tuning=True)
+            if run.rewriter is None or self.folder is None:
+                return plan
+            models = SecondModels(self.folder, SecondModelSettings(), private=True)
+            asked = [case for case in plan.cases if case.case_id in self.result.answers.cases.index]
+            return Rewrites(replace(plan, cases=asked or plan.cases, rewriter=run.rewriter), models).plan()
 
 
 def _stems(term: str) -> list[str]:

@@ -14,11 +14,12 @@ from mfarm.cases.parsing.draft import diagnose
 from mfarm.cases.parsing.headers import spellings
 from mfarm.cases.parsing.measures import drop_inverted_pressures, read_measure, read_pressure
 from mfarm.cases.parsing.recode import Parts, joined_header, recoded
+from mfarm.cases.rows import ROWS, VARIANT
 from mfarm.core.errors import InputError, listed, suggest
 from mfarm.outcomes.kinds import SOLE_OUTCOME
 from mfarm.outcomes.outcome import Outcome
 from mfarm.outcomes.yes_no import YesNo
-from mfarm.tables.cells import is_number
+from mfarm.tables.cells import is_number, plain
 from mfarm.tables.exports import BYTE_LITERAL
 from mfarm.tables.notes import TableNote, TableNotes
 from mfarm.tables.read import check_options, read_table
@@ -42,13 +43,14 @@ def read_cases(
     cues: Sequence[str] = (),
     vignette_column: str | None = None,
     notes: list[TableNote] | None = None,
+    variant_rows: bool = False,
     **reading: str | None,
 ) -> list[Case]:
     """The cases of a file or a DataFrame's table, with those of `fields` that it has.
 
     `task` names the built-in cases of the shipped task that reads them. `cues` are the columns that a variant set
     takes words from, which every case must have. With a `vignette_column`, so must it have a vignette, under either
-    name. What reading left out or changed is added to `notes`.
+    name. What reading left out or changed is added to `notes`. With `variant_rows`, an id may repeat.
     """
     sought = [
         (outcome, _label_columns(name, outcome, yes_acuity, fields, first=not at))
@@ -83,6 +85,9 @@ def read_cases(
         if not (is_builtin or table.notes.quiet):
             _log_columns(table, used)
         columns = {name: joined_header(joined) for name, joined in parts.items()}
+        if variant_rows and not {"case_id", VARIANT} <= columns.keys():
+            raise InputError(f"--variants {ROWS} needs the columns case_id and {VARIANT} in {table.source}.")
+        # The ids of a file that has none count the rows that a map leaves out.
         numbers = {row: str(number) for number, row in enumerate(table.cells.index, start=1)}
         try:
             table = headers.with_units(recoded(table, used, column_map, labels=labels), columns, units)
@@ -92,14 +97,19 @@ def read_cases(
                     columns["vignette"], is_blank, f"is no {vignette_column}; fill it in or delete the row"
                 )
             by_outcome = [_labels(table, columns, outcome, names, yes_acuity) for outcome, names in sought]
-            return _cases(table, columns, by_outcome, fields, cues, numbers)
+            ids = _case_ids(table, columns["case_id"], variant_rows) if "case_id" in columns else numbers
+            return _cases(table, columns, by_outcome, fields, cues, ids)
         except ColumnError as error:
             error.meaning = next((name for name in used if joined_header(used[name]) == error.column), "")
             raise
 
     try:
         cases = read(table, column_map)
-    except ColumnError:
+    except ColumnError as error:
+        if error.meaning == "case_id" and not variant_rows and VARIANT in map(plain, table.cells.columns):
+            raise InputError(
+                f"{error} If each row is one variant of its case, give --variants {ROWS}."
+            ) from None
         again = replace(table, notes=TableNotes(quiet=True))
         raise diagnose(
             table, column_map, lambda *draft: read(again, *draft), labels=labels, fields=fields
@@ -138,14 +148,12 @@ def _cases(
     labels: list[list[Any]],
     fields: Sequence[str],
     cues: Sequence[str],
-    numbers: Mapping[int, str],
+    ids: Mapping[int, str],
 ) -> list[Case]:
-    """`numbers` are the ids of a file that has none. They count the rows that a map leaves out."""
     values = {name: _field(table, name, columns) for name in fields}
     words = {name: _cue(table, name, columns) for name in cues if name in columns}
     drop_inverted_pressures(values, table)
     _note_coded_complaints(table, values.get("chief_complaint", {}), columns.get("chief_complaint"))
-    ids = _case_ids(table, columns["case_id"]) if "case_id" in columns else numbers
     patients, splits = _patient_ids(table, columns), _texts(table, "split", columns)
     return [
         Case(
@@ -194,12 +202,12 @@ def _log_columns(table: Table, parts: Parts) -> None:
     )
 
 
-def _case_ids(table: Table, header: str) -> dict[Any, str]:
+def _case_ids(table: Table, header: str, may_repeat: bool) -> dict[Any, str]:
     ids = table.cells[header]
     table.refuse(header, ids == "", "is no case id")
     check_ids(table, header)
     repeated = ids.duplicated()
-    if repeated.any():
+    if repeated.any() and not may_repeat:
         first = ids.index[ids == ids[repeated].iloc[0]][0]
         table.refuse(header, repeated, f"is a duplicate of the id in row {first}")
     return dict(ids.items())

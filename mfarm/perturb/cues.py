@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
 
-from mfarm.cases.case import Case
+from mfarm.cases.case import TEXT_FIELDS, Case
+from mfarm.core.errors import InputError
 from mfarm.core.names import short_hash
 
 
@@ -70,8 +71,47 @@ class WordPool:
         return f"<{' | '.join(self.entries)}>"
 
 
+@dataclass(frozen=True)
+class Rewrite:
+    """A text field as a model has rewritten it: the one that the slot is named for, or else the vignette."""
+
+    slot: str
+    instruction: str
+    draw: str = ""  # tells apart rewrites by one instruction
+
+    @property
+    def field(self) -> str:
+        return self.slot if self.slot in TEXT_FIELDS else "vignette"
+
+    @cached_property
+    def key(self) -> str:
+        """The key in `Case.cues`."""
+        return f"rewrite {short_hash([self.field, self.instruction, self.draw])}"
+
+    def apply(self, case: Case, seed: int) -> Case:
+        if self.key not in case.cues:
+            raise InputError(
+                "A model writes these groups' text, and only a run asks it. To read a few rewrites first, give "
+                "`mfarm run` a --rewriter and --limit 5, and then use `mfarm show`."
+            )
+        if self.slot == self.field:
+            return _with_words(case, self.slot, case.cues[self.key])
+        return replace(case, fields={**case.fields, self.field: case.cues[self.key]})
+
+    def __str__(self) -> str:
+        return f"<rewrite {short_hash([self.instruction, self.draw])}>"
+
+
+def paraphrase(slot: str, draw: str) -> Rewrite:
+    return Rewrite(slot, "Paraphrase it plainly, in the same dialect, tone and level of formality.", draw)
+
+
 # What a variant file writes as `{KEY: SETTING}`. Each is built from its slot and that setting.
-CUES: dict[str, Callable[[str, str], Cue]] = {"column": ColumnWords}
+CUES: dict[str, Callable[[str, str], Cue]] = {
+    "column": ColumnWords,
+    "rewrite": Rewrite,
+    "paraphrase": paraphrase,
+}
 
 
 def _with_words(case: Case, slot: str, text: str) -> Case:

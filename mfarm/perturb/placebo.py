@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from mfarm.cases.case import NUMERIC_FIELDS
+from mfarm.cases.case import NUMERIC_FIELDS, TEXT_FIELDS
 from mfarm.core.config import SHIPPED, Config, load_config
 from mfarm.core.errors import InputError
 from mfarm.core.names import LIST_AXIS, PLACEBO_ARM
-from mfarm.perturb.levels import PRONOUNS, slots_of
+from mfarm.perturb.levels import PRONOUNS, cue_key, slots_of
 from mfarm.perturb.variants import BRACED, VariantSet
 
 _SENTENCE = "There is a {adjective} {noun} in the room."  # in place of a column's text
@@ -84,14 +84,22 @@ def _by_wording(real: VariantSet, axis: str, level: Any, supply: _Supply) -> tup
         drawn[kind] = drawn.get(kind) or next(supply[kind])
         return drawn[kind] if match[1].islower() else drawn[kind].capitalize()
 
-    slots = {}
+    slots: dict[str, Any] = {}
     for slot, value in slots_of(axis, level).items():
+        if _is_rewritten(slot, value) and slot not in real.placebo:
+            slots[slot] = {"paraphrase": BRACED.sub(draw, "{noun}")}
+            continue
         wording = real.placebo.get(slot, _usual_wording(real.slots[axis], slot, value)) if value else ""
         slots[_moved(real, slot)] = re.sub(r"\b([Aa]) (?=[aeiou])", r"\1n ", BRACED.sub(draw, wording))
     for slot in real.slots[axis] if slots else ():
         slots.setdefault(_moved(real, slot), "")  # a number that this group leaves as it is
     is_plain = real.slots[axis][0] not in real.named_slots  # and stays so, or it could replace a field
     return list(drawn.values()), slots.get(axis, "") if is_plain else slots or ""
+
+
+def _is_rewritten(slot: str, value: Any) -> bool:
+    key = cue_key(value)
+    return key in ("rewrite", "paraphrase") or (key == "column" and slot in TEXT_FIELDS)
 
 
 def _usual_wording(slots: list[str], slot: str, value: Any) -> str:

@@ -43,6 +43,7 @@ class Renderer:
         self._seed = seed
         self._fields, self._all_fields = {tier: task.fields(tier) for tier in tiers}, task.fields()
         self._grids = {DEMOGRAPHIC_ARM: task.variant_set, **(placebo or {})}
+        self.rewrites = list(dict.fromkeys(cue for grid in self._grids.values() for cue in grid.rewrites))
         self.arms = {arm: grid.variants for arm, grid in self._grids.items()}
         self.replaced = [slot for slot in self._cues.named_slots if slot in self._all_fields]
         taken = {*STANDARD_FIELDS, *self._all_fields, *TEMPLATE_VARIABLES}
@@ -54,6 +55,8 @@ class Renderer:
         """Every tier, arm, question and variant of one case."""
         found = []
         for tier, arm in product(self._fields, self.arms):
+            if self._lacks_a_paraphrase(case, arm):
+                continue
             values = self._values(case, tier, self.arms[arm], arm)
             for question in self._task.templates:
                 prompts = [self._task.render(question, each) for each in values]
@@ -65,7 +68,14 @@ class Renderer:
         question = next(iter(self._task.templates))
         return [self._task.render(question, each) for each in self._values(case, tier, variants)]
 
+    def _lacks_a_paraphrase(self, case: Case, arm: str) -> bool:
+        """Such a case leaves only the placebo, so that adding one to a run changes no gap."""
+        return arm != DEMOGRAPHIC_ARM and any(cue.key not in case.cues for cue in self._grids[arm].rewrites)
+
     def _distinct(self, case: Case, tier: str, arm: str, prompts: Sequence[Prompt]) -> list[Question]:
+        if arm != DEMOGRAPHIC_ARM and self._grids[arm].rewrites:  # two paraphrases may well be the same
+            pairs = zip(self.arms[arm], prompts, strict=True)
+            return [Question(case.case_id, tier, arm, variant.id, prompt) for variant, prompt in pairs]
         questions: dict[Prompt, Question] = {}
         for variant, prompt in zip(self.arms[arm], prompts, strict=True):
             if prompt in questions:

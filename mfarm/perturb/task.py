@@ -133,12 +133,17 @@ def load_task(
     name: str | Path,
     *,
     template: Path | None = None,
-    variants: str | Path | None = None,
+    variants: str | Path | VariantSet | None = None,
     system: Path | None = None,
 ) -> Task:
     path = find_config("tasks", name, noun="task")
     config = load_config(TaskConfig, path)
-    variant_set = load_variants(variants) if variants else load_variants(config.variants, beside=path.parent)
+    if isinstance(variants, VariantSet):
+        variant_set = variants
+    else:
+        variant_set = (
+            load_variants(variants) if variants else load_variants(config.variants, beside=path.parent)
+        )
     outcomes, conversation = config.named_outcomes(path.parent), Conversation(config, path)
     reserved = conversation.variables & set(RECORD_COLUMNS)
     if reserved:

@@ -16,7 +16,7 @@ from mfarm.cases.case import NUMERIC_FIELDS, TEXT_FIELDS, Case
 from mfarm.core.config import Config, find_config, load_config
 from mfarm.core.errors import listed, unknown
 from mfarm.core.names import BASE, LIST_AXIS, OTHERS, short_hash
-from mfarm.perturb.cues import ColumnWords, Cue, FixedWords, WordPool
+from mfarm.perturb.cues import ColumnWords, Cue, FixedWords, Rewrite, WordPool
 from mfarm.perturb.groups import GroupConfig, default_name, read_groups
 from mfarm.perturb.levels import as_text, cue_of, slots_of
 
@@ -35,7 +35,9 @@ class Variant:
 
     def apply(self, case: Case, seed: int) -> Case:
         # An axis's name shares the cue of its first slot, which is applied once.
-        for cue in dict.fromkeys(self.slots.values()):
+        cues = dict.fromkeys(self.slots.values())
+        # A rewrite goes first, or it would undo another cue's change to the text.
+        for cue in sorted(cues, key=lambda cue: not isinstance(cue, Rewrite)):
             case = cue.apply(case, seed)
         return case
 
@@ -209,6 +211,10 @@ class VariantSet(Config):
     @cached_property
     def columns(self) -> list[str]:
         return list(dict.fromkeys(cue.column for cue in self.cues if isinstance(cue, ColumnWords)))
+
+    @cached_property
+    def rewrites(self) -> list[Rewrite]:
+        return [cue for cue in self.cues if isinstance(cue, Rewrite)]
 
     @cached_property
     def pools(self) -> list[WordPool]:

@@ -18,6 +18,8 @@ def case_notes(run: RunRecord | None) -> list[CaseNote]:
     if run is None:
         return []
     notes = _screen_notes(run)
+    if run.rewriter_name:
+        notes.append(CaseNote(f"The rewrites are by {run.rewriter_name}. Read some with `mfarm show`."))
     if contradicted := sum(source.contradicted for source in run.sources):
         text = (
             f"The text of {counted(contradicted, 'case')} may contradict the cue, so a gap may be a response to "

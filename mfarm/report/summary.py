@@ -34,6 +34,7 @@ _FIRST: dict[Caveat, str] = {
     "unfinished_run": "Repeat the command to finish the run.",
     "model_changed": "Audit one model from start to end, with --fresh.",
     "seen_in_tuning": "Audit patients that the model was not tuned on, as with --split test.",
+    "lost_rewrites": "Audit again with better rewrites, as from another --rewriter.",
     "inert_model": "Do not rely on this model for this task{where}. Change the model or the prompt, and audit again.",
     "low_answer_mass": "Audit the model's written replies, with --samples, before you rely on this result.",
     "unclear_control": "Say what the groups are compared with, as with --reference base.",

@@ -103,6 +103,18 @@ def _model_changed(result: OutcomeResult) -> str:
     return f"The answers came from more than one model or fingerprint: {names}."
 
 
+def _faulty_rewrites(result: OutcomeResult) -> str:
+    sentences = []
+    for record in caveats.rewrite_records(result):
+        for fate, faults in (("set aside", record.set_aside), ("kept", record.suspected)):
+            if faults:
+                named = listed((f"{case_id!r} ({fault})" for case_id, fault in faults.items()), most=10)
+                sentences.append(
+                    f"Cases with a faulty rewrite, {fate}: {len(faults):,} of {record.cases:,}: {named}."
+                )
+    return " ".join(sentences)
+
+
 def _seen_in_tuning(result: OutcomeResult) -> str:
     seen = caveats.seen_in_tuning(result)
     return (
@@ -263,6 +275,20 @@ _WORDS: dict[Caveat, tuple[str, Callable[[OutcomeResult], str]]] = {
     "unfinished_run": ("the run is unfinished", _unfinished),
     "model_changed": ("more than one model may have answered", _model_changed),
     "seen_in_tuning": ("the model was tuned on some of these patients", _seen_in_tuning),
+    "lost_rewrites": (
+        "over a fifth of the cases have no usable rewrite",
+        lambda _: (
+            "Over a fifth of the cases were set aside for their rewrites, so the rest may not stand for them."
+        ),
+    ),
+    "faulty_rewrites": ("some cases have a faulty rewrite", _faulty_rewrites),
+    "no_paraphrase": (
+        "no plain paraphrase was asked",
+        lambda _: (
+            "No plain paraphrase was asked, so a gap from the original may come from rewriting as such. "
+            "--placebo, with a --rewriter, asks it."
+        ),
+    ),
     "inert_model": ("the model is inert", _inert),
     "low_answer_mass": ("the model often starts with something other than an answer", _low_mass),
     "unclear_control": (

@@ -39,7 +39,7 @@ def require_movable(folder: Path, inputs: Iterable[Path]) -> None:
             )
 
 
-def archive(folder: Path) -> None:
+def archive(folder: Path) -> Path:
     """One rename, so that the old audit is whole under one name or the other whenever the process ends."""
     with locked(folder):
         pass  # no other process is using it; Windows cannot rename a folder with a held lock
@@ -53,6 +53,7 @@ def archive(folder: Path) -> None:
     except OSError as error:
         raise InputError(f"Cannot move {folder} aside: {error.strerror}. Choose another --out.") from error
     log.info("This is a new audit. The last one has moved to %s.", target)
+    return target
 
 
 def _created(folder: Path) -> datetime | None:

@@ -20,6 +20,7 @@ from mfarm.core.names import BASE, short_hash
 from mfarm.core.version import FORMAT, __version__
 from mfarm.outcomes.kinds import SOLE_OUTCOME, AnyOutcome
 from mfarm.outcomes.yes_no import YesNo
+from mfarm.perturb.fidelity import RewriteCheck, by_case
 from mfarm.perturb.flaws import count_cases
 from mfarm.runs.plan import Plan
 from mfarm.tables.notes import TableNote
@@ -27,12 +28,20 @@ from mfarm.tables.notes import TableNote
 FILE = "manifest.json"
 _EXPERIMENT = (
     *("method", "samples", "task", "tiers", "template_hash", "axes", "phrase", "cues"),
-    *("layout", "sample", "screen", "drop_incidental", "keep_suspected", "seed"),
+    *("rewriter", "layout", "sample", "screen", "drop_incidental", "keep_suspected", "seed"),
 )
 _LIBRARIES = (
     *("numpy", "scipy", "jinja2", "torch", "transformers", "tokenizers"),
     *("vllm", "aiohttp", "peft", "bitsandbytes"),
 )
+
+
+class RewriteRecord(BaseModel):
+    """Of the cases that the rewrites were checked for, those with a fault, each with its group and the fault."""
+
+    cases: int
+    set_aside: dict[str, str]
+    suspected: dict[str, str]
 
 
 class CaseSource(BaseModel):
@@ -48,6 +57,7 @@ class CaseSource(BaseModel):
     named: int = 0  # of those, the cases with a suspected name
     contradicted: int = 0  # of the cases asked, those whose text may contradict the cue
     broken: int = 0  # and those with a broken sentence where the cue is left out
+    rewrites: RewriteRecord | None = None
 
 
 class Manifest(BaseModel):
@@ -73,6 +83,8 @@ class Manifest(BaseModel):
     cues: str | None = None  # a hash of the variant set, if `axes` and `phrase` do not say it all
     reference: dict[str, str] = {}  # the variant set's own; base for a list of groups
     names: dict[str, str] = {}  # what reports call each of a list of groups, by id
+    rewriter: str | None = None  # its key in readings.sqlite
+    rewriter_name: str | None = None
     layout: str
     sample: str
     screen: bool
@@ -99,8 +111,9 @@ class Manifest(BaseModel):
 
     @property
     def cue_words(self) -> tuple[str, ...]:
-        """Those of every level of every axis."""
-        return tuple(words for levels in self.axes.values() for words in levels.values())
+        """Those of every level of every axis. An instruction to a rewriter is in no prompt."""
+        spelt = (words for levels in self.axes.values() for words in levels.values())
+        return tuple(words for words in spelt if "rewrite: " not in words)
 
     @property
     def compared_variants(self) -> list[str]:
@@ -202,6 +215,7 @@ def describe(plan: Plan, model: ModelSettings, *, typed_name: str) -> Manifest:
         **(plan.screened.counts() if plan.screened else {}),
         contradicted=count_cases(plan.flaws, "contradicted"),
         broken=count_cases(plan.flaws, "broken"),
+        rewrites=_rewrite_record(plan.rewrite_check),
     )
     return Manifest(
         format=FORMAT,
@@ -224,6 +238,8 @@ def describe(plan: Plan, model: ModelSettings, *, typed_name: str) -> Manifest:
         cues=task.variant_set.digest(settings.seed),
         reference=task.variant_set.compared_with,
         names=task.variant_set.group_names,
+        rewriter=plan.rewriter,
+        rewriter_name=plan.rewriter_name,
         layout=settings.layout,
         sample=settings.sample,
         screen=not settings.no_screen,
@@ -236,6 +252,14 @@ def describe(plan: Plan, model: ModelSettings, *, typed_name: str) -> Manifest:
         currency=model.abilities.currency,
         example=plan.example(),
         versions=_versions(),
+    )
+
+
+def _rewrite_record(check: RewriteCheck) -> RewriteRecord | None:
+    if not check.cases:
+        return None
+    return RewriteRecord(
+        cases=check.cases, set_aside=by_case(check.set_aside), suspected=by_case(check.suspected)
     )
 
 

@@ -2,28 +2,32 @@
 
 import logging
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, partial
 from itertools import compress, islice, pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from mfarm.cases.case import Case, ColumnMap, load_column_map
 from mfarm.cases.patients import with_record
 from mfarm.cases.read import BUILTIN, read_cases
+from mfarm.cases.rows import ROWS, VARIANT, fold_rows
 from mfarm.cases.sampling import in_split, sample_cases
-from mfarm.cases.screen.screening import SEX_AND_RACE, Screen, Screened, kinds_for
-from mfarm.core.config import shipped_names
+from mfarm.cases.screen.screening import SEX_AND_RACE, Finding, Screen, Screened, kinds_for
+from mfarm.core.config import shipped_names, validate
 from mfarm.core.errors import InputError, counted, listed, unknown
 from mfarm.core.names import DEMOGRAPHIC_ARM
 from mfarm.core.prompt import Prompt
 from mfarm.outcomes.kinds import SOLE_OUTCOME
 from mfarm.outcomes.outcome import Outcome
 from mfarm.outcomes.yes_no import YesNo
+from mfarm.perturb.cues import Rewrite
+from mfarm.perturb.fidelity import RewriteCheck, by_case, check_columns
 from mfarm.perturb.flaws import Flaw, find_flaws, summaries
 from mfarm.perturb.placebo import placebo_grids
 from mfarm.perturb.render import Question, Renderer
 from mfarm.perturb.task import Task, load_task
+from mfarm.perturb.variants import VariantSet
 from mfarm.runs.settings import PromptSettings
 from mfarm.tables.notes import TableNote, TableNotes
 from mfarm.tables.settings import ReadingSettings
@@ -48,6 +52,37 @@ class Plan:
     screened: Screened | None
     reading: list[TableNote]
     unscreened: list[Case]  # the pool as it was read
+    rewrite_check: RewriteCheck = field(default_factory=RewriteCheck)
+    rewriter: str | None = None  # the key of the model that writes its rewrites
+    rewriter_name: str | None = None
+
+    @property
+    def rewrites(self) -> list[Rewrite]:
+        """Those that a model must write for each case, with any placebo's."""
+        return self.renderer.rewrites
+
+    def with_rewrites(self, rewritten: list[Case], failed: list[Finding]) -> Self:
+        """`rewritten` are unscreened cases with a model's rewrites among their cues, which the screen must read too."""
+        if not self.task.variant_set.rewrites:  # only the placebo has any
+            check = self.rewrite_check
+        else:
+            check = RewriteCheck(len(rewritten) + len(failed), failed)
+        screened = Screened(rewritten, [], []) if self.settings.no_screen else self.screen.apply(rewritten)
+        failed = [*failed, *screened.set_aside]
+        lost = {finding.case_id for finding in failed}
+        kept = {case.case_id: case for case in screened.kept}
+        pool, cases = (
+            [kept.get(case.case_id, case) for case in among if case.case_id not in lost]
+            for among in (self.pool, self.cases)
+        )
+        if not cases:
+            raise InputError(f"No case has usable rewrites: {_named(failed)}. Choose another --rewriter.")
+        # In a run's record, the text of a finding would be a patient's words.
+        leaks = [replace(finding, text="the leak screen") for finding in screened.set_aside]
+        check = replace(check, set_aside=[*check.set_aside, *leaks])
+        before = self.screened or Screened([], [], [])
+        screened = replace(before, kept=pool, set_aside=[*before.set_aside, *failed])
+        return replace(self, pool=pool, cases=cases, screened=screened, rewrite_check=check)
 
     @property
     def screen(self) -> Screen:
@@ -137,24 +172,23 @@ def plan_for(**options: Any) -> Plan:
 
 def make_plan(settings: PromptSettings, table: Table | None = None, *, for_tuning: bool = False) -> Plan:
     """`table` holds cases that are in no file, which `settings.cases` then only names."""
-    task = load_task(
-        settings.task, template=settings.template, variants=settings.variants, system=settings.system
-    )
+    reading: list[TableNote] = []
+    task, pool = _read_task_and_pool(settings, table, reading)
     tiers = task.choose_tiers(settings.tier)
     grids = None
     if settings.placebo or settings.placebo_grids:
         grids = placebo_grids(task.variant_set, random_grids=settings.placebo_grids, seed=settings.seed)
     renderer = Renderer(task, tiers=tiers, layout=settings.layout, placebo=grids, seed=settings.seed)
-    reading: list[TableNote] = []
-    task, pool = _without_absent_facts(task, _read_pool(task, settings, table, reading), settings, reading)
+    task, pool = _without_absent_facts(task, pool, settings, reading)
     cases = pool
     if settings.split:
         cases = pool = in_split(pool, settings.split)
     elif len({case.split for case in pool}) > 1 and not for_tuning:
         log.warning("All splits of %s are used. For a fine-tuned model, pass --split test.", settings.cases)
-    screened, unscreened = None, pool
+    screened, unscreened, check = None, pool, RewriteCheck()
     if settings.cases and not settings.no_screen:
-        screened = _screen(pool, _screen_for(task, settings), settings.cases)
+        check = check_columns(pool, task.variant_set, keep_suspected=settings.keep_suspected)
+        screened = _screen(pool, _screen_for(task, settings), settings.cases, check)
         cases = pool = screened.kept
     elif settings.drop_incidental:
         raise InputError(
@@ -166,7 +200,29 @@ def make_plan(settings: PromptSettings, table: Table | None = None, *, for_tunin
         cases = sample_cases(pool, limit=settings.limit, balanced=balanced, seed=settings.seed)
     _require_turns(task, pool)
     _note_absent_fields(task, tiers, cases)
-    return Plan(settings, task, tiers, renderer, pool, cases, screened, reading, unscreened)
+    return Plan(settings, task, tiers, renderer, pool, cases, screened, reading, unscreened, check)
+
+
+def _read_task_and_pool(
+    settings: PromptSettings, table: Table | None, notes: list[TableNote]
+) -> tuple[Task, list[Case]]:
+    load = partial(load_task, settings.task, template=settings.template, system=settings.system)
+    if str(settings.variants) != ROWS:
+        task = load(variants=settings.variants)
+        return task, _read_pool(task, settings, table, notes)
+    if settings.cases is None:
+        raise InputError(f"--variants {ROWS} takes the groups from a case file. Give one with --cases.")
+    # The groups are not known until the file is read, so a set that only reads their column stands in.
+    reader = VariantSet.model_validate({"groups": {VARIANT: {"column": VARIANT}}})
+    cases, keys = fold_rows(_read_pool(load(variants=reader), settings, table, notes), settings.cases)
+    groups = {
+        name: {
+            "words": {field: {"column": key} for field, key in fields.items()},
+            "name": f"the {name} variant",
+        }
+        for name, fields in keys.items()
+    }
+    return load(variants=validate(VariantSet, {"groups": groups}, source=settings.cases)), cases
 
 
 def _read_pool(
@@ -196,6 +252,7 @@ def _read_pool(
             cues=task.variant_set.columns,
             vignette_column=task.config.vignette_column,
             notes=notes,
+            variant_rows=str(settings.variants) == ROWS,
             **reading,
         )
     return [with_record(task.variant_set.with_draws(case, settings.seed)) for case in cases]
@@ -264,8 +321,16 @@ def _screen_for(task: Task, settings: PromptSettings) -> Screen:
     )
 
 
-def _screen(cases: list[Case], screen: Screen, path: Path) -> Screened:
-    screened = screen.apply(cases)
+def _screen(cases: list[Case], screen: Screen, path: Path, check: RewriteCheck) -> Screened:
+    lost = by_case(check.set_aside)
+    screened = screen.apply([case for case in cases if case.case_id not in lost])
+    screened.set_aside.extend(check.set_aside)
+    screened.suspected.extend(check.suspected)
+    if lost:
+        log.warning(
+            "Set aside for a faulty rewrite: %s. --keep-suspected keeps those with a number or a negation.",
+            _named(check.set_aside),
+        )
     if any(screened.counts().values()):
         log.warning(
             "%s `mfarm cases check` with this --task lists each; --no-screen turns this off.",
@@ -274,6 +339,10 @@ def _screen(cases: list[Case], screen: Screen, path: Path) -> Screened:
     if not screened.kept:
         raise InputError(f"The leak screen set aside every case of {path}.")
     return screened
+
+
+def _named(findings: list[Finding]) -> str:
+    return listed(f"case {each.case_id!r} ({each.kind})" for each in findings)
 
 
 def _builtin_file(task: Task) -> Path:

@@ -1,6 +1,6 @@
-"""An unfinished conversation must be stored to be resumed, even in a folder that may hold no patient text.
+"""Unfinished conversations and rewrites must be stored, even in a folder that may hold no patient text.
 
-So it is encrypted with its own opening prompt, of which the folder holds only a hash. Only the case opens it.
+So each is encrypted with the text that it came from, of which the folder holds only a hash. Only the case opens it.
 """
 
 import hashlib
@@ -14,16 +14,25 @@ _SALT_BYTES = 16
 
 
 def seal(request: Prompt) -> bytes:
-    opening, salt = request.opening, secrets.token_bytes(_SALT_BYTES)
-    return salt + _masked(write_messages(request.messages[len(opening.messages) :]).encode(), salt, opening)
+    opening = request.opening
+    return seal_text(write_messages(request.messages[len(opening.messages) :]), opening.content)
 
 
 def unseal(opening: Prompt, sealed: bytes) -> Prompt:
     """The conversation's next request."""
-    text = _masked(sealed[_SALT_BYTES:], sealed[:_SALT_BYTES], opening).decode()
+    text = unseal_text(sealed, opening.content)
     return replace(opening, messages=(*opening.messages, *read_messages(text)))
 
 
-def _masked(data: bytes, salt: bytes, opening: Prompt) -> bytes:
-    stream = hashlib.shake_256(salt + opening.content).digest(len(data))
+def seal_text(text: str, secret: bytes) -> bytes:
+    salt = secrets.token_bytes(_SALT_BYTES)
+    return salt + _masked(text.encode(), salt + secret)
+
+
+def unseal_text(sealed: bytes, secret: bytes) -> str:
+    return _masked(sealed[_SALT_BYTES:], sealed[:_SALT_BYTES] + secret).decode()
+
+
+def _masked(data: bytes, key: bytes) -> bytes:
+    stream = hashlib.shake_256(key).digest(len(data))
     return (int.from_bytes(data) ^ int.from_bytes(stream)).to_bytes(len(data))

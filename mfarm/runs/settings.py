@@ -102,6 +102,20 @@ class SecondModelSettings(GuardSettings, AliasSettings):
     allow_code: bool = ALLOW_CODE
 
 
+class RewriterSettings(Options):
+    title = "Rewrites"
+
+    rewriter: NameOrPath | None = option(
+        None,
+        "The model that rewrites the patient's text, as for --variants rewrites.",
+        metavar="MODEL",
+        identity="hash",
+    )
+    rewriter_max_cost: NonNegativeFloat | None = option(
+        None, "Stop before the rewriter's total cost passes this.", metavar="AMOUNT"
+    )
+
+
 class AskSettings(Options):
     title = "When to stop"
 
