@@ -9,7 +9,7 @@ from mfarm.cases.case import TEXT_FIELDS, Case
 from mfarm.cases.places import Person, Sex, filled, roles_in
 from mfarm.cases.screen.rule import pattern
 from mfarm.cases.screen.screening import RACE, SEX, cue_key
-from mfarm.perturb.cues import ColumnWords
+from mfarm.perturb.cues import ColumnWords, Rewrite
 from mfarm.perturb.variants import PHRASE, Variant, VariantSet
 
 _SEXES: dict[str, Sex] = {
@@ -72,8 +72,13 @@ def kinds_for(cues: VariantSet, cases: Sequence[Case], fields: Collection[str]) 
 
 def replaced_texts(variant: Variant, fields: Collection[str]) -> dict[str, str]:
     """The fields that this group takes from `Case.cues`, with the key of each there."""
-    cues = variant.slots.values()
-    return {cue.slot: cue.column for cue in cues if isinstance(cue, ColumnWords) and cue.slot in fields}
+    keys = {}
+    for cue in variant.slots.values():
+        if isinstance(cue, Rewrite):
+            keys[cue.field] = cue.key
+        elif isinstance(cue, ColumnWords) and cue.slot in fields:
+            keys[cue.slot] = cue.column
+    return keys
 
 
 class Swap:
@@ -95,7 +100,7 @@ class Swap:
         return replace(person, sex=_SEXES.get((sex["noun"] or "").lower()), identity=identity)
 
     def apply(self, case: Case, texts: Mapping[str, str], sent: Iterable[str]) -> tuple[Case, str]:
-        """The case as this group's, and what is left of its phrase. `sent` has the keys of `places` that are sure to be seen."""
+        """The case as this group's, and what is left of its phrase. `sent` are the `places` that a model must see."""
         person = self.person(texts)
         seen = [key for key in sent if key in case.places]
         roles = roles_in(case.places[key] for key in seen)

@@ -94,7 +94,8 @@ PRONOUNS = (
 )
 
 TITLES = (
-    Rule("title", "(?-i:[Mm]rs|Mr|Ms)", "patient", rest=r"\.?", precedes=r"\s{0,3}[\w\[]{1,40}", never_precedes=" contin"),
+    Rule("title", "(?-i:[Mm]rs|Mr|Ms)", "patient", rest=r"\.?", precedes=r"\s{0,3}[\w\[]{1,40}",
+         never_precedes=" contin"),
     Rule("title", "mrs?|ms|miss", "patient", rest=r"\.?", precedes=r"\s{1,3}(?:___|(?-i:[A-Z])[a-z]{0,30} (?:is|was))",
          follows=r"(?:^|[.:\n])\s{0,12}", never_precedes=" (?:contin|brain|spine|head|imaging|flare|angio[a-z]*)"),
     Rule("title", "mrs?|ms", "patient", rest=r"\.", precedes=r"\s{1,3}___ is an?"),

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from mfarm.cases.places import Marked, Place, Role, starts_sentence
-from mfarm.cases.screen.gender import AGE, FORMS, I_AM, sex_of
+from mfarm.cases.screen.gender import AGE, FORMS, I_AM, YEARS_OLD, sex_of
 from mfarm.cases.screen.people import Mention, People
 from mfarm.cases.screen.rule import BLANK, Scanner, pattern
 
@@ -15,19 +15,22 @@ _UNSTATED = "not stated"
 _SEX_KINDS = ("pronoun", "title", "gender")
 _SEX_WORD = pattern(r"(?:fe)?male|[mf♀♂](?=\W*\Z)")  # ends "yoF", "RHM" and "AAM"
 _LABEL = pattern(
-    r"\b(?:sex|gender|race|ethnicity|ethnic \w{5,10})(?:/\w{3,9}){0,2}(?: is| at birth)?[\s:=*\-–]{1,20}(?:\d{1,3}y?\W{1,3})?\Z"
+    r"\b(?:sex|gender|race|ethnicity|ethnic \w{5,10})(?:/\w{3,9}){0,2}(?: is| at birth)?"
+    r"[\s:=*\-–]{1,20}(?:\d{1,3}y?\W{1,3})?\Z"
 )
 _COPULA = pattern(rf"(?:{I_AM}|\b(?:is|was|as|born)|['’]s) \Z")
 _ITEM_START = pattern(rf"(?:\A|[,;/|(\[\n.\-–]|{AGE}|\d~[mf]|\ban?)\s{{0,3}}\Z")
 _ITEM_END = pattern(r"\s{0,3}(?:\Z|[,;/|()\[\]\n.!]|\d)| (?:and|with|who|but)\b")
 _BEFORE_NOUN = pattern(
-    r",? (?:(?!(?:and|with|who|in|of|to|for|speaking|by)\b)[\w/]{1,14},? ){0,4}?(?:(?:fe)?male|(?:wo)?man|gentleman|lady|"
+    r",? (?:(?!(?:and|with|who|in|of|to|for|speaking|by)\b)[\w/]{1,14},? ){0,4}?"
+    r"(?:(?:fe)?male|(?:wo)?man|gentleman|lady|"
     r"boy|girl|guy|patient|pt|person|adult|child|infant|baby|teen[a-z]*|veteran|[mf]|\[gender)\b"
 )
 _LANGUAGE = pattern(r"speak|language|interpret|translat|fluent|limited")
 _RACE_GAP = pattern(r"[\s/\-]{1,3}|,? (?:or|and) |, |\s?\(")
 _TITLED = re.compile(r"\w+\.?\s{0,3}(\w{1,40})")
 _STANDS_ALONE = re.compile(r"[.,;!?]|\Z")
+_AGED = pattern(rf"[,:(]\s?(?:an? )?\d\d?~(?:{YEARS_OLD},? (?:\w{{2,12}} ){{0,2}})?\Z")
 _UNAMBIGUOUS = pattern(r"(?:yo)?(?:aa|w|[a-z]{1,2}[/\s])[mf]")
 
 
@@ -108,10 +111,13 @@ class Marker:
         nouns = [found for found in matches if found.kind != "pronoun"]
         own = (found for found in nouns if people.describes_patient(found.start, found.end))
         people.settle(next((sex_of(self._sex_word(found)[1]) for found in own), None))
+        aged = [found for found in nouns if self._follows(_AGED, found)]
         nouns = self._of_patient(nouns)
         if "gender" not in self._kinds:
             self._mark_nouns_for_race(nouns)
             return
+        if not (nouns or people.is_writer or people.relative):  # "brought by wife, 67M" may be either
+            self.suspected += aged[:1]
         if people.doubt:
             self.suspected.append(Found(people.doubt.start, people.doubt.end, "patient", None))
         for found in nouns:
@@ -164,7 +170,8 @@ class Marker:
     def _place_of_noun(self, found: Found) -> Place:
         before, word, after = self._sex_word(found)
         is_message = self._people.is_writer or self._people.relative is not None
-        neutral = FORMS[word.lower()][2] or str(found.new)
+        is_aged = word.lower() in ("girl", "boy", "gurl")  # "a 19 year old girl" is no child
+        neutral = str(found.new) if is_aged else FORMS[word.lower()][2] or str(found.new)
         role: Role = "noun" if found.kind == "gender" and len(word) > 1 and not before else "word"
         if self._follows(_LABEL, found):
             role, neutral = "label", _UNSTATED

@@ -37,13 +37,18 @@ _A_ROLE = pattern(
 )
 _FIRST_PERSON = pattern(r"\b(?:my|our|me|(?-i:I|i)(?=['’]| [a-z]{2}))\b")
 _CHART = pattern(r"\b(?:the patient|pt)\b")
+_NO_AILMENT = any_of(
+    "to attached read heard given tried noticed consulted seen asked reviewed discussed recommended advised"
+)
+_NO_BODY = any_of("question query concern family impression office exam opinion patient")
 # What a writer says of their own health.
 _OWN_HEALTH = pattern(
-    rf"\bi(?:['’]ve)? (?:(?:also|now|still|just|recently) )?(?:(?:have|had|got|get)(?! (?:the pleasure|an? (?:question|query|"
-    rf"\d|{_KIN})|to|attached|read|heard|given|taken h|tried|noticed|consulted|seen|asked|reviewed|discussed|recommended|advised))|feel(?! (?:that|like|s?he))|"
-    r"felt|take|suffer|fell|underwent|woke|was diagnosed)\b|"
-    rf"{I_AM} (?:an? )?(?:\d|having|suffering|taking|feeling|experiencing|getting)|\b(?:am|will|could|do) i (?:at|get|have|be)\b|"
-    rf"\bmy (?!(?:[\w./]{{1,12}} ){{0,4}}(?:{_KIN}|{_CLINICIANS})\b|question|query|concern|family|impression|office|exam|opinion|patient)"
+    r"\bi(?:['’]ve)? (?:(?:also|now|still|just|recently) )?(?:felt|take|suffer|fell|underwent|woke|was diagnosed|"
+    rf"(?:have|had|got|get)(?! (?:the pleasure|taken h|an? (?:{_NO_BODY}|\d|{_KIN})|{_NO_AILMENT}))|"
+    r"feel(?! (?:that|like|s?he)))\b|"
+    rf"{I_AM} (?:an? )?(?:\d|having|suffering|taking|feeling|experiencing|getting)|"
+    r"\b(?:am|will|could|do) i (?:at|get|have|be)\b|"
+    rf"\bmy (?!(?:[\w./]{{1,12}} ){{0,4}}(?:{_KIN}|{_CLINICIANS}|boy|girl)\b|{_NO_BODY})"
 )
 _TOLD = any_of(
     "say says said states? stated reports? reported thinks? thought notes? noted noticed feels? believes?"
@@ -58,7 +63,7 @@ _TENDS = pattern(
     r"(?:['’]s| (?:is|was|has|had|also|then|just|did|not|very|will|would)){0,3} "
     + any_of("""
         gave gives? prescribed? recommend* suggest* advi[sc]* order* examined checked diagnosed referred told
-        brought drove called found witness* worried concerned helps? visits? cares? assists? performed wants?~(?:to~)?see
+        brought drove called found witness* worried concerned helps? visits? cares? assists? performed
     """)
     + r"\b(?! (?:with|to have|by)\b)"
 )
@@ -90,6 +95,7 @@ _DESCRIBES = pattern(
     r"(?:\s?[,(\[:]\s?| (?=\d|aged?\b)|,? (?:who )?(?:is|was|am) |['’][sm] | (?![\s\S]))"
     rf"(?:(?:an?\b|\d{{1,3}}(?!\d)|{YEARS_OLD}|{_ADJECTIVE})[\s,/(\-]{{0,3}}){{0,6}}"
 )
+_IS = pattern(r",? (?:who )?(?:is|was)\b")
 _HAS_CHILDREN = pattern(CHILDREN)
 _LEAD_IN = pattern(
     rf"(?:\b(?:for|about|regarding|behalf of|took|brought) (?:my|our)|{YEARS_OLD}) (?:baby )?\Z"
@@ -99,6 +105,9 @@ _IN_COMPANY = pattern(rf"\b(?:ha[sd]|with|by|his|her) (?:an? )?\d\d?~{YEARS_OLD}
 _OWN_NOUN = pattern(rf"(?:{AGE}|\bas an? )(?:\w{{2,12}},? ){{0,2}}\Z")
 _BARE = {"man", "woman", "guy", "lady", "boy", "girl", "gentleman", "dude", "mr", "mrs", "ms", "miss"}
 _YOUNG = {"child", "baby", "infant", "toddler", "kid", "newborn"}
+_THE_CHILD = pattern(
+    rf"(?:\b(?:the|this) |(?:\A|\b(?:is|this|the) )(?:an? )?\w{{1,8}}~{YEARS_OLD},? (?:\w{{2,12}},? ){{0,4}})\Z"
+)
 # In "he hit him", the two cannot be one person.
 _TWO_PEOPLE = pattern(
     r"he (?:(?!(?:and|that|it)\b)\w{2,15} ){1,2}?him\b|she \w{2,15} her(?=[.,;]| (?:an?|the|to|in|with|up|two|some)\b)"
@@ -147,6 +156,9 @@ class People:
     def _mention(self, found: re.Match[str]) -> Mention | None:
         kind = str(found.lastgroup)
         start, end = found.span(kind)
+        word = found[kind].lower()
+        if word in _YOUNG and self._before(_THE_CHILD, start) and not self._before(_MINE, start):
+            kind = "patient"
         if kind == "young":  # "my little girl" is a daughter
             if not self._before(_MINE, start) or self._text.endswith("baby ", 0, start):
                 return None
@@ -155,7 +167,7 @@ class People:
             return None
         if kind == "kin" and _HAS_CHILDREN.match(self._text, end):
             return None
-        return Mention(start, end, kind, found[kind].lower(), bisect_left(self._ends, start + 1))
+        return Mention(start, end, kind, word, bisect_left(self._ends, start + 1))
 
     def _before(self, words: re.Pattern[str], start: int) -> bool:
         return bool(words.search(self._text, max(0, start - _REACH), start))
@@ -342,6 +354,8 @@ class People:
         if last and start - last.end < _REACH and _DESCRIBES.fullmatch(self._text, last.end, start):
             if last.kind == "pronoun":
                 return self._pronouns.get(last.start, "other" if self.is_writer else "patient") == "patient"
+            if last.kind == "clinician" and not _IS.match(self._text, last.end):  # "per PCP: 67F"
+                return not self.is_writer
             if last.kind != "patient" and (last.kind != "writer" or self.relative):
                 return self.is_patient(last)
             return True
