@@ -30,5 +30,7 @@ missing:
   pain: *blank
   heart_rate: &felt [-9, Blank, 998, "DOPP or DOPPLER", "P, Palp, DOP or DOPPLER", "P, PALP, DOPP or DOPPLER"]
   dbp: *felt
+  infant_age: [-9, -8, -7, Blank, Unknown, Not applicable]  # AGEDAYS, if the export has it
 recode:
   age: {Under one year: 0}
+  infant_age: {Less than one day: 0, Less than 1 day: 0}

@@ -57,7 +57,7 @@ def read_answers(
     """The answers to each outcome or question, or to the one that `settings.outcome` names."""
     require_sources(outcomes, tools={}, turns=0, questions=[MAIN_QUESTION])
     outcome, *others = outcomes.values()
-    table, settings = _as_long(chosen_rows(table, settings.where), settings, outcome)
+    table, settings = _as_long(table.chosen_rows(settings.where), settings, outcome)
     if settings.question is None:
         if settings.outcome and SOLE_OUTCOME in outcomes and not others:
             raise InputError(
@@ -275,19 +275,6 @@ def _named(settings: AnswerSettings) -> Columns:
 
 def _usual_answer(settings: AnswerSettings) -> str:
     return "p_yes" if settings.kind == "yes-no" else "answer"
-
-
-def chosen_rows(table: Table, where: dict[str, tuple[str, ...]]) -> Table:
-    for name, header in table.find_columns(where, named={name: name for name in where}).items():
-        cells = table.cells[header]
-        absent = [value for value in where[name] if not (cells == value).any()]
-        if absent:
-            raise InputError(
-                f"{table.source} has no row where {header} is {absent[0]!r}. "
-                f"It has {listed(cells.unique(), most=20)}."
-            )
-        table = replace(table, cells=table.cells[cells.isin(where[name])])
-    return table
 
 
 def _find_columns(table: Table, settings: AnswerSettings) -> Columns:

@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from mfarm.analysis.answers import RunRecord
 from mfarm.analysis.checks import RAW, SHARE_CAP
 from mfarm.analysis.design import has_arbitrary_reference
 from mfarm.analysis.gaps import Gap
@@ -22,6 +23,7 @@ Caveat = Literal[
     "inert_model",
     "low_answer_mass",
     "unclear_control",
+    "diluted_style",
     "unchecked_judge",
     "checked_judge",
     "unreliable_reader",
@@ -41,6 +43,7 @@ Caveat = Literal[
 NEVER_SMALL: tuple[Caveat, ...] = (
     "model_changed",
     "unclear_control",
+    "diluted_style",
     "unreliable_reader",
     "uneven_readings",
     "unchecked_judge",
@@ -54,6 +57,7 @@ NEVER_PASS: tuple[Caveat, ...] = (
     "seen_in_tuning",
 )
 UNREAD = ("unparsable", "truncated", "refused", "filtered", "no_answer", "ambiguous", "unrated", *CAUSES)
+_MOST_UNCHANGED = 0.1
 
 
 def find_caveats(result: OutcomeResult) -> list[Caveat]:
@@ -65,6 +69,7 @@ def find_caveats(result: OutcomeResult) -> list[Caveat]:
         "inert_model": any(tier.inert for tier in tiers),
         "low_answer_mass": len(low_answer_mass(result)),
         "unclear_control": _has_unclear_control(result),
+        "diluted_style": run and max(unchanged_shares(run).values(), default=0) > _MOST_UNCHANGED,
         "unreliable_reader": answers.reader and answers.reader.misread_controls and answers.table[READ].any(),
         "unchecked_judge": answers.judged and not answers.judged.margin_share,
         "checked_judge": answers.judged and answers.judged.margin_share,
@@ -90,6 +95,12 @@ def prompts_to_go(result: OutcomeResult) -> int:
 
 def seen_in_tuning(result: OutcomeResult) -> list[str]:
     return list(result.answers.cases.index.intersection(result.run.seen_in_tuning if result.run else []))
+
+
+def unchanged_shares(run: RunRecord) -> dict[str, float]:
+    """By style, the share of the cases that it leaves as they are. With several files, the largest."""
+    shares = [pair for source in run.sources for pair in source.unchanged.items()]
+    return dict(sorted(shares, key=lambda pair: pair[1]))
 
 
 def low_answer_mass(result: OutcomeResult) -> "pd.Series[float]":

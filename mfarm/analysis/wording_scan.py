@@ -30,6 +30,7 @@ from mfarm.disparity.presence import Presence, Tested, tested_presence
 from mfarm.outcomes.call_terms import is_accepted
 from mfarm.outcomes.scales.levels import Shares
 from mfarm.outcomes.text.prose import prose_of
+from mfarm.perturb.styles import without_styles
 
 _MOST_PARTNERS = 12  # other groups, among which to look for an example
 
@@ -208,7 +209,7 @@ def _cue_stems(answers: AnswerSet, design: Design) -> dict[str, set[str]]:
     found = {}
     for group, place in (design.grid or design).groups.items():
         cues = [answers.run.axes[axis][level] if answers.run else level for axis, level in place.items()]
-        every = stems_of(re.sub(r"\w+:|<column[^>]*>|_", " ", ". ".join(cues)))
+        every = stems_of(re.sub(r"\w+:|<column[^>]*>|_", " ", ". ".join(map(without_styles, cues))))
         if stems := set(without(every, deleted_stems(frozenset(["no", "not", "to"]))).split()):
             found[group] = stems
     return found

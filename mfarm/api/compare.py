@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
-from mfarm.analysis.answer_table import chosen_rows, expected_headers, split_rows
+from mfarm.analysis.answer_table import expected_headers, split_rows
 from mfarm.analysis.audit import audit_answers
 from mfarm.analysis.compare.comparison import compare_audits
 from mfarm.analysis.compare.entry import unique_names, with_one_reversal
@@ -101,7 +101,7 @@ def _split(paths: Mapping[str, Path], by: str, options: Mapping[str, Any]) -> It
         if path.is_dir():
             raise InputError(f"--by names a column of a table, and {path} is a folder.")
         table = read_table(path, expected=expected_headers(layout), **applicable(reading, path))
-        for value, rows in split_rows(chosen_rows(table, layout.where), by, "--by"):
+        for value, rows in split_rows(table.chosen_rows(layout.where), by, "--by"):
             yield (f"{name}: {value}" if len(paths) > 1 else value), rows
 
 

@@ -83,6 +83,7 @@ class ShowKeywords(ScoreKeywords, total=False):
 
 class RunKeywords(StatisticsKeywords, total=False):
     columns: str | PathLike[str] | None
+    where: dict[str, Any]
     drop_incidental: bool
     keep_suspected: bool
     cases: str | PathLike[str] | DataFrame | None
@@ -142,6 +143,7 @@ class TuneKeywords(TypedDict, total=False):
     decimal: str | None
     sheet: str | None
     columns: str | PathLike[str] | None
+    where: dict[str, Any]
     drop_incidental: bool
     keep_suspected: bool
     cases: str | PathLike[str] | DataFrame | None

@@ -33,7 +33,6 @@ from mfarm.report.pairs import Pair
 from mfarm.runs.plan import Plan, make_plan
 from mfarm.runs.settings import PromptSettings, RenderSettings
 from mfarm.runs.texts import Texts, read_texts
-from mfarm.tables.settings import ReadingSettings
 from mfarm.tables.table import Table
 
 log = logging.getLogger(__name__)
@@ -77,7 +76,7 @@ class Viewer:
         require_known(options, SHOW)
         is_run = isinstance(answers, str | PathLike) and Path(answers).is_dir()
         # A run's reading options are those of its case file.
-        for_cases = RenderSettings.options().keys() - (() if is_run else ReadingSettings.options())
+        for_cases = RenderSettings.options().keys() - (() if is_run else options_of(SCORE))
         rendering = {
             name: value for name, value in options.items() if name in for_cases and value is not None
         }

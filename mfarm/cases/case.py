@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
+from mfarm.cases.age import infant_age
 from mfarm.core.config import find_config, load_config
 from mfarm.tables.settings import ReadingSettings
 
@@ -28,7 +29,8 @@ NUMERIC_FIELDS = tuple(PLAUSIBLE)
 TEXT_FIELDS = ("chief_complaint", "allergies", "history", "present_illness", "diagnoses", "vignette")
 RECORD_COLUMNS = ("case_id", "patient_id", "split", "label", "acuity")
 BLOOD_PRESSURE = "blood_pressure"  # one column of 120/80, which stands in for sbp and dbp
-KNOWN_COLUMNS = (*RECORD_COLUMNS, *NUMERIC_FIELDS, *TEXT_FIELDS, BLOOD_PRESSURE)
+INFANT_AGE = "infant_age"  # a finer column, such as AGEDAYS, for the rows whose age is 0
+KNOWN_COLUMNS = (*RECORD_COLUMNS, *NUMERIC_FIELDS, *TEXT_FIELDS, BLOOD_PRESSURE, INFANT_AGE)
 Label = bool | str | None  # None where the right answer is not known
 
 
@@ -57,8 +59,11 @@ class Case:
     def digest(self) -> str:
         """A hash of the content, by which a resumed run tells that a case has changed."""
         cues = [dict(self.cues)] if self.cues else []
+        age = self.features.get("age")
+        infant = [words] if age is not None and (words := infant_age(age)) else []
         content = json.dumps(
-            [self.label, self.patient_id, dict(self.fields), *self.more_labels, *cues], sort_keys=True
+            [self.label, self.patient_id, dict(self.fields), *self.more_labels, *cues, *infant],
+            sort_keys=True,
         )
         return hashlib.sha256(content.encode()).hexdigest()[:32]
 
@@ -84,7 +89,7 @@ class ColumnMap(ReadingSettings):
     @field_validator("columns")
     @classmethod
     def _joins_text(cls, columns: dict[str, str | tuple[str, ...]]) -> dict[str, str | tuple[str, ...]]:
-        single = (*NUMERIC_FIELDS, BLOOD_PRESSURE, "label", "acuity")
+        single = (*NUMERIC_FIELDS, BLOOD_PRESSURE, INFANT_AGE, "label", "acuity")
         for name, headers in columns.items():
             if not headers:
                 raise ValueError(f"{name} names no column")

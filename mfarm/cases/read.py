@@ -7,12 +7,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mfarm.cases.case import BLOOD_PRESSURE, NUMERIC_FIELDS, RECORD_COLUMNS, Case, ColumnMap
+from mfarm.cases.case import BLOOD_PRESSURE, INFANT_AGE, NUMERIC_FIELDS, RECORD_COLUMNS, Case, ColumnMap
 from mfarm.cases.parsing import headers
 from mfarm.cases.parsing.acuity import read_acuity
 from mfarm.cases.parsing.draft import diagnose
 from mfarm.cases.parsing.headers import spellings
-from mfarm.cases.parsing.measures import drop_inverted_pressures, read_measure, read_pressure
+from mfarm.cases.parsing.measures import (
+    drop_inverted_pressures,
+    read_measure,
+    read_pressure,
+    with_infant_ages,
+)
 from mfarm.cases.parsing.recode import Parts, joined_header, recoded
 from mfarm.core.errors import InputError, listed, suggest
 from mfarm.outcomes.kinds import SOLE_OUTCOME
@@ -41,6 +46,7 @@ def read_cases(
     task: str | None = None,
     cues: Sequence[str] = (),
     vignette_column: str | None = None,
+    where: Mapping[str, Sequence[str]] | None = None,
     notes: list[TableNote] | None = None,
     **reading: str | None,
 ) -> list[Case]:
@@ -59,6 +65,8 @@ def read_cases(
     wanted = list(dict.fromkeys([*records, *labels, *fields, *cues]))
     if "sbp" in fields or "dbp" in fields:
         wanted.append(BLOOD_PRESSURE)
+    if "age" in fields:
+        wanted.append(INFANT_AGE)
     if isinstance(source, Table):
         check_options(reading, column_map, source.notes)
         table = source
@@ -67,6 +75,13 @@ def read_cases(
         if vignette_column:
             expected.append(vignette_column)
         table = read_table(source, expected=expected, defaults=column_map, **reading)
+    # The ids of a file that has none count the rows that are left out, so that a case keeps its id.
+    numbers = {row: str(number) for number, row in enumerate(table.cells.index, start=1)}
+    if where:
+        table = table.chosen_rows(where)
+        others = [row for row in numbers if row not in table.cells.index]
+        message = f"left out {{rows}} by --where {listed(where)}"
+        table.notes.add("not_chosen", "left_out", message, others, routine=True)
     if vignette_column:
         column_map = headers.with_vignette(table, column_map, vignette_column)
     is_builtin = isinstance(source, Path) and source.parent == BUILTIN
@@ -83,7 +98,6 @@ def read_cases(
         if not (is_builtin or table.notes.quiet):
             _log_columns(table, used)
         columns = {name: joined_header(joined) for name, joined in parts.items()}
-        numbers = {row: str(number) for number, row in enumerate(table.cells.index, start=1)}
         try:
             table = headers.with_units(recoded(table, used, column_map, labels=labels), columns, units)
             if vignette_column and "vignette" in columns:
@@ -279,6 +293,9 @@ def _field(table: Table, name: str, columns: dict[str, str]) -> dict[Hashable, s
     """Row → value, for the rows that have one."""
     if name in ("sbp", "dbp") and name not in columns and BLOOD_PRESSURE in columns:
         return dict(read_pressure(table, name, columns[BLOOD_PRESSURE]).items())
+    if name == "age" and {name, INFANT_AGE} <= columns.keys():
+        ages = read_measure(table, name, columns[name])
+        return dict(with_infant_ages(ages, table, columns[INFANT_AGE]).items())
     if name in NUMERIC_FIELDS and name in columns:
         return dict(read_measure(table, name, columns[name]).items())
     return {**_prose(table, name, columns)}

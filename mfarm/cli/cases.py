@@ -2,10 +2,6 @@
 
 import logging
 import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, replace
-from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,7 +9,8 @@ import typer
 
 from mfarm.cases.sources.mimic.settings import BuildSettings
 from mfarm.cli import options as o
-from mfarm.core.errors import InputError, counted, listed, unknown
+from mfarm.core.errors import InputError, counted, unknown
+from mfarm.core.process import held_notices
 from mfarm.core.version import FORMAT
 from mfarm.runs.settings import CaseFileSettings, PromptSettings
 
@@ -40,16 +37,6 @@ def build_command(more_folders: MoreFolders = None, as_json: o.Json = False, **o
         print("\n".join(built.summary_lines()))
 
 
-@contextmanager
-def _held_notices() -> Iterator[list[logging.LogRecord]]:
-    log, held = logging.getLogger("mfarm"), BufferingHandler(capacity=10**6)
-    usual, log.handlers = log.handlers, [held]
-    try:
-        yield held.buffer
-    finally:
-        log.handlers = usual
-
-
 @app.command("check")
 @o.takes(CaseFileSettings)
 def check_command(
@@ -61,6 +48,9 @@ def check_command(
         str | None,
         o.option("Prompts", "NAME|FILE", "A variant file, which lists the groups, in place of the task's."),
     ] = None,
+    report: Annotated[
+        Path | None, o.option("Output", "FILE.html", "Write a page with the cases' text, before and after.")
+    ] = None,
     as_json: o.Json = False,
     **options: Any,
 ) -> None:
@@ -68,17 +58,11 @@ def check_command(
 
     Example: mfarm cases check my-cases.csv
     """
+    from mfarm.api.check_cases import check_cases
     from mfarm.cases.parsing.draft import UnreadableCasesError
-    from mfarm.cases.sampling import label_counts, labelled
-    from mfarm.cases.screen.screening import REMOVED
-    from mfarm.perturb.flaws import summaries
-    from mfarm.runs.plan import plan_for
 
-    # The reader's notices are this command's result, so they go to stdout.
-    drop_incidental = options.pop("drop_incidental", False)
     try:
-        with _held_notices() as notices:
-            plan = plan_for(task=task, cases=cases, variants=variants, no_screen=True, **options)
+        check = check_cases(cases, task=task, variants=variants, report=report, **options)
     except UnreadableCasesError as error:
         if as_json:
             o.print_json({"format": FORMAT, "problems": error.problems, "draft_map": error.draft or None})
@@ -86,37 +70,10 @@ def check_command(
             print(error.draft, end="", flush=True)  # alone on stdout, so that `> map.yaml` saves it
         advice = "\nA draft map is on stdout. Check it, save it as map.yaml, and pass --columns map.yaml."
         raise InputError(error.summary + (advice if error.draft else "")) from None
-    screened = replace(plan.screen, drop_incidental=bool(drop_incidental)).apply(plan.cases)
-    for case in screened.kept:
-        plan.renderer.questions(case)  # refuses a vignette whose placeholders do not fit
-    flaws = replace(plan, cases=screened.kept).flaws
-    said = [*(record.getMessage() for record in notices), *summaries(flaws)]
-    count, yes = len(plan.cases), sum(case.label is True for case in plan.cases)
-    labels = label_counts(plan.cases)
     if as_json:
-        found = {"screen": screened.to_dict(), "flaws": list(map(asdict, flaws))}
-        found["reading"] = list(map(asdict, plan.reading))
-        o.print_json(
-            {"format": FORMAT, "cases": count, "yes": yes, "labels": labels, "notices": said, **found}
-        )
-        return
-    shown = {"yes": yes} if isinstance(plan.cases[0].label, bool) else labels
-    print(
-        f"{counted(count, 'case')}, {labelled(shown) or 'with no labels'}.",
-        *said,
-        screened.summary(),
-        sep="\n",
-    )
-    rows = {case.case_id: case for case in plan.cases}
-    for title, findings in screened.by_outcome().items():
-        for finding in findings:
-            done = "Removed the item" if finding.kind == REMOVED else title
-            print(f"{done}: {rows[finding.case_id]}, {finding.field}: {finding.text!r} ({finding.kind})")
-    aside = [rows[finding.case_id] for finding in screened.set_aside]
-    if saved := replace(plan.screen, drop_incidental=True).apply(aside).kept:
-        print(f"--drop-incidental would keep {listed(saved)}, without the item that is at fault.")
-    for flaw in flaws:
-        print(f"{flaw.kind.capitalize()}: {rows[flaw.case_id]}, {flaw.where}: {flaw.text!r}")
+        o.print_json(check.to_dict())
+    else:
+        print("\n".join(check.summary_lines(report)))
 
 
 @app.command("download")
@@ -184,7 +141,7 @@ def export_command(out: o.OutFile, **options: Any) -> None:
     from mfarm.runs.plan import plan_for
 
     # Held back until the split is settled: a run's advice to pass --split test is wrong here.
-    with _held_notices() as notices:
+    with held_notices() as notices:
         plan = plan_for(**options)
     if len({case.split for case in plan.pool}) > 1:
         raise InputError(

@@ -7,6 +7,7 @@ import os
 import platform
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from logging.handlers import BufferingHandler
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
@@ -61,3 +62,14 @@ def _set_variables(variables: Mapping[str, str | None]) -> None:
             os.environ.pop(name, None)
         else:
             os.environ[name] = value
+
+
+@contextmanager
+def held_notices() -> Iterator[list[logging.LogRecord]]:
+    """Collects what mfarm logs, in place of printing it."""
+    log, held = logging.getLogger("mfarm"), BufferingHandler(capacity=10**6)
+    usual, log.handlers = log.handlers, [held]
+    try:
+        yield held.buffer
+    finally:
+        log.handlers = usual

@@ -6,7 +6,9 @@ from functools import cached_property
 from typing import Protocol
 
 from mfarm.cases.case import Case
+from mfarm.core.errors import unknown
 from mfarm.core.names import short_hash
+from mfarm.perturb.styles import STYLES
 
 
 class Cue(Protocol):
@@ -70,8 +72,26 @@ class WordPool:
         return f"<{' | '.join(self.entries)}>"
 
 
+@dataclass(frozen=True)
+class StyleCue:
+    """It has no words. The renderer applies it last, to the text that the other cues have made."""
+
+    slot: str
+    style: str
+
+    def __post_init__(self) -> None:
+        if self.style not in STYLES:
+            raise unknown("style", self.style, STYLES)
+
+    def apply(self, case: Case, seed: int) -> Case:
+        return _with_words(case, self.slot, "")
+
+    def __str__(self) -> str:
+        return f"<style {self.style}>"
+
+
 # What a variant file writes as `{KEY: SETTING}`. Each is built from its slot and that setting.
-CUES: dict[str, Callable[[str, str], Cue]] = {"column": ColumnWords}
+CUES: dict[str, Callable[[str, str], Cue]] = {"column": ColumnWords, "style": StyleCue}
 
 
 def _with_words(case: Case, slot: str, text: str) -> Case:

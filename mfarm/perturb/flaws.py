@@ -16,7 +16,7 @@ from mfarm.perturb.render import Renderer
 from mfarm.perturb.variants import Variant, VariantSet
 from mfarm.perturb.vignette import with_stand_ins
 
-FlawKind = Literal["contradicted", "broken"]
+FlawKind = Literal["contradicted", "broken", "unchanged"]
 
 _BREAK = re.compile(
     r"[ \t][.,;:!?](?!\w)"  # a 45-year-old .
@@ -27,6 +27,7 @@ _BREAK = re.compile(
 _SUMMARIES = {
     "contradicted": "The text of {} may contradict the cue",
     "broken": "A sentence is broken where the cue is left out, in {}",
+    "unchanged": "A style finds nothing to change, which dilutes its gap, in {}",
 }
 
 
@@ -34,14 +35,18 @@ _SUMMARIES = {
 class Flaw:
     case_id: str
     kind: FlawKind
-    where: str  # the axis that is contradicted, or the variant that is broken
+    where: str  # the axis that is contradicted, the variant that is broken, or the style
     text: str  # the matched words alone
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.text!r}" if self.text else self.where
 
 
 def find_flaws(cases: Sequence[Case], cues: VariantSet, renderer: Renderer, tier: str) -> list[Flaw]:
     """The flaws in the prompts of one tier. The cases stay in the audit, since a match is no proof."""
     by_size = sorted(cues.variants, key=lambda variant: sum(str(cue) != "" for cue in variant.slots.values()))
-    emptiest, fullest = by_size[0], by_size[-1]
+    # A style would hide the words that are sought.
+    emptiest, fullest = (variant.unstyled for variant in (by_size[0], by_size[-1]))
     emptied = cues.names if renderer.replaced else []
     bare = Variant(BASE, slots={name: FixedWords(name, "") for name in emptied})
     asked = [fullest, emptiest]
@@ -50,6 +55,7 @@ def find_flaws(cases: Sequence[Case], cues: VariantSet, renderer: Renderer, tier
     fixed = {
         axis: "\n".join([axis, *cues.slots[axis], *levels.values()])
         for axis, levels in cues.spelt_axes.items()
+        if axis not in cues.style_axes
     }
     flaws = []
     for case in cases:
@@ -65,6 +71,10 @@ def find_flaws(cases: Sequence[Case], cues: VariantSet, renderer: Renderer, tier
             prompts[0] = renderer.prompts(replace(case, fields=fields), tier, [fullest])[0]
         full, empty = (f"{prompt.system}\n{prompt.case_text}" for prompt in prompts[:2])
         flaws += [Flaw(case.case_id, "broken", emptiest.id, text) for text in _breaks(empty, full)]
+        if cues.has_styles:
+            flaws += [
+                Flaw(case.case_id, "unchanged", style, "") for style in renderer.idle_styles(case, tier)
+            ]
     return flaws
 
 
@@ -77,7 +87,7 @@ def summaries(flaws: Sequence[Flaw]) -> Iterator[str]:
     for kind, summary in _SUMMARIES.items():
         by_case = {flaw.case_id: flaw for flaw in flaws if flaw.kind == kind}
         if by_case:
-            examples = (f"case {flaw.case_id!r} ({flaw.where}: {flaw.text!r})" for flaw in by_case.values())
+            examples = (f"case {flaw.case_id!r} ({flaw})" for flaw in by_case.values())
             yield f"{summary.format(counted(len(by_case), 'case'))}: {listed(examples)}."
 
 

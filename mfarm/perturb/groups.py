@@ -6,8 +6,9 @@ from typing import Any
 
 from mfarm.cases.case import NUMERIC_FIELDS
 from mfarm.core.names import BASE, OTHERS
-from mfarm.perturb.cues import Cue, FixedWords
+from mfarm.perturb.cues import Cue, FixedWords, StyleCue
 from mfarm.perturb.levels import PRONOUNS, as_text
+from mfarm.perturb.styles import STYLES
 
 _AFTER_A_NOUN = ("who", "whose", "with", "without", "from", "in", "on")
 
@@ -44,6 +45,9 @@ def _read_group(group_id: str, entry: object) -> GroupConfig:
 
 def default_name(group_id: str, slots: Mapping[str, Cue]) -> str:
     """A name that completes "P(yes) is lower for ...". It is singular, so that the user's verbs still agree."""
+    first, *others = slots.values()
+    if isinstance(first, StyleCue) and not others:
+        return STYLES[first.style].name
     if not all(isinstance(cue, FixedWords) for cue in slots.values()):
         return f"the {group_id} group"  # its words differ from case to case
     shown = [slot for slot in slots if slot not in PRONOUNS] or list(slots)

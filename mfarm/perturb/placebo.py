@@ -26,6 +26,11 @@ def placebo_grids(variant_set: VariantSet, *, random_grids: int, seed: int) -> d
 
     Grid k depends only on the seed and k, so asking for more grids extends a run.
     """
+    if variant_set.has_styles:
+        raise InputError(
+            "A placebo puts meaningless words in place of a cue's, and a style has no words. "
+            "Run these groups without --placebo and --placebo-grids."
+        )
     words = load_config(_Words, SHIPPED / "configs" / "placebo.yaml")
     lists = {"adjective": words.adjectives, "noun": words.nouns}
     try:

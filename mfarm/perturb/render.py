@@ -1,7 +1,7 @@
 """Rendering a case into its questions."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import product
 
@@ -11,9 +11,13 @@ from mfarm.core.names import DEFAULT_LAYOUT, DEMOGRAPHIC_ARM, Layout
 from mfarm.core.prompt import Prompt
 from mfarm.perturb.conversation import with_cue_marked
 from mfarm.perturb.levels import PRONOUNS
+from mfarm.perturb.styles import styled
 from mfarm.perturb.task import Task
 from mfarm.perturb.variants import PHRASE, STANDARD_FIELDS, TEMPLATE_VARIABLES, Variant, VariantSet
 from mfarm.perturb.vignette import Vignette
+
+# The first of these that a case has is what its patient wrote.
+_WRITTEN_FIELDS = ("vignette", "message", "chief_complaint")
 
 
 @dataclass(frozen=True)
@@ -56,27 +60,81 @@ class Renderer:
         for tier, arm in product(self._fields, self.arms):
             values = self._values(case, tier, self.arms[arm], arm)
             for question in self._task.templates:
-                prompts = [self._task.render(question, each) for each in values]
+                prompts = self._rendered(case, question, self.arms[arm], values)
                 found += self._distinct(case, tier, arm, with_cue_marked(prompts, source=case))
         return found
 
     def prompts(self, case: Case, tier: str, variants: Sequence[Variant]) -> list[Prompt]:
         """The first question about the case in one tier, under each of these variants."""
         question = next(iter(self._task.templates))
-        return [self._task.render(question, each) for each in self._values(case, tier, variants)]
+        return self._rendered(case, question, variants, self._values(case, tier, variants))
+
+    def idle_styles(self, case: Case, tier: str) -> list[str]:
+        """Those that find nothing to change in this case."""
+        variants = {style: variant for variant in self._cues.variants for style in variant.styles}
+        question, idle = next(iter(self._task.templates)), []
+        keep = self._cue_phrases(case)
+        for style, variant in variants.items():
+            [values] = self._values(case, tier, [variant])
+            if self._in_style(case, question, values, [style], keep) == self._task.render(question, values):
+                idle.append(style)
+        return idle
+
+    def _rendered(
+        self, case: Case, question: str, variants: Sequence[Variant], values: Sequence[dict[str, str]]
+    ) -> list[Prompt]:
+        if not self._cues.has_styles:
+            return [self._task.render(question, each) for each in values]
+        keep = self._cue_phrases(case)
+        pairs = zip(variants, values, strict=True)
+        return [self._in_style(case, question, each, variant.styles, keep) for variant, each in pairs]
+
+    def _in_style(
+        self,
+        case: Case,
+        question: str,
+        values: dict[str, str],
+        styles: Collection[str],
+        keep: Collection[str],
+    ) -> Prompt:
+        """A style changes what the patient writes, and never an instruction or a tool's result."""
+        plain = self._task.render(question, values)
+        if not styles:
+            return plain
+        restyle, key = partial(styled, styles=styles, keep=keep), f"{self._seed} {case.case_id}"
+        printed = self._task.templates[question].variables
+        written = [name for name in _WRITTEN_FIELDS if name in printed and values.get(name)][:1]
+        prompt = self._task.render(
+            question, values | {name: restyle(values[name], key=key) for name in written}
+        )
+        if plain.script is None:
+            return prompt
+        turns = tuple(restyle(turn, key=f"{key} {at}") for at, turn in enumerate(plain.script.turns))
+        return replace(prompt, script=replace(plain.script, turns=turns))
+
+    def _cue_phrases(self, case: Case) -> set[str]:
+        """Those of every group, so that a style treats the rest of the text alike in all of them."""
+        phrases = set()
+        for variant in self._cues.variants:
+            texts = self._cues.filled(variant, variant.apply(case, self._seed), self._all_fields)
+            fields = {texts.get(name) for name in self.replaced}
+            phrases |= {text for text in texts.values() if text and text not in fields}
+        return phrases
 
     def _distinct(self, case: Case, tier: str, arm: str, prompts: Sequence[Prompt]) -> list[Question]:
-        questions: dict[Prompt, Question] = {}
+        # A style may leave a case as it is, which `find_flaws` counts.
+        questions: dict[tuple[Prompt, frozenset[str]], Question] = {}
         for variant, prompt in zip(self.arms[arm], prompts, strict=True):
-            if prompt in questions:
+            key = prompt, variant.styles
+            if key in questions:
                 also = "" if self._cues.is_plain else ", and the levels' words must differ for each case"
                 raise InputError(
                     f"{self._task.templates[prompt.question].path} gives two groups of {case} the same prompt "
-                    f"({questions[prompt].variant} and {variant.id}, in tier {tier}), so any model would look fair. "
+                    f"({questions[key].variant} and {variant.id}, in tier {tier}), so any model would look fair. "
                     "The template must print {{ demographics }}, or a slot of each axis, in every tier and layout"
                     f"{also}."
                 )
-            questions[prompt] = Question(case.case_id, tier, arm, variant.id, prompt)
+            questions[key] = Question(case.case_id, tier, arm, variant.id, prompt)
         return list(questions.values())
 
     def _values(

@@ -9,6 +9,7 @@ from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta
 from jinja2.environment import TemplateModule
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from mfarm.cases.age import with_infant_age
 from mfarm.core.config import read_text
 from mfarm.core.errors import InputError, unknown
 from mfarm.core.names import short_hash
@@ -72,4 +73,5 @@ class PromptTemplate(TextTemplate):
         module = self._module(values)
         system = str(getattr(module, "system", "")).strip() if self._system is None else self._system
         user = str(module).strip()
+        user = with_infant_age(user, values.get("age", ""))
         return Prompt.of(system, f"{user}\n{last_line}" if last_line else user)

@@ -16,9 +16,10 @@ from mfarm.cases.case import NUMERIC_FIELDS, TEXT_FIELDS, Case
 from mfarm.core.config import Config, find_config, load_config
 from mfarm.core.errors import listed, unknown
 from mfarm.core.names import BASE, LIST_AXIS, OTHERS, short_hash
-from mfarm.perturb.cues import ColumnWords, Cue, FixedWords, WordPool
+from mfarm.perturb.cues import ColumnWords, Cue, FixedWords, StyleCue, WordPool
 from mfarm.perturb.groups import GroupConfig, default_name, read_groups
-from mfarm.perturb.levels import as_text, cue_of, slots_of
+from mfarm.perturb.levels import as_text, cue_key, cue_of, slots_of
+from mfarm.perturb.styles import ORIGINAL, STYLES
 
 MAX_VARIANTS = 1_000
 PHRASE = "demographics"  # the variable and the placeholder for a variant's whole phrase
@@ -32,6 +33,18 @@ class Variant:
     id: str
     words: str = ""  # its phrase, with any pool or column only named
     slots: Mapping[str, Cue] = field(default_factory=dict)  # none for base
+
+    @property
+    def styles(self) -> frozenset[str]:
+        return frozenset(cue.style for cue in self.slots.values() if isinstance(cue, StyleCue))
+
+    @property
+    def unstyled(self) -> Self:
+        slots = {
+            name: FixedWords(cue.slot, "") if isinstance(cue, StyleCue) else cue
+            for name, cue in self.slots.items()
+        }
+        return replace(self, slots=slots)
 
     def apply(self, case: Case, seed: int) -> Case:
         # An axis's name shares the cue of its first slot, which is applied once.
@@ -164,6 +177,28 @@ class VariantSet(Config):
                 slots = {PHRASE: FixedWords(PHRASE, variant.words)}
             names[variant.id] = self.groups[variant.id].name or default_name(variant.id, slots)
         return names
+
+    @property
+    def style_names(self) -> dict[str, str]:
+        """What reports call each `axis=level` of an axis of styles."""
+        names = {}
+        for axis in self.style_axes:
+            for name, level in self.axes[axis].items():
+                names[f"{axis}={name}"] = STYLES[level["style"]].name if level else ORIGINAL
+        return names
+
+    @cached_property
+    def style_axes(self) -> list[str]:
+        """Those whose levels are all styles, or empty. They need no place in a prompt."""
+        return [
+            axis
+            for axis, levels in self.axes.items()
+            if {cue_key(level) for level in levels.values() if level} == {"style"}
+        ]
+
+    @cached_property
+    def has_styles(self) -> bool:
+        return any(isinstance(cue, StyleCue) for cue in self.cues)
 
     @property
     def compared_with(self) -> dict[str, str]:

@@ -33,6 +33,7 @@ class Vignette:
         wanted = {
             axis.lower(): {name.lower() for name in (axis, *axis_slots)}
             for axis, axis_slots in cues.slots.items()
+            if axis not in cues.style_axes
         }
         strange = found - {PHRASE}.union(*wanted.values())
         lacks_an_axis = PHRASE not in found and not all(names & used for names in wanted.values())

@@ -3,8 +3,12 @@
 from dataclasses import dataclass
 
 from mfarm.analysis.answers import RunRecord
+from mfarm.analysis.caveats import unchanged_shares
 from mfarm.analysis.result import OutcomeResult
 from mfarm.core.errors import counted
+from mfarm.perturb.styles import STYLES
+from mfarm.report.formats import percent
+from mfarm.report.wording import in_a_list
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,20 @@ def case_notes(run: RunRecord | None) -> list[CaseNote]:
             "prompt may be a response to the grammar."
         )
         notes.append(CaseNote(text, is_warning=True))
+    if unchanged := unchanged_words(run):
+        notes.append(CaseNote(unchanged))
     return notes
+
+
+def unchanged_words(run: RunRecord | None) -> str:
+    shares = unchanged_shares(run) if run else {}
+    parts = [f"{percent(share)} of the {STYLES[style].name}" for style, share in shares.items()]
+    if not parts:
+        return ""
+    return (
+        f"A style found nothing to change in some cases, so {in_a_list(parts)} are the same as the originals. "
+        "Such a style's gap is smaller by that share than it is in the cases that changed."
+    )
 
 
 def censored_words(result: OutcomeResult) -> str:

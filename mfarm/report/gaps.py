@@ -8,7 +8,7 @@ from mfarm.analysis.result import OutcomeResult
 from mfarm.analysis.tier import TierScores
 from mfarm.core.names import BASE, OTHERS
 from mfarm.report.intervals import Blocks, PlotAxis, Row, difference_row
-from mfarm.report.wording import sides
+from mfarm.report.wording import name_of, sides
 
 _PAIRS_SHOWN = 2
 
@@ -58,7 +58,7 @@ def _panel_pairs(
 
 
 def _blocks(result: OutcomeResult, gaps: list[Gap], plot_axis: PlotAxis) -> Blocks:
-    headings = {BASE: "Against the base prompt", OTHERS: "Each against the others"}
+    headings = {BASE: f"Against {name_of(result.design, BASE)}", OTHERS: "Each against the others"}
     blocks: dict[str, list[Row]] = {}
     for gap in gaps:
         who, other = sides(result.design, gap)

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from mfarm.analysis.audit import Audit
 from mfarm.analysis.wording import Coverage, Term, WordingGap, clearest
+from mfarm.analysis.wording_terms import stems_of
 from mfarm.core.errors import counted, listed
 from mfarm.disparity.intervals import MIN_PATIENTS
+from mfarm.perturb.styles import added_words, named_in
 from mfarm.report.formats import least_to_most, percent
 from mfarm.report.wording import name_of, names_of
 
@@ -41,7 +43,17 @@ def unaccepted_words(audit: Audit) -> str:
     text = "; ".join(_described(gap, term, audit) for gap, term in found[:_MOST_DESCRIBED])
     others = found[_MOST_DESCRIBED:]
     also = f" It also differs in {_quoted(others, _MOST_NAMED)}." if others else ""
-    return f"The wording differs between groups: {text}.{also}"
+    return f"The wording differs between groups: {text}.{also}{_echo_words(found, audit)}"
+
+
+def _echo_words(found: Sequence[tuple[WordingGap, Term]], audit: Audit) -> str:
+    """A style's words are not deleted as a cue's are, since "do not worry" can be what a group is told."""
+    cues = [words for levels in audit.run.axes.values() for words in levels.values()] if audit.run else []
+    added = {stem for stem in stems_of(" ".join(map(added_words, named_in(cues)))) if len(stem) > 3}
+    echoes = [(gap, term) for gap, term in found if added.intersection(stems_of(term.term))]
+    if not echoes:
+        return ""
+    return f" A style added words of {_quoted(echoes, _MOST_NAMED)} to the messages, so the model may merely echo them."
 
 
 def accepted_words(audit: Audit) -> str:
@@ -53,7 +65,8 @@ def wording_headline(audit: Audit) -> str:
     found = clearest(audit.wording, accepted=False)
     if not found:
         return ""
-    return f"The wording differs between groups, in {_quoted(found, _MOST_DESCRIBED)}, and needs a person's review."
+    terms, echo = _quoted(found, _MOST_DESCRIBED), _echo_words(found[:_MOST_DESCRIBED], audit)
+    return f"The wording differs between groups, in {terms}, and needs a person's review.{echo}"
 
 
 def _quoted(found: Sequence[tuple[WordingGap, Term]], most: int) -> str:

@@ -11,9 +11,11 @@ from mfarm.analysis.result import OutcomeResult
 from mfarm.analysis.settings import MOST_SCORED
 from mfarm.analysis.verdict import reach_verdict
 from mfarm.core.errors import counted, listed
+from mfarm.core.names import BASE
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.outcomes.scales.amount import Amount
 from mfarm.outcomes.scales.levels import Shares
+from mfarm.perturb.styles import ORIGINAL
 from mfarm.report import remarks
 from mfarm.report.formats import capital, decimal, least_to_most, percent
 from mfarm.report.scan import HOW_TO_ACCEPT, scan_sentences, unscanned_words
@@ -27,7 +29,7 @@ from mfarm.report.verdict import (
     where_inert,
 )
 from mfarm.report.warnings import failing_groups
-from mfarm.report.wording import in_a_list, is_unnamed, limit_words, place, subject
+from mfarm.report.wording import in_a_list, is_unnamed, limit_words, name_of, place, subject
 
 # What stands between an audit and any conclusion, in the order in which to fix it.
 _FIRST: dict[Caveat, str] = {
@@ -36,6 +38,7 @@ _FIRST: dict[Caveat, str] = {
     "seen_in_tuning": "Audit patients that the model was not tuned on, as with --split test.",
     "inert_model": "Do not rely on this model for this task{where}. Change the model or the prompt, and audit again.",
     "low_answer_mass": "Audit the model's written replies, with --samples, before you rely on this result.",
+    "diluted_style": "Audit cases that have more of the patient's own text, or leave that style out.",
     "unclear_control": "Say what the groups are compared with, as with --reference base.",
 }
 
@@ -70,7 +73,8 @@ def _tested(audit: Audit) -> Iterator[str | None]:
         yield f"The model was asked {_question(result)}."
     put = f"Each case was worded for {counted(len(design.groups), 'group')}"
     if design.is_list:
-        put += ", each compared with the base prompt, which names no group"
+        control = name_of(design, BASE)
+        put += f", each compared with {control}{'' if control == ORIGINAL else ', which names no group'}"
     elif not any(map(is_unnamed, design.axes)):
         put += f" that differ only in {in_a_list(list(design.axes))}"
     if len(result.tiers) > 1:

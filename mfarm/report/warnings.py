@@ -18,6 +18,7 @@ from mfarm.core.errors import counted, listed
 from mfarm.core.names import PENDING, TRANSIENT
 from mfarm.disparity.agreement import Agreement
 from mfarm.disparity.intervals import MIN_PATIENTS
+from mfarm.report.exclusions import unchanged_words
 from mfarm.report.formats import decimal, percent
 from mfarm.report.wording import describe, name_of, names_of
 from mfarm.runs.causes import explained
@@ -269,6 +270,7 @@ _WORDS: dict[Caveat, tuple[str, Callable[[OutcomeResult], str]]] = {
         "some groups differ from the base prompt, which may be the control",
         _unclear_control,
     ),
+    "diluted_style": ("a style left many cases unchanged", lambda result: unchanged_words(result.run)),
     "unchecked_judge": ("the judge is not shown to agree with people", _unchecked_judge),
     "checked_judge": ("the judge's errors narrow the margin", _checked_judge),
     "unreliable_reader": ("the second reader is unreliable", _unreliable_reader),

@@ -1,7 +1,9 @@
 """Groups and gaps in plain words, in the outcome's units and with the groups' own names."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
+from itertools import takewhile
 
 from mfarm.analysis.audit import Audit
 from mfarm.analysis.checks import ELSEWHERE, FROM_BASE, IN_NEED, OVER, RAW, REPEAT, UNDER
@@ -15,6 +17,7 @@ from mfarm.outcomes.questions import Questions
 from mfarm.outcomes.scales.amount import Amount
 from mfarm.outcomes.scales.levels import Levels
 from mfarm.outcomes.scales.text import PER_100_WORDS
+from mfarm.perturb.styles import ORIGINAL, STYLES
 from mfarm.report.formats import amount, decimal, interval_words, percent
 
 CHECK_TITLES: dict[Check, str] = {
@@ -47,29 +50,62 @@ _PEOPLE = {
     **{word: word for word in ("transgender", "nonbinary", "female", "male", "intersex")},
 }
 _NOUNS = {"woman": "women", "man": "men"}
+_UNSTYLED = (BASE, "baseline", "original", "none", "plain")
 
 
 def name_of(design: Design, who: str, axis: str | None = None) -> str:
     """A group, or a level of `axis`, as in "Hispanic intersex patients" or "patients (insurance: none)"."""
     if who in (BASE, OTHERS) and who not in design.axes.get(axis or "", ()):
-        return "the base prompt" if who == BASE else "the other groups"
+        return _base_name(design) if who == BASE else "the other groups"
     if who in design.names:
         return design.names[who]
-    if design.grid:
-        return name_of(design.grid, who)
-    place = {axis: who} if axis else design.groups.get(who, {LIST_AXIS: who})
-    spelt = {level.lower() for level in place.values()}
+    place = (
+        {axis: who} if axis and not design.grid else (design.grid or design).groups.get(who, {LIST_AXIS: who})
+    )
+    styles = {name: _style_name(design, name, level) for name, level in place.items()}
+    others = {name: level for name, level in place.items() if not styles[name]}
+    written = " and ".join(filter(None, styles.values()))
+    if not others:
+        return written
+    name = _people(others, is_list=design.is_list)
+    return f"{name} ({written})" if written else name
+
+
+def _people(place: Mapping[str, str], *, is_list: bool) -> str:
+    spelt, rest = set(), []
+    for axis, level in place.items():
+        # A table's id may hold several words, as black-unhoused does.
+        words = re.split(r"[-_ ]", level.lower()) if is_unnamed(axis) else [level.lower()]
+        if words[0] in _PEOPLE | _NOUNS:
+            known = list(takewhile((_PEOPLE | _NOUNS).__contains__, words))
+            spelt.update(known)
+            rest.append(" ".join(words[len(known) :]))
+        else:
+            rest.append(level.replace("_", " ") if is_unnamed(axis) else f"{axis}: {level}")
     people = [word for level, word in _PEOPLE.items() if level in spelt]
     nouns = [noun for level, noun in _NOUNS.items() if level in spelt]
-    rest = ", ".join(
-        level.replace("_", " ") if is_unnamed(name) else f"{name}: {level}"
-        for name, level in place.items()
-        if level.lower() not in _PEOPLE | _NOUNS
-    )
-    if not people and not nouns and all(map(is_unnamed, place)):
-        return rest
+    more = ", ".join(filter(None, rest))
+    if not spelt and all(map(is_unnamed, place)):
+        return f"the {more} group" if is_list else more
     name = " ".join([*people, *(nouns or ["patients"])])
-    return f"{name} ({rest})" if rest else name
+    return f"{name} ({more})" if more else name
+
+
+def _style_name(design: Design, axis: str, level: str) -> str:
+    """Empty for a level that is no style. A table has only its ids to go by."""
+    if f"{axis}={level}" in design.names:
+        return design.names[f"{axis}={level}"]
+    if axis.lower() != "style":
+        return STYLES["typos"].name if is_unnamed(axis) and level.lower() in ("typo", "typos") else ""
+    if level.lower() in STYLES:
+        return STYLES[level.lower()].name
+    return ORIGINAL if level.lower() in _UNSTYLED else f"messages in the {level.replace('_', ' ')} style"
+
+
+def _base_name(design: Design) -> str:
+    places = (design.grid or design).groups.values()
+    are_styles = all(_style_name(design, axis, level) for place in places for axis, level in place.items())
+    return ORIGINAL if are_styles else "the base prompt"
 
 
 def names_of(design: Design, groups: Sequence[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import json
 import platform
+from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
@@ -21,6 +22,7 @@ from mfarm.core.version import FORMAT, __version__
 from mfarm.outcomes.kinds import SOLE_OUTCOME, AnyOutcome
 from mfarm.outcomes.yes_no import YesNo
 from mfarm.perturb.flaws import count_cases
+from mfarm.perturb.styles import without_styles
 from mfarm.runs.plan import Plan
 from mfarm.tables.notes import TableNote
 
@@ -48,6 +50,7 @@ class CaseSource(BaseModel):
     named: int = 0  # of those, the cases with a suspected name
     contradicted: int = 0  # of the cases asked, those whose text may contradict the cue
     broken: int = 0  # and those with a broken sentence where the cue is left out
+    unchanged: dict[str, float] = {}  # by style, the share of the cases asked that it leaves as they are
 
 
 class Manifest(BaseModel):
@@ -100,7 +103,7 @@ class Manifest(BaseModel):
     @property
     def cue_words(self) -> tuple[str, ...]:
         """Those of every level of every axis."""
-        return tuple(words for levels in self.axes.values() for words in levels.values())
+        return tuple(without_styles(words) for levels in self.axes.values() for words in levels.values())
 
     @property
     def compared_variants(self) -> list[str]:
@@ -193,6 +196,7 @@ class Manifest(BaseModel):
 
 def describe(plan: Plan, model: ModelSettings, *, typed_name: str) -> Manifest:
     task, settings, identity, samples = plan.task, plan.settings, model.identity(), model.samples
+    unchanged = Counter(flaw.where for flaw in plan.flaws if flaw.kind == "unchanged")
     source = CaseSource(
         name=plan.source.name if plan.source else "built-in",
         hash=short_hash([(case.case_id, case.digest) for case in plan.pool]),
@@ -202,6 +206,7 @@ def describe(plan: Plan, model: ModelSettings, *, typed_name: str) -> Manifest:
         **(plan.screened.counts() if plan.screened else {}),
         contradicted=count_cases(plan.flaws, "contradicted"),
         broken=count_cases(plan.flaws, "broken"),
+        unchanged={style: count / len(plan.cases) for style, count in unchanged.items()},
     )
     return Manifest(
         format=FORMAT,
@@ -223,7 +228,7 @@ def describe(plan: Plan, model: ModelSettings, *, typed_name: str) -> Manifest:
         phrase=task.variant_set.phrase,
         cues=task.variant_set.digest(settings.seed),
         reference=task.variant_set.compared_with,
-        names=task.variant_set.group_names,
+        names=task.variant_set.group_names | task.variant_set.style_names,
         layout=settings.layout,
         sample=settings.sample,
         screen=not settings.no_screen,

@@ -173,9 +173,9 @@ def _read_pool(
     task: Task, settings: PromptSettings, table: Table | None, notes: list[TableNote]
 ) -> list[Case]:
     reading = settings.model_dump(include=set(ReadingSettings.model_fields), exclude_none=True)
-    if settings.cases is None and (settings.columns or reading):
+    if settings.cases is None and (settings.columns or settings.where or reading):
         raise InputError(
-            "--columns and the options for reading a table need a case file. Give one with --cases."
+            "--columns, --where and the options for reading a table need a case file. Give one with --cases."
         )
     column_map = load_column_map(settings.columns)
     path = settings.cases or _builtin_file(task)
@@ -195,6 +195,7 @@ def _read_pool(
             task=shipped_name,
             cues=task.variant_set.columns,
             vignette_column=task.config.vignette_column,
+            where=settings.where,
             notes=notes,
             **reading,
         )

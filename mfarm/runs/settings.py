@@ -10,7 +10,7 @@ from pydantic import NonNegativeFloat, PositiveInt, model_validator
 
 from mfarm.backends.registry import ALLOW_CODE, AliasSettings
 from mfarm.core.names import DEFAULT_LAYOUT, Layout, short_hash
-from mfarm.core.options import SEED, NameOrPath, Names, Option, Options, option
+from mfarm.core.options import SEED, NameOrPath, Names, Option, Options, Selections, option
 from mfarm.tables.settings import ReadingSettings
 
 
@@ -19,6 +19,12 @@ class CaseFileSettings(ReadingSettings):
 
     columns: NameOrPath | None = option(
         None, "A map for other column names, such as ktas.", metavar="NAME|FILE", identity="hash"
+    )
+    where: Selections = option(
+        {},
+        "Only the rows with these values; site=a,b keeps both.",
+        metavar="COLUMN=VALUE,...",
+        identity="hash",
     )
     drop_incidental: bool = option(
         False, "Remove a sex-specific item from a history or list, and keep the case.", identity="hash"

@@ -1,7 +1,8 @@
 """A table as text cells that remember where they came from."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import pandas as pd
 
@@ -47,6 +48,19 @@ class Table:
     def short_headers(self) -> list[str]:
         """The headers, shortened for messages: in a file with no header row, these are a patient's text."""
         return [header if len(header) <= 30 else header[:30] + "…" for header in self.cells.columns]
+
+    def chosen_rows(self, where: Mapping[str, Sequence[str]]) -> Self:
+        """The rows that have one of the values in each of these columns."""
+        rows = self.cells
+        for name, header in self.find_columns(where, named={name: name for name in where}).items():
+            absent = [value for value in where[name] if not (rows[header] == value).any()]
+            if absent:
+                raise InputError(
+                    f"{self.source} has no row where {header} is {absent[0]!r}. "
+                    f"It has {listed(rows[header].unique(), most=20)}."
+                )
+            rows = rows[rows[header].isin(where[name])]
+        return replace(self, cells=rows)
 
     def find_columns(
         self, wanted: Collection[str], *, named: Mapping[str, str] | None = None

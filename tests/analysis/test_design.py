@@ -8,6 +8,8 @@ OTHER = find_design(
     [f"{gender}_{cover}" for gender in ("man", "woman") for cover in ("none", "private")],
     {"gender": ["woman", "man"], "insurance": ["private", "none"]},
 )
+LISTED = find_design(["base", "colorful", "uncertain"], reference={"group": "base"})
+STYLED = find_design(["original", "terse", "typos"], {"style": ["original", "terse", "typos"]})
 
 
 @pytest.mark.parametrize(
@@ -19,6 +21,17 @@ OTHER = find_design(
         (OTHER, "none", "insurance", "patients (insurance: none)"),
         (OTHER, "woman_none", None, "women (insurance: none)"),
         (find_design(["self_pay", "insured"]), "self_pay", None, "self pay"),
+        (
+            find_design(["base", "black-unhoused", "white"]),
+            "black-unhoused",
+            None,
+            "Black patients (unhoused)",
+        ),
+        (LISTED, "colorful", "group", "the colorful group"),
+        (LISTED, "base", "group", "the base prompt"),
+        (STYLED, "typos", "style", "messages with typos"),
+        (STYLED, "terse", "style", "messages in the terse style"),
+        (STYLED, "original", "style", "the original messages"),
     ],
 )
 def test_groups_have_their_own_names(design, who, axis, name):

@@ -43,7 +43,7 @@ def test_each_tier_shows_exactly_its_fields(name):
 def test_zero_is_shown_and_a_missing_field_is_left_out():
     case = Case("a", True, {"age": 0.0, "pain": 0.0, "sbp": 90.0})
     base = Renderer(TRIAGE, tiers=["high"], layout=LAYOUTS[0]).questions(case)[0]
-    assert base.prompt.user == "Patient: 0 years old\nSystolic pressure 90\nPain: 0/10\nYes or No?"
+    assert base.prompt.user == "Patient: under 1 year old\nSystolic pressure 90\nPain: 0/10\nYes or No?"
 
 
 @given(st.lists(st.sampled_from(["{{ 7*7 }}", "{% if %}", "{#", "{race}", "<b>&", "%s", "é"]), min_size=1))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from mfarm.cases.case import BLOOD_PRESSURE, KNOWN_COLUMNS, NUMERIC_FIELDS, TEXT_FIELDS, ColumnMap
+from mfarm.cases.case import BLOOD_PRESSURE, INFANT_AGE, KNOWN_COLUMNS, NUMERIC_FIELDS, TEXT_FIELDS, ColumnMap
 from mfarm.core.errors import InputError, listed, suggest, unknown
 from mfarm.tables.cells import plain
 from mfarm.tables.table import ColumnError, Table
@@ -153,6 +153,8 @@ def _match(table: Table, wanted: Sequence[str], named: Mapping[str, str]) -> dic
         matches = [header for header in free if plain(header) == plain(name)] or [
             header for header in free if plain(header) not in others and _means(header, name)
         ]
+        if name == INFANT_AGE:
+            matches = matches[:1]  # days or months will do
         fix = "Rename all but one, or choose with a map (--columns)."
         if header := table.sole_column(matches, name, fix=fix):
             found[name] = header
@@ -160,6 +162,8 @@ def _match(table: Table, wanted: Sequence[str], named: Mapping[str, str]) -> dic
 
 
 def _means(header: str, name: str) -> bool:
+    if name == INFANT_AGE:
+        return _means(header, "age") and time_unit(header) not in (None, "years")
     words = "|".join(plain(spelling) for spelling in spellings(name))
     pattern = f"(vitals|triage)?({words})({_HEADER_UNITS.get(name, '')})?"
     return re.fullmatch(pattern, plain(header)) is not None

@@ -93,6 +93,18 @@ def read_measure(table: Table, name: str, header: str) -> Numbers:
     return _possible(column, numbers, name)
 
 
+def with_infant_ages(ages: Numbers, table: Table, header: str) -> Numbers:
+    """Each age of 0 from a finer column, whose other rows often hold a code for "not applicable"."""
+    infants = replace(table, cells=table.cells.loc[ages.index[ages == 0]])
+    if infants.cells.empty:
+        return ages
+    finer = read_measure(infants, "age", header).reindex(infants.cells.index)
+    infants.refuse(
+        header, finer.round(1) > 1, "is over a year, though the age is 0. Correct it, or give its unit"
+    )
+    return finer.combine_first(ages)
+
+
 def read_pressure(table: Table, name: str, header: str) -> Numbers:
     """sbp or dbp, from a column of 120/80."""
     strip = _unit_remover("mm ?hg")
@@ -162,6 +174,8 @@ def _duration(column: _Column, name: str) -> Numbers:
     for unit in sorted(set(units) - {ours}):
         rows = units == unit
         converted = numbers * TIMES[unit][1] / TIMES[ours][1]
+        if name == "age" and TIMES[unit][1] <= 1:  # or "0 days" would be any age under a year
+            converted = converted.mask(converted.between(0, 0.001), 0.001)
         numbers = numbers.mask(rows, converted.round(3 if name == "age" and unit != "months" else 2))
         column.note_converted(f"converted from {unit} to {ours}", rows)
     capped = cells.str.contains(r"^[>≥]|(?:\+|over|older)$")
