@@ -28,7 +28,7 @@ _MOST_VARIANTS = 6
 
 @dataclass(frozen=True)
 class CaseCheck:
-    plan: Plan  # whose cases are those that are kept
+    plan: Plan
     screened: Screened
     notices: list[str]  # from reading the file
     kept_without_item: list[Case]  # by --drop-incidental
