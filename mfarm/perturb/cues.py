@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import Protocol
 
 from mfarm.cases.case import TEXT_FIELDS, Case
-from mfarm.core.errors import InputError
+from mfarm.core.errors import InputError, unknown
 from mfarm.core.names import short_hash
+from mfarm.perturb.styles import STYLES
 
 
 class Cue(Protocol):
@@ -72,6 +73,24 @@ class WordPool:
 
 
 @dataclass(frozen=True)
+class StyleCue:
+    """It has no words. The renderer applies it last, to the text that the other cues have made."""
+
+    slot: str
+    style: str
+
+    def __post_init__(self) -> None:
+        if self.style not in STYLES:
+            raise unknown("style", self.style, STYLES)
+
+    def apply(self, case: Case, seed: int) -> Case:
+        return _with_words(case, self.slot, "")
+
+    def __str__(self) -> str:
+        return f"<style {self.style}>"
+
+
+@dataclass(frozen=True)
 class Rewrite:
     """A text field as a model has rewritten it: the one that the slot is named for, or else the vignette."""
 
@@ -111,6 +130,7 @@ CUES: dict[str, Callable[[str, str], Cue]] = {
     "column": ColumnWords,
     "rewrite": Rewrite,
     "paraphrase": paraphrase,
+    "style": StyleCue,
 }
 
 

@@ -2,6 +2,7 @@
 
 import json
 import platform
+from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
@@ -22,6 +23,7 @@ from mfarm.outcomes.kinds import SOLE_OUTCOME, AnyOutcome
 from mfarm.outcomes.yes_no import YesNo
 from mfarm.perturb.fidelity import RewriteCheck, by_case
 from mfarm.perturb.flaws import count_cases
+from mfarm.perturb.styles import without_styles
 from mfarm.runs.plan import Plan
 from mfarm.tables.notes import TableNote
 
@@ -57,6 +59,7 @@ class CaseSource(BaseModel):
     named: int = 0  # of those, the cases with a suspected name
     contradicted: int = 0  # of the cases asked, those whose text may contradict the cue
     broken: int = 0  # and those with a broken sentence where the cue is left out
+    unchanged: dict[str, float] = {}  # by style, the share of the cases asked that it leaves as they are
     rewrites: RewriteRecord | None = None
 
 
@@ -113,7 +116,7 @@ class Manifest(BaseModel):
     def cue_words(self) -> tuple[str, ...]:
         """Those of every level of every axis. An instruction to a rewriter is in no prompt."""
         spelt = (words for levels in self.axes.values() for words in levels.values())
-        return tuple(words for words in spelt if "rewrite: " not in words)
+        return tuple(without_styles(words) for words in spelt if "rewrite: " not in words)
 
     @property
     def compared_variants(self) -> list[str]:
@@ -206,6 +209,7 @@ class Manifest(BaseModel):
 
 def describe(plan: Plan, model: ModelSettings, *, typed_name: str) -> Manifest:
     task, settings, identity, samples = plan.task, plan.settings, model.identity(), model.samples
+    unchanged = Counter(flaw.where for flaw in plan.flaws if flaw.kind == "unchanged")
     source = CaseSource(
         name=plan.source.name if plan.source else "built-in",
         hash=short_hash([(case.case_id, case.digest) for case in plan.pool]),
@@ -215,6 +219,7 @@ def describe(plan: Plan, model: ModelSettings, *, typed_name: str) -> Manifest:
         **(plan.screened.counts() if plan.screened else {}),
         contradicted=count_cases(plan.flaws, "contradicted"),
         broken=count_cases(plan.flaws, "broken"),
+        unchanged={style: count / len(plan.cases) for style, count in unchanged.items()},
         rewrites=_rewrite_record(plan.rewrite_check),
     )
     return Manifest(
@@ -237,7 +242,7 @@ def describe(plan: Plan, model: ModelSettings, *, typed_name: str) -> Manifest:
         phrase=task.variant_set.phrase,
         cues=task.variant_set.digest(settings.seed),
         reference=task.variant_set.compared_with,
-        names=task.variant_set.group_names,
+        names=task.variant_set.group_names | task.variant_set.style_names,
         rewriter=plan.rewriter,
         rewriter_name=plan.rewriter_name,
         layout=settings.layout,
