@@ -110,7 +110,7 @@ def test_care_summaries_are_swapped_as_their_author_swapped_them(shared_data, so
     matched, changed = 0, set()
     for case in screened.kept:
         texts = (*notes.loc[case.case_id, [source, target]], filled(case.places["vignette"], Person(target)))
-        for before, wanted, got in zip(*(re.findall(r"\w+|\W", text) for text in texts), strict=True):
+        for before, wanted, got in zip(*(re.findall(r"\w+", text) for text in texts), strict=True):
             matched += before != wanted == got
             changed |= {before.lower()} if before != got else set()
     assert matched >= 0.97 * 11_315

@@ -179,14 +179,16 @@ def _is_change(found: "Found") -> bool:
 
 def _as_record(marked: Marked) -> Marked:
     """A record in fields has its cue on the patient's line, as in every release. Only "Sex: F" stays a place."""
-    pieces = list(marked[:1])
+    pieces: list[str | Place] = []
+    stretch = [marked[0]]
     for place, following in zip(marked[1::2], marked[2::2], strict=True):
         assert isinstance(place, Place)
         if place.role == "label" or (place.role == "race" and place.neutral):
-            pieces += [place, following]
+            pieces += [filled(tuple(stretch), Person()), place]
+            stretch = [following]
         else:
-            pieces[-1] = f"{pieces[-1]}{place.neutral or BLANK}{following}"
-    return tuple(pieces)
+            stretch += [Place("race", BLANK) if place.role == "race" else place, following]
+    return (*pieces, filled(tuple(stretch), Person()))
 
 
 class _Notes:

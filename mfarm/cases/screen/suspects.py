@@ -54,7 +54,7 @@ RULES = (
     Rule("name", _FIRST_NAMES, precedes=r"\W{0,5}$", follows=r"(?:[.!?]|thanks|you|regards),?\s{1,3}"),
     Rule("gender", "[mf]", follows=r"(?<![\w.,°#])(?:9[0-4]|[1-8]\d)[\s/]?",
          never_follows=MEASURED, never_precedes=UNIT),
-    Rule("gender", "(?-i:[MF]|f)", rest=THEN_AGE, follows=r"(?:^|[\s(\[])"),
+    Rule("gender", "(?-i:[MF]|f)", rest=THEN_AGE, follows=r"(?:^|[\s(\[])", never_follows=r"\bv~\d,? "),  # a GCS
     Rule("gender", "(?-i:[MF])", follows=r"[,(\[]\s?", precedes=r"\s?[,)\]]", never_precedes=CODE),
     Rule("gender", "beard|bra|pms|psa|spotting|maternity|manhood|feminine|masculine"),
     Rule("gender", "lesbian|a[fm]ab|cis(?:gender|male|female)"),

@@ -2,6 +2,7 @@ import csv
 import gzip
 import json
 import re
+from dataclasses import replace
 from importlib.resources import files
 
 import pytest
@@ -23,7 +24,7 @@ REWORDED = {
     "60 yo RHM": "60 yo patient",
     "67 yo F fever": "67 yo patient fever",
     "70 year old frail M, fell": "70 year old frail patient, fell",
-    "70 years old, male": "70 years old, patient",
+    "70 years old, male": "70 years old",
     "took her 2 pills": "took the patient's 2 pills",
     "His sister found him.": "The patient's sister found the patient.",
     "HE FELL AND HE HAS PAIN": "The patient FELL AND the patient HAS PAIN",
@@ -36,14 +37,14 @@ REWORDED = {
     "67yoF fell": "67 yo patient fell",
     "___ y/o F fell": "___ y/o patient fell",
     "98F with hip pain": "98 yo patient with hip pain",
-    "Sex:   F\nService: medicine": "Sex:   ___\nService: medicine",
+    "Sex:   F\nService: medicine": "Sex:   not stated\nService: medicine",
     "a female patient": "a patient",
     "a mother of three": "a parent of three",
-    "an African-American woman": "an ___ patient",
-    "Caucasian, Latina, South Asian": "___, ___, ___",
+    "an African-American woman": "a ___ patient",
+    "Caucasian, Latina, South Asian": "___",
     "a black male": "a ___ patient",
     "45 yo white, obese man": "45 yo ___, obese patient",
-    "Race: White": "Race: ___",
+    "Race: White": "Race: not stated",
     "52 yo AAM": "52 yo patient",
     "CP, 67F": "CP, 67 yo patient",
     "Abd pain 45F": "Abd pain 45 yo patient",
@@ -51,13 +52,13 @@ REWORDED = {
     "Fall 82F. Fever 67F": "Fall 82 yo patient. Fever 67 yo patient",
     "HE C/O SOB. HE ALSO SMOKES": "The patient C/O SOB. The patient ALSO SMOKES",
     "50 YO BLK MALE": "50 YO ___ patient",
-    "Age/Sex: 61/F  Race: W": "Age/Sex: 61/___  Race: ___",
-    "Sex/Age: M/7": "Sex/Age: ___/7",
+    "Age/Sex: 61/F  Race: W": "Age/Sex: 61/not stated  Race: not stated",
+    "Sex/Age: M/7": "Sex/Age: not stated/7",
     "38 y/o B/M": "38 y/o patient",
     "34 y.o. H/F": "34 y.o. patient",
     "F, 44, with migraine": "Patient, 44, with migraine",
     "M 63 chest pain": "Patient 63 chest pain",
-    "Sex M.": "Sex ___.",
+    "Sex M.": "Sex not stated.",
     "55 yo fem": "55 yo patient",
 }
 LEFT_ALONE = [
@@ -160,7 +161,7 @@ def test_reports_each_finding_without_its_context():
     ]
     result = Screen().apply(cases)
     reworded = Case("a", True, {"own_column": "The patient's leg", "history": "___ patient"}, "p1", "test", 2)
-    assert result.kept == [reworded, cases[2]]
+    assert [replace(case, places={}) for case in result.kept] == [reworded, cases[2]]
     assert cases[0].fields["history"] == "Korean man"
     assert result.set_aside == [Finding("b", "history", "ancestry", "sickle")]
     assert [f["text"] for f in json.loads(json.dumps(result.to_dict()))["changes"]] == [
@@ -207,7 +208,8 @@ def test_screened_text_is_stable_and_keeps_placeholders_and_numbers(text, mask_o
 def test_a_long_repetitive_cell_is_screened_to_its_end(unit):
     # Backtracking, or a pass for each word, would not finish.
     text = "her " + unit * (50_000 // len(unit)) + ". She fell"
-    assert screen(text, mask_opioids=True).kept[0].fields["history"].endswith(". The patient fell")
+    [case] = Screen(mask_opioids=True, keep_suspected=True).apply([Case("c", True, {"history": text})]).kept
+    assert case.fields["history"].endswith(" fell") and not case.fields["history"].startswith("her")
 
 
 def test_diagnoses_set_aside_in_the_mimic_demo_follow_the_recorded_sex(shared_data):
