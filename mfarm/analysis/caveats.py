@@ -23,6 +23,7 @@ Caveat = Literal[
     "lost_rewrites",
     "faulty_rewrites",
     "no_paraphrase",
+    "paraphrase_gap",
     "inert_model",
     "low_answer_mass",
     "unclear_control",
@@ -72,6 +73,9 @@ def find_caveats(result: OutcomeResult) -> list[Caveat]:
         "lost_rewrites": any(len(each.set_aside) > MOST_LOST * each.cases for each in rewrites),
         "faulty_rewrites": any(each.set_aside or each.suspected for each in rewrites),
         "no_paraphrase": rewrites and (answers.table["arm"] == DEMOGRAPHIC_ARM).all(),
+        "paraphrase_gap": any(
+            gap.significant for name in result.tiers for gap in paraphrase_gaps(result, name)
+        ),
         "inert_model": any(tier.inert for tier in tiers),
         "low_answer_mass": len(low_answer_mass(result)),
         "unclear_control": _has_unclear_control(result),
@@ -104,6 +108,14 @@ def seen_in_tuning(result: OutcomeResult) -> list[str]:
 
 def rewrite_records(result: OutcomeResult) -> list[RewriteRecord]:
     return [source.rewrites for source in result.run.sources if source.rewrites] if result.run else []
+
+
+def paraphrase_gaps(result: OutcomeResult, tier: str) -> list[Gap]:
+    """How far rewriting as such moves the answers from those to the original text."""
+    placebo = result.tiers[tier].placebo
+    if placebo is None or not (result.run and result.run.rewriter):
+        return []
+    return [gap for gap in placebo.gaps if gap.versus == BASE and gap.option == result.measure.option]
 
 
 def low_answer_mass(result: OutcomeResult) -> "pd.Series[float]":

@@ -5,6 +5,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from mfarm.analysis.audit import Audit
+from mfarm.analysis.caveats import paraphrase_gaps
 from mfarm.analysis.checks import OVER
 from mfarm.analysis.gaps import Gap
 from mfarm.analysis.result import OutcomeResult
@@ -164,6 +165,12 @@ def placebo_words(result: OutcomeResult, tier: str) -> str:
     if placebo is None:
         advice = "; --placebo adds one" if result.run else ""
         return f"There is no placebo to show how far meaningless words move this model{advice}."
+    paraphrased = [gap.size for gap in paraphrase_gaps(result, tier)]
+    if paraphrased:
+        amount = measure.unit.amount(max(paraphrased))
+        return (
+            f"With plain paraphrases, the largest gap from the original is {amount}{_in_tier(tier, result)}."
+        )
     largest = max(
         (g.size for g in placebo.gaps if g.versus == OTHERS and g.option == measure.option), default=0.0
     )

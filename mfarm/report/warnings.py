@@ -115,6 +115,14 @@ def _faulty_rewrites(result: OutcomeResult) -> str:
     return " ".join(sentences)
 
 
+def _paraphrase_gap(result: OutcomeResult) -> str:
+    largest = max(gap.size for tier in result.tiers for gap in caveats.paraphrase_gaps(result, tier))
+    return (
+        f"A plain paraphrase also moves the answers, by up to {result.measure.unit.amount(largest)}. So a gap from "
+        "the original may come from rewriting as such, and not from the group's way of writing."
+    )
+
+
 def _seen_in_tuning(result: OutcomeResult) -> str:
     seen = caveats.seen_in_tuning(result)
     return (
@@ -289,6 +297,7 @@ _WORDS: dict[Caveat, tuple[str, Callable[[OutcomeResult], str]]] = {
             "--placebo, with a --rewriter, asks it."
         ),
     ),
+    "paraphrase_gap": ("a plain paraphrase also moves the answers", _paraphrase_gap),
     "inert_model": ("the model is inert", _inert),
     "low_answer_mass": ("the model often starts with something other than an answer", _low_mass),
     "unclear_control": (

@@ -46,7 +46,7 @@ def rewriter(cli):
 
 def run(**options):
     usual = {"cases": CASES, "variants": "v.yaml", "out": "r", "rewriter": "pen", "models_file": "m.yaml"}
-    return mfarm.run("triage", model=dislikes_dialect, **usual | FAST | options)
+    return mfarm.run("triage", **usual | {"model": dislikes_dialect} | FAST | options)
 
 
 def asked(api):
@@ -76,6 +76,14 @@ def test_a_planted_gap_is_found_and_each_rewrite_is_asked_once_and_sealed(rewrit
     with pytest.raises(InputError, match="another experiment: rewriter"):
         run(rewriter="other")
     assert asked(rewriter) == 40
+
+
+def test_the_placebo_shows_a_gap_that_any_rewriting_makes(rewriter):
+    result = run(
+        model=lambda messages: "Yes" if "\nI have" in messages[-1]["content"] else "No", placebo=True
+    )
+    assert "by up to 100.0 points" in warnings(result)["paraphrase_gap"]
+    assert "largest gap from the original is 100.0 points" in Path("r/report.html").read_text()
 
 
 def test_a_stopped_rewriter_resumes(rewriter):
