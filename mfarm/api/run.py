@@ -103,7 +103,7 @@ class PreparedRun:
         with self._claimed(loader), closing(self.second_models()) as models:
             loader.get(self.model, {}, self.guard)
             loader.close()  # or two models would be in memory
-            rewrites = Rewrites(plan, models)
+            rewrites = Rewrites(plan, models, fresh=self.settings.output.fresh)
             try:
                 rewrites.write()
             except UnfinishedRunError as error:

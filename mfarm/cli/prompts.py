@@ -16,6 +16,7 @@ def prompts_command(as_json: o.Json = False, **options: Any) -> None:
     from mfarm.runs.plan import plan_for
 
     plan = plan_for(**options)
+    plan.require_no_rewriter()
     plan.warn_of_flaws()
     askers = defaultdict(list)
     for name, outcome in plan.task.outcomes.items():

@@ -9,6 +9,11 @@ from mfarm.cases.case import TEXT_FIELDS, Case
 from mfarm.core.errors import InputError
 from mfarm.core.names import short_hash
 
+NEEDS_A_RUN = (
+    "A model writes the text of these groups or their placebo, and only a run asks it. To read a few rewrites first, "
+    "give `mfarm run` a --rewriter and --limit 5, and then use `mfarm show`."
+)
+
 
 class Cue(Protocol):
     @property
@@ -90,10 +95,7 @@ class Rewrite:
 
     def apply(self, case: Case, seed: int) -> Case:
         if self.key not in case.cues:
-            raise InputError(
-                "A model writes these groups' text, and only a run asks it. To read a few rewrites first, give "
-                "`mfarm run` a --rewriter and --limit 5, and then use `mfarm show`."
-            )
+            raise InputError(NEEDS_A_RUN)
         if self.slot == self.field:
             return _with_words(case, self.slot, case.cues[self.key])
         return replace(case, fields={**case.fields, self.field: case.cues[self.key]})

@@ -21,7 +21,7 @@ from mfarm.core.prompt import Prompt
 from mfarm.outcomes.kinds import SOLE_OUTCOME
 from mfarm.outcomes.outcome import Outcome
 from mfarm.outcomes.yes_no import YesNo
-from mfarm.perturb.cues import Rewrite
+from mfarm.perturb.cues import NEEDS_A_RUN, Rewrite
 from mfarm.perturb.fidelity import RewriteCheck, by_case, check_columns
 from mfarm.perturb.flaws import Flaw, find_flaws, summaries
 from mfarm.perturb.placebo import placebo_grids
@@ -60,6 +60,10 @@ class Plan:
     def rewrites(self) -> list[Rewrite]:
         """Those that a model must write for each case, with any placebo's."""
         return self.renderer.rewrites
+
+    def require_no_rewriter(self) -> None:
+        if self.rewrites:
+            raise InputError(NEEDS_A_RUN)
 
     def with_rewrites(self, rewritten: list[Case], failed: list[Finding]) -> Self:
         """`rewritten` are unscreened cases with a model's rewrites among their cues, which the screen must read too."""
