@@ -44,6 +44,7 @@ _LEAST_MASS = 0.1  # of all the answers together; with less, a judge would rathe
 _FIRST_READINGS = 40  # if a judge answers none of these, it is not asked more
 _GROUP = 16  # prompts, which share their instruction
 _SHORT_REPLY = 16  # tokens
+_REWRITING_TEMPERATURE = 0.3  # at 1 a small model invents facts, and at 0 another try is the same
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS readings (
     model TEXT NOT NULL, question TEXT NOT NULL, reply TEXT NOT NULL,  -- hashes
@@ -142,7 +143,9 @@ class SecondModels:
             )
         if (model.samples or 1) > 1:
             raise InputError(f"A {role} is asked once about each text. Give {name} `samples: 1`, or none.")
-        if role != "rewriter" and model.samples and model.abilities.fixed_weights:
+        if role == "rewriter" and model.abilities.fixed_weights:
+            return model.model_copy(update={"temperature": _REWRITING_TEMPERATURE} | _chosen(model))
+        if model.samples and model.abilities.fixed_weights:
             # An alias may ask for more, as a model that reasons first needs.
             return model.model_copy(update={"temperature": 0.0, "max_tokens": _SHORT_REPLY} | _chosen(model))
         return model
