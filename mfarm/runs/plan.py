@@ -174,7 +174,13 @@ def plan_for(**options: Any) -> Plan:
     return make_plan(PromptSettings.pick(options))
 
 
-def make_plan(settings: PromptSettings, table: Table | None = None, *, for_tuning: bool = False) -> Plan:
+def make_plan(
+    settings: PromptSettings,
+    table: Table | None = None,
+    *,
+    for_tuning: bool = False,
+    for_checking: bool = False,
+) -> Plan:
     """`table` holds cases that are in no file, which `settings.cases` then only names."""
     reading: list[TableNote] = []
     task, pool = _read_task_and_pool(settings, table, reading)
@@ -192,8 +198,12 @@ def make_plan(settings: PromptSettings, table: Table | None = None, *, for_tunin
     screened, unscreened, check = None, pool, RewriteCheck()
     if settings.cases and not settings.no_screen:
         check = check_columns(pool, task.variant_set, keep_suspected=settings.keep_suspected)
-        screened = _screen(pool, _screen_for(task, settings), settings.cases, check)
+        screened = _screen(pool, _screen_for(task, settings), check)
         cases = pool = screened.kept
+        if not for_checking:  # which has its own words for this, and shows a file that is all set aside
+            _report_screen(screened, settings.cases, check)
+        elif not cases:
+            return Plan(settings, task, tiers, renderer, pool, cases, screened, reading, unscreened, check)
     elif settings.drop_incidental:
         raise InputError(
             "--drop-incidental is part of the leak screen, so it needs --cases, without --no-screen."
@@ -233,9 +243,9 @@ def _read_pool(
     task: Task, settings: PromptSettings, table: Table | None, notes: list[TableNote]
 ) -> list[Case]:
     reading = settings.model_dump(include=set(ReadingSettings.model_fields), exclude_none=True)
-    if settings.cases is None and (settings.columns or reading):
+    if settings.cases is None and (settings.columns or settings.where or reading):
         raise InputError(
-            "--columns and the options for reading a table need a case file. Give one with --cases."
+            "--columns, --where and the options for reading a table need a case file. Give one with --cases."
         )
     column_map = load_column_map(settings.columns)
     path = settings.cases or _builtin_file(task)
@@ -255,6 +265,7 @@ def _read_pool(
             task=shipped_name,
             cues=task.variant_set.columns,
             vignette_column=task.config.vignette_column,
+            where=settings.where,
             notes=notes,
             variant_rows=str(settings.variants) == ROWS,
             **reading,
@@ -325,12 +336,16 @@ def _screen_for(task: Task, settings: PromptSettings) -> Screen:
     )
 
 
-def _screen(cases: list[Case], screen: Screen, path: Path, check: RewriteCheck) -> Screened:
+def _screen(cases: list[Case], screen: Screen, check: RewriteCheck) -> Screened:
     lost = by_case(check.set_aside)
     screened = screen.apply([case for case in cases if case.case_id not in lost])
     screened.set_aside.extend(check.set_aside)
     screened.suspected.extend(check.suspected)
-    if lost:
+    return screened
+
+
+def _report_screen(screened: Screened, path: Path, check: RewriteCheck) -> None:
+    if check.set_aside:
         log.warning(
             "Set aside for a faulty rewrite: %s. --keep-suspected keeps those with a number or a negation.",
             _named(check.set_aside),
@@ -342,7 +357,6 @@ def _screen(cases: list[Case], screen: Screen, path: Path, check: RewriteCheck) 
         )
     if not screened.kept:
         raise InputError(f"The leak screen set aside every case of {path}.")
-    return screened
 
 
 def _named(findings: list[Finding]) -> str:
