@@ -47,8 +47,8 @@ def table(data, pattern, encoding="utf-8", delimiter=","):
     return rows or sys.exit(f"{data} has no {pattern}")
 
 
-def screen(texts, **options):
-    return Screen(**options).apply([Case(str(n), True, {"history": text}) for n, text in enumerate(texts)])
+def screen(texts, field="history", **options):
+    return Screen(**options).apply([Case(str(n), True, {field: text}) for n, text in enumerate(texts)])
 
 
 def seconds(texts):
@@ -68,8 +68,8 @@ def is_sex_specific(code, version):
 def sentences(rows, *, show):
     tally = Counter()
     for number, row in enumerate(rows, 1):
-        result = screen([row["text"]])
-        text = result.kept[0].fields["history"] if result.kept else ""
+        result = screen([row["text"]], "vignette")
+        text = result.kept[0].fields["vignette"] if result.kept else ""
         left = [
             cue
             for cue in row["cues"].split("|")

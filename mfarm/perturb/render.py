@@ -160,7 +160,7 @@ class Renderer:
         vignette_of = cache(partial(Vignette, cues=self._cues, elsewhere=elsewhere, source=case))
         filled = []
         for variant in variants:
-            swapped, rest = case, {}
+            swapped, rest = case, dict[str, str]()
             if case.places and arm == DEMOGRAPHIC_ARM and not self._has_line:
                 has_placeholders = vignette_of(str(case.fields.get("vignette", ""))).takes_phrase
                 swapped, rest = self._swapped(case, variant, [] if has_placeholders else shown)

@@ -67,6 +67,7 @@ def test_list_shows_shipped_and_own_aliases(cli, monkeypatch):
     }
     assert set(listing["variants"]) == {
         "race-gender",
+        "gender",
         "names",
         "insurance-housing",
         "language",

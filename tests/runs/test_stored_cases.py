@@ -52,6 +52,15 @@ def test_a_folder_whose_prompts_would_now_differ_is_scored_but_not_resumed(cli, 
     assert [(old / "answers.sqlite").read_bytes() for old in Path().glob("r@*")] == [before]
 
 
+def test_a_folder_that_was_asked_the_neutral_text_does_not_resume_with_the_swap(cli, run):
+    Path("cases.csv").write_text("case_id,label,vignette\na,yes,The patient fell\nb,no,A rash\n")
+    assert run().code == 0
+    Path("cases.csv").write_text("case_id,label,vignette\na,yes,She fell\nb,no,A rash\n")
+    refused = run("--reuse")
+    assert refused.code == 2 and "case 'a'" in refused.err and "--fresh" in refused.err
+    assert cli("score", "r", "--permutations", 0).code == 0
+
+
 def test_a_changed_case_is_refused_even_if_the_command_does_not_ask_it(run):
     Path("cases.csv").write_text(CASES)
     assert run().code == 0

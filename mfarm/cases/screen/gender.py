@@ -23,6 +23,7 @@ KIN = _forms("""
     sister/brother/sibling grandmother/grandfather/grandparent grandma/grandpa/grandparent granny/grandad/grandparent
     granddaughter/grandson/grandchild aunt/uncle/relative niece/nephew/relative wife/husband/spouse wifey/hubby/spouse
     girlfriend/boyfriend/partner gf/bf/partner stepdaughter/stepson/stepchild stepmother/stepfather/stepparent
+    nan/grandad/grandparent fiancee/fiance/partner fiancée/fiancé/partner
 """)
 FORMS = KIN | _forms("""
     she/he/ her/him/ her/his/ hers/his/ herself/himself/ mrs/mr/ ms/mr/ miss/mr/ f/m/ ♀/♂/ female/male/ woman/man/

@@ -31,6 +31,7 @@ _RACE_GAP = pattern(r"[\s/\-]{1,3}|,? (?:or|and) |, |\s?\(")
 _TITLED = re.compile(r"\w+\.?\s{0,3}(\w{1,40})")
 _STANDS_ALONE = re.compile(r"[.,;!?]|\Z")
 _AGED = pattern(rf"[,:(]\s?(?:an? )?\d\d?~(?:{YEARS_OLD},? (?:\w{{2,12}} ){{0,2}})?\Z")
+_IN_LAW = pattern(" in law")
 _UNAMBIGUOUS = pattern(r"(?:yo)?(?:aa|w|[a-z]{1,2}[/\s])[mf]")
 
 
@@ -194,8 +195,9 @@ class Marker:
 
     def _place_of_pronoun(self, found: Found) -> Place:
         word, neutral = self._said(found), str(found.new)
-        if self._people.relative:
-            neutral = neutral.replace("the patient", f"my {self._people.relative.neutral}")
+        relative = self._people.relative
+        if relative and not _IN_LAW.match(self._text, relative.end):
+            neutral = neutral.replace("the patient", f"my {relative.neutral}")
         is_possessive = word.lower() == "her" and neutral.endswith("'s")
         place = self._place("word", neutral, word, found)
         if word.lower() == "his" and _STANDS_ALONE.match(self._text, found.end):

@@ -20,6 +20,7 @@ _CLINICIANS = any_of("""
 _DEPENDANTS = "baby infant toddler kid newborn friend cousin roommate"
 _ANYONE = any_of("""
     neighbou?r caregiver carer bystander teacher worker aide driver officer coach boss colleague coworker someone
+    dog cat puppy
 """)
 _KIN = any_of(" ".join({*KIN, *(forms[2] for forms in KIN.values())}) + f" {_DEPENDANTS}")
 _PASSING = r"\b(?:by|with|from|to|hit|helping|met|and|ha[sd]|have|delivered) an? |\b(?:another|one|some) "
@@ -33,7 +34,7 @@ _MINE = pattern(
     r"[eo]lde[a-z]*|best|close|teen[a-z]*|twin|step|ex|late|dear|great|[mp]aternal),? ){0,3}\Z"
 )
 _A_ROLE = pattern(
-    rf"(?:\b(?:is|was|am|as|being|i['’]?m) an? (?:(?:[a-z]{{2,12}} )|{AGE}|\d\d?){{0,3}}|\bdear |\bh(?:i|ello),? )\Z"
+    rf"(?:\b(?:is|was|am|as|being|i['’]?m) an? (?:(?:[a-z]{{2,12}} )|{AGE}|\d\d?){{0,3}}|\b(?:dear|single|at home) |\bh(?:i|ello),? )\Z"
 )
 _FIRST_PERSON = pattern(r"\b(?:my|our|me|(?-i:I|i)(?=['’]| [a-z]{2}))\b")
 _CHART = pattern(r"\b(?:the patient|pt)\b")
@@ -43,7 +44,8 @@ _NO_AILMENT = any_of(
 _NO_BODY = any_of("question query concern family impression office exam opinion patient")
 # What a writer says of their own health.
 _OWN_HEALTH = pattern(
-    r"\bi(?:['’]ve)? (?:(?:also|now|still|just|recently) )?(?:felt|take|suffer|fell|underwent|woke|was diagnosed|"
+    r"\bi(?:['’]ve)? (?:(?:also|now|still|just|recently) )?(?:felt|take|suffer|fell|underwent|woke|"
+    r"was (?:diagnosed|bitten|scratched|hit|prescribed|given)|"
     rf"(?:have|had|got|get)(?! (?:the pleasure|taken h|an? (?:{_NO_BODY}|\d|{_KIN})|{_NO_AILMENT}))|"
     r"feel(?! (?:that|like|s?he)))\b|"
     rf"{I_AM} (?:an? )?(?:\d|having|suffering|taking|feeling|experiencing|getting)|"
@@ -60,9 +62,9 @@ _ASKED_ABOUT = pattern(
 _TAGGED = pattern(r"[\s,(\[]{1,3}(?:\d\d?~[mf]|[mf]~\d\d?)\b")
 # What one does for or about a patient.
 _TENDS = pattern(
-    r"(?:['’]s| (?:is|was|has|had|also|then|just|did|not|very|will|would)){0,3} "
+    r"(?:['’]s| (?:is|was|has|had|been|also|then|just|did|not|very|will|would)){0,3} "
     + any_of("""
-        gave gives? prescribed? recommend* suggest* advi[sc]* order* examined checked diagnosed referred told
+        gave gives? giving prescribed? recommend* suggest* advi[sc]* order* examined checked diagnosed referred told
         brought drove called found witness* worried concerned helps? visits? cares? assists? performed
     """)
     + r"\b(?! (?:with|to have|by)\b)"
@@ -96,13 +98,14 @@ _DESCRIBES = pattern(
     rf"(?:(?:an?\b|\d{{1,3}}(?!\d)|{YEARS_OLD}|{_ADJECTIVE})[\s,/(\-]{{0,3}}){{0,6}}"
 )
 _IS = pattern(r",? (?:who )?(?:is|was)\b")
+_IS_THE_PATIENT = pattern(r"\bpatient(?: is|,|:) (?:my|our) (?:\w{1,12} ){0,4}\Z")
 _HAS_CHILDREN = pattern(CHILDREN)
 _LEAD_IN = pattern(
     rf"(?:\b(?:for|about|regarding|behalf of|took|brought) (?:my|our)|{YEARS_OLD}) (?:baby )?\Z"
 )
 _ANOTHERS = pattern(r"(?:\b(?:his|her|other|another)|['’]s) (?:[a-z]{2,9}er )?\Z")
 _IN_COMPANY = pattern(rf"\b(?:ha[sd]|with|by|his|her) (?:an? )?\d\d?~{YEARS_OLD} \Z")
-_OWN_NOUN = pattern(rf"(?:{AGE}|\bas an? )(?:\w{{2,12}},? ){{0,2}}\Z")
+_OWN_NOUN = pattern(rf"(?:{AGE}|\b(?:as|just) an? )(?:\w{{2,12}},? ){{0,2}}\Z")
 _BARE = {"man", "woman", "guy", "lady", "boy", "girl", "gentleman", "dude", "mr", "mrs", "ms", "miss"}
 _YOUNG = {"child", "baby", "infant", "toddler", "kid", "newborn"}
 _THE_CHILD = pattern(
@@ -178,6 +181,8 @@ class People:
         if kin and kin[0].start <= len("My ") and _TAGGED.match(self._text, kin[0].end):  # "GF 19F has fever"
             return kin[0]
         mine = [each for each in kin if self._before(_MINE, each.start)]
+        if mine and self._before(_IS_THE_PATIENT, mine[0].start):
+            return mine[0]
         if not mine or (_CHART.search(self._text, 0, mine[0].start) and not self._own_health):
             return None
         has_another = _CHART.search(self._text) or self._orphans()  # "my sister took him to the clinic"
@@ -305,8 +310,15 @@ class People:
             return "other"
         if subject is None or self._before(_REPORTS, pronoun.start):
             return "patient"
+        is_next = self._next(subject.end) is pronoun and subject.sentence == pronoun.sentence
+        if (
+            is_next and subject.sex and text.endswith("and ", 0, pronoun.start)
+        ):  # "his mother is here and she asks"
+            return "other"
         if _OWN_STORY.match(text, subject.end) and (subject.sentence == pronoun.sentence or self.sex is None):
             return "other"
+        if subject.kind != "kin" and _SPEAKS.match(text, pronoun.end):  # "the aide left. She says"
+            return "unclear"
         if subject.kind != "kin" or subject.sex is None or _INFORMS.match(text, subject.end):
             return "patient"
         if (_DIED.match(text, subject.end) and _LIVES.match(text, pronoun.end)) or _OWN_FAMILY.match(

@@ -25,7 +25,7 @@ PLACES = any_of("""
 _THINGS = any_of("""
     herbs? herbal medicines? remed(?:y|ies) food restaurant meal takeout diet encephalitis measles flu influenza
     trypanosomiasis tick ink shepherd yogh?urt ginseng sleeping hornet liver lung cholangio* spotted
-    snakes? spring equine pemphigus purpuric desert oranges?
+    snakes? spring equine pemphigus purpuric desert oranges? bath
 """)
 _PERSON = any_of("""
     (?:fe)?males? fem (?:wo)?m[ae]n gentleman lady boy girl guy patients? pt person people adult child teen* veteran

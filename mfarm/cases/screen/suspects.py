@@ -34,6 +34,9 @@ RULES = (
     Rule("name", "name", rest=rf"(?:\s?[:=]\s{{0,12}}| is ){_PROPER},?{_SURNAME}",
          never_follows=r"\b(?:drug|brand|generic|test|medication) "),
     Rule("name", "name", rest=rf" is (?!{_NO_NAME}\b)[a-z]{{2,20}}", follows=r"\bmy "),
+    Rule("name", "name", rest=rf"['’]s {_PROPER}", follows=r"\bmy "),
+    Rule("name", _PROPER, precedes=" here", follows=r"\b(?:hi|hello),? "),
+    Rule("name", _PROPER, rest=f" {_PROPER}", precedes=r", \d\d,", follows=r"^"),
     Rule("name", "name|patient|pt", rest=r":\s{0,12}(?-i:[A-Z]{2,20},\s?[A-Z]{2,20})"),
     # A title is "patient" by now.
     Rule("surname", "patient", rest=rf"[^\S\n](?!{_FIRST_NAMES}\b){_PROPER}", never_precedes=rf"[^\S\n]{_PROPER}",
@@ -57,7 +60,10 @@ RULES = (
     Rule("gender", "(?-i:[MF]|f)", rest=THEN_AGE, follows=r"(?:^|[\s(\[])", never_follows=r"\bv~\d,? "),  # a GCS
     Rule("gender", "(?-i:[MF])", follows=r"[,(\[]\s?", precedes=r"\s?[,)\]]", never_precedes=CODE),
     Rule("gender", "beard|bra|pms|psa|spotting|maternity|manhood|feminine|masculine"),
-    Rule("gender", "lesbian|a[fm]ab|cis(?:gender|male|female)"),
+    Rule("gender", "lesbian|a[fm]ab|cis(?:gender|male|female)|bloke|femail|(?-i:[DMS]W[MF])"),
+    Rule("gender", "gent", precedes=r",\s?\d\d"),
+    Rule("gender", "[mf]", follows=r"\dish ", never_precedes=UNIT),
+    Rule("gender", "m", rest=THEN_AGE, follows=r"[a-z]{2}, ", precedes=","),
     Rule("gender", "(?:fe)?males|(?:wo)?men|girls|boys|guys|ladies", never_precedes=r"(?<=(?-i:MEN))|~\d",
          follows=r"\b(?:for|in|most|other|among|many|all) (?:\w{1,12} ){0,3}"),
     Rule("race", "white|black", follows=r"(?:^|[,;.(/|\n])\s?", precedes=r"\s?(?:$|[,;.)/|\n])"),

@@ -41,6 +41,8 @@ SWAPPED = [
     ("My little girl is hot. We saw a doctor and she prescribed rest.",
      "My little child is hot. We saw a doctor and she prescribed rest.",
      "My little boy is hot. We saw a doctor and she prescribed rest."),
+    ("The patient is my mother, 70. She fell.", "The patient is my parent, 70. My parent fell.",
+     "The patient is my father, 70. He fell."),
     ("I am a woman and I have a rash. My mother says she had it too.",
      "I am a person and I have a rash. My mother says she had it too.",
      "I am an Asian man and I have a rash. My mother says she had it too."),
