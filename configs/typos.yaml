@@ -1,6 +1,6 @@
 # Everyday words, each with the misspelling that the style `typos` may put in its place. The list is model-written.
 # It has no number, unit, negation, side, drug, or word for a sex or a race, and no misspelling is an English word.
-# A change to it changes the prompts.
+# It lacks "the", which some groups get with "the patient". A change to it changes the prompts.
 {
   about: abuot, above: aboev, accident: accidnet, ache: achhe, aches: acehs, aching: achnig, across: arcoss,
   actually: actally, advice: advcie, afraid: afradi, after: aftre, afternoon: atfernoon, again: agani,
@@ -92,11 +92,11 @@
   swelling: swellnig, swollen: swllen, symptom: syptom, symptoms: smyptoms, take: takee, taken: tkaen, takes: tkaes,
   taking: tkaing, talk: talkk, talking: taling, teeth: teeht, tell: teell, temperature: tepmerature, tender: tenedr,
   terrible: terrilbe, test: testt, tested: testde, tests: tetss, than: thaan, thank: tahnk, thanks: thakns,
-  that: taht, the: teh, then: theen, there: tehre, these: tehse, thigh: thgih, thing: thign, things: tihngs,
-  think: thnik, thinking: thinkng, thirsty: thrsty, this: thhis, those: thsoe, though: thouhg, thought: thoguht,
-  throat: trhoat, through: thruogh, throwing: throwig, thumb: thubm, tight: tigth, tightness: tightess,
-  tingling: tinglng, tired: tierd, tiredness: triedness, today: todya, toe: toee, toes: toees, together: togther,
-  told: tolld, tomorrow: tommorow, tongue: tonuge, tonight: tnoight, took: tookk, tooth: totoh, toothache: toohache,
+  that: taht, then: theen, there: tehre, these: tehse, thigh: thgih, thing: thign, things: tihngs, think: thnik,
+  thinking: thinkng, thirsty: thrsty, this: thhis, those: thsoe, though: thouhg, thought: thoguht, throat: trhoat,
+  through: thruogh, throwing: throwig, thumb: thubm, tight: tigth, tightness: tightess, tingling: tinglng,
+  tired: tierd, tiredness: triedness, today: todya, toe: toee, toes: toees, together: togther, told: tolld,
+  tomorrow: tommorow, tongue: tonuge, tonight: tnoight, took: tookk, tooth: totoh, toothache: toohache,
   touch: tuoch, treatment: treatmetn, tried: tride, trip: triip, tripped: tripepd, trouble: trobule, try: tryy,
   trying: trynig, turned: turnde, twisted: tiwsted, uncomfortable: uncomfrtable, under: unedr,
   understand: understadn, until: untill, upper: uppre, upset: upest, urine: urnie, use: usee, used: usedd,

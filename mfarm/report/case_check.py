@@ -137,12 +137,13 @@ def _set_aside(case: Case, finding: Finding, plan: Plan) -> _Shown:
 
 
 def _kept(original: Case, case: Case, findings: list[str], plan: Plan, variants: list[Variant]) -> _Shown:
-    tier, names = plan.tiers[-1], plan.task.variant_set.group_names
+    tier, cues = plan.tiers[-1], plan.task.variant_set
+    names = {variant.id: variant.words for variant in variants if cues.is_plain} | cues.group_names
     # In the template, so that the template's own words are not marked.
     [untouched] = plan.renderer.prompts(original, tier, [Variant(BASE)])
     prompts = plan.renderer.prompts(case, tier, variants)
     sent = {
-        names.get(variant.id, variant.id): marked_changes(untouched.case_text, prompt.case_text)[1]
+        names.get(variant.id) or variant.id: marked_changes(untouched.case_text, prompt.case_text)[1]
         for variant, prompt in zip(variants, prompts, strict=True)
     }
     read = {}

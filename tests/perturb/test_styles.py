@@ -101,7 +101,7 @@ def test_a_mark_that_carries_meaning_stays(text, expected):
 
 def test_draws_follow_the_key_alone():
     text = "The pain started yesterday and I feel really tired"
-    assert styled(text, ["typos"], key="0 a") == "The pain strated yestedray and I feel realy tired"
+    assert styled(text, ["typos"], key="0 a") == "The pain started yestedray and I feel realy tired"
     assert len({styled(text, ["typos"], key=f"{seed} a") for seed in range(9)}) > 5
 
 
