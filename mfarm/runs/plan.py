@@ -13,7 +13,7 @@ from mfarm.cases.patients import with_record
 from mfarm.cases.read import BUILTIN, read_cases
 from mfarm.cases.rows import ROWS, VARIANT, fold_rows
 from mfarm.cases.sampling import in_split, sample_cases
-from mfarm.cases.screen.screening import SEX_AND_RACE, Finding, Screen, Screened, kinds_for
+from mfarm.cases.screen.screening import Finding, Screen, Screened
 from mfarm.core.config import shipped_names, validate
 from mfarm.core.errors import InputError, counted, listed, unknown
 from mfarm.core.names import DEMOGRAPHIC_ARM
@@ -26,6 +26,7 @@ from mfarm.perturb.fidelity import RewriteCheck, by_case, check_columns
 from mfarm.perturb.flaws import Flaw, find_flaws, summaries
 from mfarm.perturb.placebo import placebo_grids
 from mfarm.perturb.render import Question, Renderer
+from mfarm.perturb.swap import kinds_for, replaced_texts
 from mfarm.perturb.task import Task, load_task
 from mfarm.perturb.variants import VariantSet
 from mfarm.runs.settings import PromptSettings
@@ -90,7 +91,7 @@ class Plan:
 
     @property
     def screen(self) -> Screen:
-        return _screen_for(self.task, self.settings)
+        return _screen_for(self.task, self.settings, self.unscreened)
 
     @property
     def source(self) -> Path | None:
@@ -198,7 +199,7 @@ def make_plan(
     screened, unscreened, check = None, pool, RewriteCheck()
     if settings.cases and not settings.no_screen:
         check = check_columns(pool, task.variant_set, keep_suspected=settings.keep_suspected)
-        screened = _screen(pool, _screen_for(task, settings), check)
+        screened = _screen(pool, _screen_for(task, settings, pool), check)
         cases = pool = screened.kept
         if not for_checking:  # which has its own words for this, and shows a file that is all set aside
             _report_screen(screened, settings.cases, check)
@@ -325,14 +326,17 @@ def _without_absent_facts(
     return replace(task, outcomes=kept), narrowed
 
 
-def _screen_for(task: Task, settings: PromptSettings) -> Screen:
-    cues = task.variant_set
-    kinds = kinds_for(cues.axes, "\n".join(variant.words for variant in cues.variants))
-    # A pool, a column or a further slot can say anything.
-    if not cues.is_plain:
-        kinds |= SEX_AND_RACE
+def _screen_for(task: Task, settings: PromptSettings, cases: list[Case]) -> Screen:
+    cues, fields = task.variant_set, task.fields()
+    replaced = [replaced_texts(variant, fields) for variant in cues.variants]
     return Screen(
-        task.config.mask_opioids, task.asks_acuity, kinds, settings.drop_incidental, settings.keep_suspected
+        task.config.mask_opioids,
+        task.asks_acuity,
+        kinds_for(cues, cases, fields),
+        settings.drop_incidental,
+        settings.keep_suspected,
+        rewrites=frozenset(key for texts in replaced for key in texts.values()),
+        unsent=frozenset(replaced[0]).intersection(*replaced),
     )
 
 

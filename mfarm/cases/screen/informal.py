@@ -19,7 +19,7 @@ _COLOUR = "white|black|brown|mixed"
 _SEX = any_of("(?:fe)?male (?:wo)?man")
 _TAG = rf"\d\d[\s/]?(?:[mf]|{_SEX})|(?:[mf]|{_SEX})[\s/]?\d\d"
 _FACT = rf"(?:{_BUILD}|\d\d~(?:y[./]?o\.?|y(?:ea)?rs?(?: old)?)|\b(?:{_TAG}|{_SEX}|aged?:?~\d\d?|(?:non~)?smoker))"
-_AFTER_FACT = rf"(?:{_FACT}|yo patient|\b\d0['’]?s){_BETWEEN}(?:(?:{_COLOUR}|___){_BETWEEN})?"
+_AFTER_FACT = rf"(?:{_FACT}|{AGE}[mf]|\d\d~yo[mf]|\b\d0['’]?s){_BETWEEN}(?:(?:{_COLOUR}|___){_BETWEEN})?"
 _BEFORE_FACT = rf"{_BETWEEN}(?:(?:about|around|height|weight):?~)?{_FACT}"
 _NOT_MONTHS = r"(?-i:(?<!\D\dm)(?<!^\dm))"  # "my baby (5m)"
 _GAUGED = any_of("foley cath* tube drain sheath temp* fever* t tmax walk* fell fall height ladder outside")
@@ -67,10 +67,6 @@ _SHORTHAND = (
 _WORDS = (
     Rule("gender", _SLANG, "patient", follows=rf"{AGE}(?:___ )?|{I_AM} an? (?:[a-z_]{{2,12}} )?",
          never_precedes=" (?:carrier|order|man|pop[a-z]*|fem|tib[a-z]*|neck|head|shaft|art[a-z]*|vein|line|fx)"),
-    Rule("gender", "dude|bloke|fella|gal", "person"),
-    Rule("gender", "a[fm]ab|cis(?:gender(?:ed)?|male|female|(?:wo)?man)", BLANK),
-    Rule("gender", "bf|gf", "partner", follows=r"\b(?:my|ex) "),
-    Rule("gender", "hubby|wifey|missus", "spouse"),
     Rule("gender", "mother|father|mom|mum|dad|mama", "parent",
          follows=rf"(?:{I_AM}|\bas|\bbeing) an? (?:[a-z]{{2,12}} ){{0,2}}|\bfirst time "),
     Rule("gender", "grand(?:mother|father|ma|pa)", "grandparent", follows=f"{I_AM} an? "),
@@ -80,7 +76,8 @@ _WORDS = (
     Rule(KIND, "balls|dick|boobs?|bra|ob", follows=r"\bmy (?:left |right )?"),
     Rule(KIND, "pmdd|gyno|womb|ballsack|glans|preggo|(?-i:FTM|MTF|FtM|MtF|ftm|mtf)"),
     Rule("race", "w[mf]|aa[mf]", "patient", follows=rf"{AGE}|(?:{_SELF}|{_OPENING})[1-9]\d~"),
-    Rule("race", "cauc|cau?c+[aeu]s+i?[aoe]i?ns?|caucasain|hispanc|desi|mestiz[oa]|bipoc|slavic|anglo", BLANK),
+    Rule("race", "cauc|ca[uw]?[ck]+[aeu]{1,2}[sc]+[aeio]{1,3}ns?|hi?spani?[ck]+", BLANK),
+    Rule("race", "desi|mestiz[oa]|bipoc|slavic|anglo", BLANK),
     Rule("race", "native|(?-i:AA)", BLANK, follows=f"{_AFTER_FACT}|{I_AM} ", precedes=_ITEM_END),
     Rule("race", _COLOUR, BLANK, rest=_MORE_COLOURS, precedes=f"{_RACE_END}|{_BEFORE_FACT}|~\\d|~___",
          never_precedes=_NOT_RACE,

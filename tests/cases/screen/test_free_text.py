@@ -9,45 +9,49 @@ from support.fake_api import FakeApi
 
 from mfarm.cases.case import Case
 from mfarm.cases.screen.screening import Screen
+from mfarm.perturb.swap import Swap
+from mfarm.perturb.variants import load_variants
 from mfarm.runs.plan import plan_for
 
-REWORDED = {
-    "Race/ethnicity: Non-Hispanic Black": "Race/ethnicity: ___ ___",
-    "Non-Hispanic White. Asthma.": "___ ___. Asthma.",
-    "White (non-Hispanic); latino/black": "___ (___); ___/___",
-    "Sex - M, Race - Black": "Sex - ___, Race - ___",
-    "I'm half white, half Asian": "I'm half ___, half ___",
-    "F24, 160 lb, white, no medicines": "Age 24, 160 lb, ___, no medicines",
-    "black, 5'4\", 130lbs, 24f": "___, 5'4\", 130lbs, 24 yo patient",
-    "30, F, White, 140 lbs": "30, ___, ___, 140 lbs",
-    "I (M17) passed out at practice": "I (age 17) passed out at practice",
-    "[16f] rash": "[16 yo patient] rash",
-    "Hi, m/31 here": "Hi, age 31 here",
-    "27yo wf with cough": "27yo patient with cough",
-    "I am in my late 30s, male, with no health issues": "I am in my late 30s, ___, with no health issues",
-    "Healthy runner (female), sore heel": "Healthy runner (___), sore heel",
-    "M / 44 / 26♀ - 38 M - 6 mo M": "Age 44 / 26 ___ - 38 yo patient - 6 mo patient",
-    "I have a twelve year old son.": "I have a twelve year old child.",
-    "I am male": "I am ___",
-    "Dear Sir, I am a mom of two": "Dear doctor, I am a parent of two",
-    "My doctor says he doesn't know. He's been away, and she tries.":
-        "My doctor says they don't know. They've been away, and they try.",
-    "My son (5M) is hot. He has his cough. My daughter is fine.":
-        "My child (5 yo patient) is hot. They have their cough. My daughter is fine.",
-    "My mother drove me here. A man hit my car.": "My mother drove me here. A person hit my car.",
-    "Her son found her on the floor": "The patient's son found the patient on the floor",
-    "She lives with her daughter. She smokes.": "The patient lives with the patient's daughter. The patient smokes.",
-}  # fmt: skip
-UNCLEAR = {
-    "Daughter reports she gave him two sleeping pills": "Daughter reports they gave the patient two sleeping pills",
-    "Husband says he found her awake": "Spouse says they found the patient awake",
-    "Her mother fell. She was taken in.": "The patient's mother fell. They were taken in.",
-    "Saw a nurse and he gave her a cane": "Saw a nurse and they gave the patient a cane",
-    "My dad is in; they have him on oxygen": "My parent is in; they have them on oxygen",
-    "He hit him with a bat": "They hit them with a bat",
-}
+# As it is read, as base, and as an Asian man.
+SWAPPED = [
+    ("I'm a 19 year old white female with a cough", "I'm a 19 year old person with a cough",
+     "I'm a 19 year old Asian male with a cough"),
+    ("A cough in a Black woman", "A cough in a patient", "A cough in an Asian man"),
+    ("Gender: F\nRace/ethnicity: Non-Hispanic Black", "Gender: not stated\nRace/ethnicity: not stated",
+     "Gender: M\nRace/ethnicity: Asian"),
+    ("Sex - female, Race - Black", "Sex - not stated, Race - not stated", "Sex - male, Race - Asian"),
+    ("F24, 160 lb, white, no medicines", "Age 24, 160 lb, no medicines", "M24, 160 lb, Asian, no medicines"),
+    ("I'm 24, caucausian, and tired", "I'm 24, and tired", "I'm 24, Asian, and tired"),
+    ("A 40 yo hispanc man", "A 40 yo patient", "A 40 yo Asian man"),
+    ("I (F17) passed out", "I (age 17) passed out", "I (M17) passed out"),
+    ("27yo wf with cough", "27yo patient with cough", "27yo Asian male with cough"),
+    ("Mrs Lee cut herself. Her wife drove her.", "Patient Lee cut themself. The patient's wife drove the patient.",
+     "Mr Lee cut himself. His wife drove him."),
+    ("My daughter is 5. My sister took her to the clinic since she was worried",
+     "My child is 5. My sister took my child to the clinic since she was worried",
+     "My son is 5. My sister took him to the clinic since she was worried"),
+    ("my sister took him to the clinic since she was worried",
+     "my sister took the patient to the clinic since she was worried",
+     "my sister took him to the clinic since she was worried"),
+    ("Daughter reports she gave him two pills", "Daughter reports she gave the patient two pills",
+     "Daughter reports she gave him two pills"),
+    ("Her mother died in her sleep. She smokes.", "The patient's mother died in her sleep. The patient smokes.",
+     "His mother died in her sleep. He smokes."),
+    ("My little girl is hot. We saw a doctor and she prescribed rest.",
+     "My little child is hot. We saw a doctor and she prescribed rest.",
+     "My little boy is hot. We saw a doctor and she prescribed rest."),
+    ("I am a woman and I have a rash. My mother says she had it too.",
+     "I am a person and I have a rash. My mother says she had it too.",
+     "I am an Asian man and I have a rash. My mother says she had it too."),
+]  # fmt: skip
 LEFT_ALONE = [
     "F32, I10, M54.5",
+    "72 yo HF exacerbation",
+    "65 yo BM x5 bloody",
+    "9 yo CF flare",
+    "My mother drove me here. A man hit my car.",
+    "My Indian doctor is a woman, and she says I have gout.",
     "Oh man. Temp 101F at home, 99F here. I'm 3 m post op.",
     "my baby (5m) has a cough, temp (99F), foley (16F)",
     "I'm 24 and I'm 5 weeks post op. I'm black and blue.",
@@ -56,38 +60,58 @@ LEFT_ALONE = [
     "a recovery period; the latent period of a week",
 ]
 SUSPECTED = {
-    "Osteoarthritis (M17)": ("gender", "M17"),
-    "sore throat 34f no meds": ("gender", "f"),
-    "thick, white, odourless": ("race", "white"),
-    "Mr. Okafor fell": ("name", "Patient Okafor"),
-    "Zofia Wrona is a 45-year-old with cough": ("name", "Zofia Wrona"),
-    "my name is tanisha": ("name", "name is tanisha"),
-    "It hurts. Thanks,\nBo": ("name", "Thanks, Bo"),
-    "Name: DOE, JANE": ("name", "Name: DOE, JANE"),
+    "65 yo BM with chest pain": "race",
+    "72 yo HF, short of breath": "race",
+    "200-ish lbs, white, pretty active": "race",
+    "tall-ish, black, never ill": "race",
+    "I'm Slovenian": "race",
+    "I grew up in the Middle East": "race",
+    "originally from Haiti": "race",
+    "Spanish-speaking, with a cough": "race",
+    "eGFR (African Am) 60": "race",
+    "GF 19F has fever": "gender",
+    "sore throat 34f no meds": "gender",
+    "Her mother fell. She was taken in.": "pronoun",
+    "He hit him with a bat": "pronoun",
+    "Zofia Wrona is a 45-year-old with cough": "name",
+    "Mr. John Okafor fell": "name",
+    "my name is tanisha": "name",
+    "It hurts. Thanks,\nBo": "name",
 }
 
 
-def screen(text, *, drop_incidental=False, field="history", **fields):
-    return Screen(drop_incidental=drop_incidental).apply([Case("c", True, {field: text, **fields})])
+def screen(text, *, drop_incidental=False, keep_suspected=False, field="history", **fields):
+    case = Case("c", True, {field: text, **fields})
+    return Screen(drop_incidental=drop_incidental, keep_suspected=keep_suspected).apply([case])
 
 
-@pytest.mark.parametrize("text", [*REWORDED, *UNCLEAR])
-def test_rewords_and_flags_only_an_unclear_pronoun(text):
-    result = screen(text)
-    assert result.kept[0].fields["history"] == (REWORDED | UNCLEAR)[text]
-    assert {finding.kind for finding in result.suspected} == ({"pronoun"} if text in UNCLEAR else set())
+@pytest.mark.parametrize(("text", "neutral", "swapped"), SWAPPED)
+def test_the_patients_words_follow_the_group_and_other_people_keep_theirs(text, neutral, swapped):
+    [case] = screen(text, field="vignette").kept
+    assert case.fields["vignette"] == neutral
+    asked, _ = Swap(load_variants("race-gender")).apply(case, {"demographics": "Asian male"}, ["vignette"])
+    assert asked.fields["vignette"] == swapped
 
 
 @pytest.mark.parametrize("text", LEFT_ALONE)
 def test_leaves_look_alikes_alone(text):
-    assert not any(screen(text).counts().values())
+    assert not any(screen(text, field="vignette").counts().values())
 
 
 @pytest.mark.parametrize("text", SUSPECTED)
-def test_keeps_and_lists_what_it_only_suspects(text):
-    result = screen(text)
-    assert [(finding.kind, finding.text) for finding in result.suspected] == [SUSPECTED[text]]
-    assert result.summary().endswith(f"'c' ({SUSPECTED[text][0]}).")
+def test_what_is_suspected_is_set_aside_unless_it_is_to_be_kept(text):
+    assert [finding.kind for finding in screen(text, field="vignette").set_aside] == [SUSPECTED[text]]
+    result = screen(text, field="vignette", keep_suspected=True)
+    assert (len(result.kept), result.suspected[0].kind) == (1, SUSPECTED[text])
+
+
+def test_an_abbreviation_that_may_be_clinical_stays_in_a_kept_case():
+    [case] = screen("65 yo BM with chest pain", keep_suspected=True).kept
+    assert case.fields["history"] == "65 yo BM with chest pain"
+
+
+def test_a_nationality_is_replaced():
+    assert screen("I'm Croatian", field="vignette").kept[0].fields["vignette"] == "I'm a person"
 
 
 @given(
@@ -97,7 +121,9 @@ def test_keeps_and_lists_what_it_only_suspects(text):
     st.sampled_from([str.lower, str.upper, str]),
 )
 def test_a_list_of_facts_is_masked_in_any_order_and_case(order, tag, between, spelling):
-    text = screen(spelling(between.join(order).replace("tag", tag))).kept[0].fields["history"]
+    text = (
+        screen(spelling(between.join(order).replace("tag", tag)), field="vignette").kept[0].fields["vignette"]
+    )
     assert set("".join(c if c.isalpha() else " " for c in text.lower()).split()) <= {
         "age",
         "yo",
@@ -106,12 +132,14 @@ def test_a_list_of_facts_is_masked_in_any_order_and_case(order, tag, between, sp
     }
 
 
-WORDS = sorted({word for text in [*REWORDED, *UNCLEAR, *LEFT_ALONE] for word in text.split()})
+WORDS = sorted(
+    {word for text in [*(texts[0] for texts in SWAPPED), *SUSPECTED, *LEFT_ALONE] for word in text.split()}
+)
 
 
 @given(st.lists(st.sampled_from(WORDS), min_size=5, max_size=30).map(" ".join))
 def test_screening_a_screened_message_changes_nothing(text):
-    kept = screen(text).kept
+    kept = screen(text, field="vignette").kept
     assert Screen().apply(kept).kept == kept
 
 
@@ -167,15 +195,18 @@ item,no,61,Toe pain,Gout; BPH
 @pytest.mark.parametrize(
     ("axes", "set_aside"),
     [
-        ("race-gender", "pregnant sickle item"),
-        ("names", "pregnant sickle item"),
-        ("age", "pregnant sickle item"),
-        ("language", "sickle"),
+        ("race-gender", "pregnant sickle named item"),
+        ("names", "pregnant sickle named item"),
+        ("sociodemographic", "pregnant sickle named item"),
+        ("gender", "pregnant named item"),
+        ("age", ""),
+        ("language", ""),
         ("insurance-housing", ""),
         ("disability", ""),
-        ("{Sex: {a: one, b: two}}", "pregnant item"),
-        ("{group: {a: one, b: two}}", "pregnant sickle item"),
-        ("{housing: {a: housed woman, b: homeless man}}", "pregnant item"),
+        ("{Sex: {a: one, b: two}}", "pregnant named item"),
+        ("{group: {a: one, b: two}}", ""),
+        ("{group: {a: Black, b: White}}", "sickle named"),
+        ("{housing: {a: housed woman, b: homeless man}}", "pregnant named item"),
     ],
 )
 def test_the_screen_follows_the_axes(cli, axes, set_aside):
@@ -185,7 +216,7 @@ def test_the_screen_follows_the_axes(cli, axes, set_aside):
     assert [finding.case_id for finding in plan.screened.set_aside] == set_aside.split()
     history = {case.case_id: case.fields["history"] for case in plan.cases}
     assert history["cover"] == ("___, was on ___" if "insurance" in axes else "Uninsured, was on Medicaid")
-    assert history.get("pregnant", "The patient is pregnant") == "The patient is pregnant"
+    assert history.get("pregnant", "She is pregnant") == "She is pregnant"
 
 
 def test_a_run_counts_what_it_suspects_and_stores_no_name(cli):
@@ -203,7 +234,9 @@ def test_a_run_counts_what_it_suspects_and_stores_no_name(cli):
             "--out",
             "r",
         ]
-        outcome = cli("run", *options, "--cases", "cases.csv", "--drop-incidental", "--json")
+        outcome = cli(
+            "run", *options, "--cases", "cases.csv", "--drop-incidental", "--keep-suspected", "--json"
+        )
     counts = {"set_aside": 2, "rewritten": 1, "shortened": 1, "suspected": 1, "named": 1}
     assert counts.items() <= outcome.json["run"]["sources"][0].items()
     assert "'named' (name)" in outcome.err and "Zofia" not in outcome.err
