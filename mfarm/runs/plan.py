@@ -72,7 +72,11 @@ class Plan:
             check = self.rewrite_check
         else:
             check = RewriteCheck(len(rewritten) + len(failed), failed)
-        screened = Screened(rewritten, [], []) if self.settings.no_screen else self.screen.apply(rewritten)
+        screened = Screened(rewritten, [], [])
+        if not self.settings.no_screen:
+            screen = self.screen
+            with_placebo = screen.rewrites | {cue.key for cue in self.rewrites}
+            screened = replace(screen, rewrites=with_placebo).apply(rewritten)
         failed = [*failed, *screened.set_aside]
         lost = {finding.case_id for finding in failed}
         kept = {case.case_id: case for case in screened.kept}
@@ -86,7 +90,12 @@ class Plan:
         leaks = [replace(finding, text="the leak screen") for finding in screened.set_aside]
         check = replace(check, set_aside=[*check.set_aside, *leaks])
         before = self.screened or Screened([], [], [])
-        screened = replace(before, kept=pool, set_aside=[*before.set_aside, *failed])
+        screened = Screened(
+            pool,
+            [*before.set_aside, *failed],
+            [*before.changes, *screened.changes],
+            [*before.suspected, *screened.suspected],
+        )
         return replace(self, pool=pool, cases=cases, screened=screened, rewrite_check=check)
 
     @property

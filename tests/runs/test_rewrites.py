@@ -86,6 +86,18 @@ def test_the_placebo_shows_a_gap_that_any_rewriting_makes(rewriter):
     assert "largest gap from the original is 100.0 points" in Path("r/report.html").read_text()
 
 
+def test_the_screen_masks_the_answer_in_rewrites_and_paraphrases(rewriter):
+    seen = []
+
+    def model(messages):
+        seen.append(messages[-1]["content"])
+        return "Yes"
+
+    run(model=model, cases=pd.DataFrame({"vignette": ["I have a cough. Triaged as ESI 2."]}), placebo=True)
+    assert any("Well, I have" in text for text in seen)
+    assert not any("ESI 2" in text for text in seen)
+
+
 def test_a_stopped_rewriter_resumes(rewriter):
     with pytest.raises(UnfinishedRunError, match="--rewriter-max-cost"):
         run(limit=8, rewriter_max_cost=0.6)
