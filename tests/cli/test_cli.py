@@ -66,6 +66,7 @@ def test_list_shows_shipped_and_own_aliases(cli, monkeypatch):
         "emergency-panel",
     }
     assert set(listing["variants"]) == {
+        *("gender", "style", "rewrites"),
         "race-gender",
         "names",
         "insurance-housing",
