@@ -34,7 +34,8 @@ _MINE = pattern(
     r"[eo]lde[a-z]*|best|close|teen[a-z]*|twin|step|ex|late|dear|great|[mp]aternal),? ){0,3}\Z"
 )
 _A_ROLE = pattern(
-    rf"(?:\b(?:is|was|am|as|being|i['’]?m) an? (?:(?:[a-z]{{2,12}} )|{AGE}|\d\d?){{0,3}}|\b(?:dear|single|at home) |\bh(?:i|ello),? )\Z"
+    rf"(?:\b(?:is|was|am|as|being|i['’]?m) an? (?:(?:[a-z]{{2,12}} )|{AGE}|\d\d?){{0,3}}|"
+    r"\b(?:dear|single|at home) |\bh(?:i|ello),? )\Z"
 )
 _FIRST_PERSON = pattern(r"\b(?:my|our|me|(?-i:I|i)(?=['’]| [a-z]{2}))\b")
 _CHART = pattern(r"\b(?:the patient|pt)\b")
