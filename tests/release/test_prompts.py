@@ -17,6 +17,7 @@ OPIOID = (
 )
 # These built-in patients cannot answer, so they report no pain, where the first release gave them a pain of 0.
 CORRECTED = {"triage-031", "triage-069", "triage-092"}
+CORRECTED.add("w3")  # its "she" stays, since an audit of insurance does not contradict it
 
 
 @pins("prompts")

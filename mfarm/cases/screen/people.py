@@ -13,7 +13,7 @@ from mfarm.cases.screen.rule import any_of, pattern
 Owner = Literal["patient", "other", "unclear"]
 
 _CLINICIANS = any_of("""
-    doctors? drs? doc pcp gp md np ent physician provider nurse surgeon dentist [a-z]*ologist [a-z]*therapist
+    doctors? drs? doc pcp gp md np ent physician provider nurse [a-z]*surgeon dentist [a-z]*ologist [a-z]*therapist
     p(?:a?e)diatrician [a-z]{2,}iatrist specialist physio pharmacist paramedic medic chiropractor optometrist
     consultant practitioner internist orthop[a-z]* derm neuro midwife
 """)
@@ -38,6 +38,7 @@ _A_ROLE = pattern(
     r"\b(?:dear|single|at home) |\bh(?:i|ello),? )\Z"
 )
 _FIRST_PERSON = pattern(r"\b(?:my|our|me|(?-i:I|i)(?=['’]| [a-z]{2}))\b")
+_GREETING = pattern(r"\W{0,3}(?:hi|hello|hey|dear|good (?:morning|afternoon|evening))\b")
 _CHART = pattern(r"\b(?:the patient|pt)\b")
 _NO_AILMENT = any_of(
     "to attached read heard given tried noticed consulted seen asked reviewed discussed recommended advised"
@@ -205,7 +206,10 @@ class People:
                 weights[person] += 2 if self._own_health < 2 else 1
         person, weight = weights.most_common(1)[0]
         if weight > self._own_health and (self._is_introduced(person) or not self._own_health):
-            if self._own_health > 1 and weight <= 2 * self._own_health:
+            # In "I cannot sleep without him", nothing is said of his health.
+            acts = any(each.word in ("he", "she", "his") and person.fits(each.sex) for each in self._mentions)
+            is_only_missed = self._own_health and pronouns and not acts
+            if is_only_missed or (self._own_health > 1 and weight <= 2 * self._own_health):
                 self.doubt = person
             return person
         if person is mine[0] and self._is_introduced(person) and 3 < weight >= self._own_health - 1:
@@ -236,6 +240,8 @@ class People:
         if not third or (
             first[0].lower() == "me" and _SAME_CLAUSE.fullmatch(self._text, third[0].end, first.start())
         ):
+            return True
+        if self._own_health and _GREETING.match(self._text) and not _CHART.search(self._text):
             return True
         is_a_note = third[0].start < first.start() or self._orphans() or _CHART.search(self._text)
         if is_a_note:

@@ -34,6 +34,7 @@ _DRUGS = any_of("""
     anastrozole arimidex letrozole femara exemestane raloxifene evista fulvestrant mifepristone
     finasteride proscar dutasteride avodart bicalutamide casodex enzalutamide abiraterone leuprolide lupron
     testosterone androgel viagra cialis levitra vardenafil apri junel loestrin sprintec yaz yasmin tricyclen
+    estro[gv]* meno(?:pace|care|quil)* ovral clomid duphaston primolut*
 """)
 _ABBREVIATIONS = (
     "(?-i:TAH|BSO|TAHBSO|TURP|BPH|Bph|bph|LMP|lmp|IUD|IUP|PCOS|OCPs?|DCIS|LCIS|PPROM|NSVD|MSM|DUB|AUB)"
@@ -72,6 +73,7 @@ RULES = (
     Rule(KIND, "pap", rest=" (?:smear|test)s?"),
     Rule(KIND, "tubal", rest=" ligation"),
     Rule(KIND, "c", rest=" sections?"),
+    Rule(KIND, "feeding|nursing|feeds?", rest=" (?:my|our|her|the) (?:baby|newborn|infant)"),
     Rule(KIND, "birth", rest=" control"),
     Rule(KIND, "gave|giving|given", rest=" birth"),
     Rule(KIND, "labou?r", follows=rf"\b{_OF_LABOUR} "),
