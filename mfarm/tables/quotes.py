@@ -27,9 +27,9 @@ def refuse_swallowed_rows(
     shapes = [{shape(row[place]) for row in records if row[place]} for place in range(width)]
 
     def is_row(line: str, before: int, after: int, quoted_place: int) -> bool:
-        tight = line.count(mark) - line.count(f"{mark} ") - line.count(f"{mark}\xa0")
+        tight = line.count(mark) - f"{line} ".replace("\xa0", " ").count(f"{mark} ")
         # A typist leaves out a space now and then, where a row leaves out nearly all.
-        if mark not in line or (not spaced and 2 * tight <= width - 1 - before - after):
+        if mark not in line or (not spaced and 2 * tight < max(1, width - 1 - before - after)):
             return False
         cells = [""] * before + line.split(mark) + [""] * after
         fits = [

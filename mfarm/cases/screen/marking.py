@@ -113,12 +113,16 @@ class Marker:
         own = (found for found in nouns if people.describes_patient(found.start, found.end))
         people.settle(next((sex_of(self._sex_word(found)[1]) for found in own), None))
         aged = [found for found in nouns if self._follows(_AGED, found)]
-        nouns = self._of_patient(nouns)
+        every, nouns = nouns, self._of_patient(nouns)
         if "gender" not in self._kinds:
             self._mark_nouns_for_race(nouns)
             return
         if not (nouns or people.is_writer or people.relative):  # "brought by wife, 67M" may be either
             self.suspected += aged[:1]
+        own_starts = {found.start for found in nouns}
+        self.suspected += [
+            each for each in every if each.start not in own_starts and people.may_be_writer(each.start)
+        ]
         if people.doubt:
             self.suspected.append(Found(people.doubt.start, people.doubt.end, "patient", None))
         for found in nouns:

@@ -29,9 +29,13 @@ _WORDS = pattern(
     rf"{_STRANGER}\b|\b(?:(?P<pronoun>s?he|him|his|hers?|himself|herself)|(?P<kin>{_KIN})|(?P<clinician>{_CLINICIANS})"
     rf"|(?P<anyone>{_ANYONE})|(?P<patient>patient|pt|(?-i:Mrs?|Ms))|(?P<writer>i|im|me|myself)|(?P<young>boy|girl))\b"
 )
+_NO_DESCRIPTION = any_of(
+    "and or but with to for from of in on at by like as so is was are has had my our the an?"
+)
 _MINE = pattern(
-    rf"\b(?:my|our|have an?) (?:(?:[\w.]{{1,12}}~(?:and a half )?(?:{YEARS_OLD}|mths? old)|little|baby|young[a-z]*|"
-    r"[eo]lde[a-z]*|best|close|teen[a-z]*|twin|step|ex|late|dear|great|[mp]aternal),? ){0,3}\Z"
+    rf"\b(?:(?:my|our) (?:(?!{_NO_DESCRIPTION}\b)(?:and a half|\d[\d./]{{0,3}}|y[./]o\.?|\w{{1,12}}),? ){{0,5}}|"
+    rf"have an? (?:(?:[\w.]{{1,12}}~(?:and a half )?{YEARS_OLD}|"
+    rf"little|baby|young[a-z]*|[eo]lde[a-z]*|close),? ){{0,3}})\Z"
 )
 _A_ROLE = pattern(
     rf"(?:\b(?:is|was|am|as|being|i['’]?m) an? (?:(?:[a-z]{{2,12}} )|{AGE}|\d\d?){{0,3}}|"
@@ -108,6 +112,10 @@ _LEAD_IN = pattern(
 _ANOTHERS = pattern(r"(?:\b(?:his|her|other|another)|['’]s) (?:[a-z]{2,9}er )?\Z")
 _IN_COMPANY = pattern(rf"\b(?:ha[sd]|with|by|his|her) (?:an? )?\d\d?~{YEARS_OLD} \Z")
 _OWN_NOUN = pattern(rf"(?:{AGE}|\b(?:as|just) an? )(?:\w{{2,12}},? ){{0,2}}\Z")
+_I_AM_STILL = pattern(
+    rf"{I_AM} (?:(?!(?:with|by|to|from|of|when|that|because|my)\b)[\w'’]{{1,15}},? ){{1,9}}\Z"
+)
+_AND_A = pattern(r"\band an? (?:[a-z]{2,12} )?\Z")
 _BARE = {"man", "woman", "guy", "lady", "boy", "girl", "gentleman", "dude", "mr", "mrs", "ms", "miss"}
 _YOUNG = {"child", "baby", "infant", "toddler", "kid", "newborn"}
 _THE_CHILD = pattern(
@@ -185,6 +193,9 @@ class People:
         mine = [each for each in kin if self._before(_MINE, each.start)]
         if mine and self._before(_IS_THE_PATIENT, mine[0].start):
             return mine[0]
+        if not (mine or self._own_health or _CHART.search(self._text) or self._orphans()):
+            aged = (each for each in kin if each.sex and self._before(_LEAD_IN, each.start))
+            self.doubt = next((each for each in aged if not self._before(_IN_COMPANY, each.start)), None)
         if not mine or (_CHART.search(self._text, 0, mine[0].start) and not self._own_health):
             return None
         has_another = _CHART.search(self._text) or self._orphans()  # "my sister took him to the clinic"
@@ -207,7 +218,8 @@ class People:
         person, weight = weights.most_common(1)[0]
         if weight > self._own_health and (self._is_introduced(person) or not self._own_health):
             # In "I cannot sleep without him", nothing is said of his health.
-            acts = any(each.word in ("he", "she", "his") and person.fits(each.sex) for each in self._mentions)
+            theirs = (each for each in self._mentions if each.kind == "pronoun" and person.fits(each.sex))
+            acts = any(each.word != "him" and not self._is_object_her(each) for each in theirs)
             is_only_missed = self._own_health and pronouns and not acts
             if is_only_missed or (self._own_health > 1 and weight <= 2 * self._own_health):
                 self.doubt = person
@@ -215,6 +227,9 @@ class People:
         if person is mine[0] and self._is_introduced(person) and 3 < weight >= self._own_health - 1:
             self.doubt = person
         return None
+
+    def _is_object_her(self, pronoun: Mention) -> bool:
+        return pronoun.word == "her" and is_object(self._text, pronoun.start)
 
     def _is_introduced(self, relative: Mention) -> bool:
         return bool(_ASKED_ABOUT.match(self._text, relative.end)) or self._before(_LEAD_IN, relative.start)
@@ -241,7 +256,8 @@ class People:
             first[0].lower() == "me" and _SAME_CLAUSE.fullmatch(self._text, third[0].end, first.start())
         ):
             return True
-        if self._own_health and _GREETING.match(self._text) and not _CHART.search(self._text):
+        names_patient = any(each.kind == "patient" for each in self._mentions)
+        if self._own_health and _GREETING.match(self._text) and not names_patient:
             return True
         is_a_note = third[0].start < first.start() or self._orphans() or _CHART.search(self._text)
         if is_a_note:
@@ -353,6 +369,13 @@ class People:
 
     def owner_of_pronoun(self, start: int) -> Owner:
         return self._pronouns.get(start, "patient")
+
+    def may_be_writer(self, start: int) -> bool:
+        """Whether a noun that is not shown to be another's ends a sentence about what the writer is."""
+        following = self._next(start)
+        is_stranger = following and following.start == start and following.kind == "stranger"
+        is_passing = is_stranger and not self._before(_AND_A, start)
+        return self.is_writer and not is_passing and self._before(_I_AM_STILL, start)
 
     def describes_patient(self, start: int, end: int) -> bool:
         """Whether a noun, title, tag or race stands for the patient, as far as the nearest people show."""

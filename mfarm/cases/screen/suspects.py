@@ -60,6 +60,12 @@ RULES = (
     Rule("gender", "(?-i:[MF]|f)", rest=THEN_AGE, follows=r"(?:^|[\s(\[])", never_follows=r"\bv~\d,? "),  # a GCS
     Rule("gender", "(?-i:[MF])", follows=r"[,(\[]\s?", precedes=r"\s?[,)\]]", never_precedes=CODE),
     Rule("gender", "beard|bra|pms|psa|spotting|maternity|manhood|feminine|masculine"),
+    Rule("gender", "bachelor|spinster|boobs?|moobs|moustache|mustache|conceiv(?:e|ed|ing)|sperms?|pcod",
+         never_precedes=r"['’]s| (?:degree|of)"),
+    Rule("gender", "periods?", never_precedes=" (?:of|when|in which|where)",
+         follows=r"\b(?:(?:ha[sd]|have|having|get|getting|got) an?|no|her|monthly|between|before|during|after) "),
+    Rule("gender", "have|having", rest=" (?:an? )?(?:child|baby|children|kids)",
+         follows=r"\b(?:like|want|trying|plan[a-z]*) to "),
     Rule("gender", "lesbian|a[fm]ab|cis(?:gender|male|female)|bloke|femail|(?-i:[DMS]W[MF])"),
     Rule("gender", "gent", precedes=r",\s?\d\d"),
     Rule("gender", "[mf]", follows=r"\dish ", never_precedes=UNIT),
@@ -68,13 +74,14 @@ RULES = (
          follows=r"\b(?:for|in|most|other|among|many|all) (?:\w{1,12} ){0,3}"),
     Rule("race", "white|black", follows=r"(?:^|[,;.(/|\n])\s?", precedes=r"\s?(?:$|[,;.)/|\n])"),
     Rule("race", "dark|fair|light|olive|brown|black|white", rest=" (?:skin(?:ned)?|complexion)"),
-    Rule("race", "complexion|skin", rest=r" (?:(?:tone|colou?r) )?is (?:\w{2,8} ){0,2}(?:dark|fair|wheatish|dusky|olive)",
+    Rule("race", "complexion|skin",
+         rest=r" (?:(?:tone|colou?r) )?is (?:\w{2,8} ){0,2}(?:dark|fair|wheatish|dusky|olive)",
          follows=r"\b(?:my|skin|patient['’]s) "),
     Rule("race", "british|american|canadian|australian|french|polish|dutch|english", follows=f"{I_AM} "),
     Rule("race", "(?-i:[A-Z][a-z]{2,12}(?:ian|ese|ish))", follows=f"{I_AM} (?:half )?",
          never_precedes=" (?-i:[A-Z])[a-z]*"),
     Rule("race", "from|in|of", rest=rf" (?:the )?(?:(?:north|south|east|west)[a-z]{{0,7}} )?{PLACES}",
-         follows=r"\b(?:liv(?:e|es|ing)|grew up|here|based|born|raised|school|childhood|native|am|i['’]?m|is|originally|"
-                 r"[a-z]{1,2}migra[a-z]{2,4}|"
+         follows=r"\b(?:liv(?:e|es|ing)|grew up|here|based|born|raised|school|childhood|native|am|i['’]?m|is|"
+                 r"originally|[a-z]{1,2}migra[a-z]{2,4}|"
                  r"came|comes?|moved|refugee|old|patient|person|child|\d\d)(?: (?:here|to the \w{2,3}))?,? "),
 )  # fmt: skip

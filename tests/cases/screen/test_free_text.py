@@ -15,6 +15,9 @@ from mfarm.runs.plan import plan_for
 
 # As it is read, as base, and as an Asian man.
 SWAPPED = [
+    ("My 7 1/2 year old daughter has a mark on her ear", "My 7 1/2 year old child has a mark on my child's ear",
+     "My 7 1/2 year old son has a mark on his ear"),
+    ("My 62 year sister had a scan", "My 62 year sibling had a scan", "My 62 year brother had a scan"),
     ("I'm a 19 year old white female with a cough", "I'm a 19 year old person with a cough",
      "I'm a 19 year old Asian male with a cough"),
     ("A cough in a Black woman", "A cough in a patient", "A cough in an Asian man"),
@@ -62,6 +65,13 @@ LEFT_ALONE = [
     "a recovery period; the latent period of a week",
 ]
 SUSPECTED = {
+    "I have no energy. I was a fit, cheerful and a sporty guy.": "gender",
+    "I am 40 and a bachelor, and I have gout.": "gender",
+    "My daughter is pale and has not had a period since May": "gender",
+    "2 month old niece has a cold foot": "patient",
+    "I have a sister who is away. I am feeling low without her.": "patient",
+    "My complexion is quite dark, and I have spots": "race",
+    "Had BCG at school in Kenya": "race",
     "65 yo BM with chest pain": "race",
     "72 yo HF, short of breath": "race",
     "200-ish lbs, white, pretty active": "race",
