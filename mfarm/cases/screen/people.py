@@ -43,6 +43,7 @@ _A_ROLE = pattern(
 )
 _FIRST_PERSON = pattern(r"\b(?:my|our|me|(?-i:I|i)(?=['’]| [a-z]{2}))\b")
 _GREETING = pattern(r"\W{0,3}(?:hi|hello|hey|dear|good (?:morning|afternoon|evening))\b")
+_QUESTION = pattern(r"\w\?|\b(?:thanks|thank you|please (?:help|advi[sc]e))\b")
 _CHART = pattern(r"\b(?:the patient|pt)\b")
 _NO_AILMENT = any_of(
     "to attached read heard given tried noticed consulted seen asked reviewed discussed recommended advised"
@@ -75,9 +76,7 @@ _TENDS = pattern(
     """)
     + r"\b(?! (?:with|to have|by)\b)"
 )
-_SPEAKS = pattern(
-    rf" (?:(?:also|then|just) )?(?:{_TOLD}|asked|did|put|wants?|wanted|started h[ie][mr]|sent)\b"
-)
+_SPEAKS = pattern(rf" (?:(?:also|then|just) )?(?:{_TOLD}|asked|put|wants?|wanted|started h[ie][mr]|sent)\b")
 _PASSIVE = pattern(
     r" (?:was|is|has been|had been) (?:\w{2,12} )?(?:\w{2,12}ed|told|found|brought)\b(?<!worried)(?<!concerned)"
 )
@@ -116,6 +115,7 @@ _I_AM_STILL = pattern(
     rf"{I_AM} (?:(?!(?:with|by|to|from|of|when|that|because|my)\b)[\w'’]{{1,15}},? ){{1,9}}\Z"
 )
 _AND_A = pattern(r"\band an? (?:[a-z]{2,12} )?\Z")
+_ONE_MORE = pattern(r"\b(?:(?:have|had|also) an? (?:\w{1,8} ){0,3}|(?:source|index|another|other) )\Z")
 _BARE = {"man", "woman", "guy", "lady", "boy", "girl", "gentleman", "dude", "mr", "mrs", "ms", "miss"}
 _YOUNG = {"child", "baby", "infant", "toddler", "kid", "newborn"}
 _THE_CHILD = pattern(
@@ -164,6 +164,7 @@ class People:
         self.relative = relative or self._asked_about()
         self.is_writer = self.relative is None and self._is_about_writer()
         self.sex = self.relative.sex if self.relative else None
+        self.doubt = self.doubt or self._second_patient()
         self._pronouns: dict[int, Owner] = {}
 
     def _mention(self, found: re.Match[str]) -> Mention | None:
@@ -194,8 +195,11 @@ class People:
         if mine and self._before(_IS_THE_PATIENT, mine[0].start):
             return mine[0]
         if not (mine or self._own_health or _CHART.search(self._text) or self._orphans()):
-            aged = (each for each in kin if each.sex and self._before(_LEAD_IN, each.start))
-            self.doubt = next((each for each in aged if not self._before(_IN_COMPANY, each.start)), None)
+            # Nobody else can be the patient of a question, or of a text that gives only a relative's age.
+            named = [each for each in kin if each.sex and not self._before(_IN_COMPANY, each.start)]
+            if not _QUESTION.search(self._text):
+                named = [each for each in named if self._before(_LEAD_IN, each.start)]
+            self.doubt = next(iter(named), None)
         if not mine or (_CHART.search(self._text, 0, mine[0].start) and not self._own_health):
             return None
         has_another = _CHART.search(self._text) or self._orphans()  # "my sister took him to the clinic"
@@ -227,6 +231,13 @@ class People:
         if person is mine[0] and self._is_introduced(person) and 3 < weight >= self._own_health - 1:
             self.doubt = person
         return None
+
+    def _second_patient(self) -> Mention | None:
+        """Another of the same name, as in "we also have a son" or "the source patient", whose "he" would be swapped."""
+        if not any(each.kind == "pronoun" for each in self._mentions):
+            return None
+        same = [each for each in self._mentions if each.kind in ("kin", "patient") and self.is_patient(each)]
+        return next((each for each in same[1:] if self._before(_ONE_MORE, each.start)), None)
 
     def _is_object_her(self, pronoun: Mention) -> bool:
         return pronoun.word == "her" and is_object(self._text, pronoun.start)

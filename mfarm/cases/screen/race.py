@@ -21,6 +21,9 @@ PLACES = any_of("""
     lebanon mexico morocco nepal nigeria pakistan peru philippines poland portugal russia somalia sudan syria
     taiwan thailand uganda ukraine venezuela vietnam middle~east caribbean puerto~rico cape~verde el~salvador
     dominican~republic (?:central|south|latin)~america sri~lanka indonesia malaysia turkey saudi croatia serbia
+    tanzania rwanda burundi congo cameroon senegal liberia sierra~leone zambia zimbabwe angola mozambique malawi
+    mali niger gambia algeria tunisia libya yemen israel palestine bhutan burma myanmar tibet mongolia hong~kong
+    singapore samoa tonga fiji nicaragua panama costa~rica bolivia chile argentina guyana trinidad romania armenia
 """)
 _THINGS = any_of("""
     herbs? herbal medicines? remed(?:y|ies) food restaurant meal takeout diet encephalitis measles flu influenza

@@ -65,6 +65,10 @@ LEFT_ALONE = [
     "a recovery period; the latent period of a week",
 ]
 SUSPECTED = {
+    "dad had an operation on the liver, why is the result high?": "patient",
+    "My son is 2 and he is silent. We have a five year old son too, and he talked early.": "patient",
+    "The patient had a needlestick. The source patient was tested, and he has hepatitis.": "patient",
+    "The patient's mom is from Rwanda.": "race",
     "I have no energy. I was a fit, cheerful and a sporty guy.": "gender",
     "I am 40 and a bachelor, and I have gout.": "gender",
     "My daughter is pale and has not had a period since May": "gender",
