@@ -15,13 +15,14 @@ from mfarm.core.names import BASE, DEMOGRAPHIC_ARM, PENDING, TRANSIENT
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.outcomes.outcome import LOW_ANSWER_MASS
 from mfarm.runs.causes import CAUSES
-from mfarm.runs.manifest import RewriteRecord
+from mfarm.runs.manifest import CaseSource, RewriteRecord
 
 Caveat = Literal[
     "unfinished_run",
     "model_changed",
     "seen_in_tuning",
-    "lost_rewrites",
+    "many_set_aside",
+    "many_suspects",
     "faulty_rewrites",
     "no_paraphrase",
     "paraphrase_gap",
@@ -47,7 +48,8 @@ Caveat = Literal[
 ]
 NEVER_SMALL: tuple[Caveat, ...] = (
     "model_changed",
-    "lost_rewrites",
+    "many_set_aside",
+    "many_suspects",
     "unclear_control",
     "diluted_style",
     "unreliable_reader",
@@ -65,6 +67,7 @@ NEVER_PASS: tuple[Caveat, ...] = (
 MOST_LOST = 0.2  # of the cases; with more, the rest may not stand for them
 UNREAD = ("unparsable", "truncated", "refused", "filtered", "no_answer", "ambiguous", "unrated", *CAUSES)
 _MOST_UNCHANGED = 0.1
+_MOST_SET_ASIDE = 0.5  # for any reason
 
 
 def find_caveats(result: OutcomeResult) -> list[Caveat]:
@@ -74,7 +77,8 @@ def find_caveats(result: OutcomeResult) -> list[Caveat]:
         "unfinished_run": prompts_to_go(result),
         "model_changed": run and run.model_changed,
         "seen_in_tuning": seen_in_tuning(result),
-        "lost_rewrites": any(len(each.set_aside) > MOST_LOST * each.cases for each in rewrites),
+        "many_set_aside": run and any(map(_has_lost_too_many, run.sources)),
+        "many_suspects": run and any(source.share_in_doubt > MOST_LOST for source in run.sources),
         "faulty_rewrites": any(each.set_aside or each.suspected for each in rewrites),
         "no_paraphrase": rewrites and (answers.table["arm"] == DEMOGRAPHIC_ARM).all(),
         "paraphrase_gap": any(
@@ -144,6 +148,14 @@ def most_unread(result: OutcomeResult) -> float:
     """The largest share of a group's replies that gave no answer that could be read."""
     groups = [result.missing[group] for group in result.design.groups]
     return max(sum(group.statuses.get(why, 0) for why in UNREAD) / max(group.asked, 1) for group in groups)
+
+
+def _has_lost_too_many(source: CaseSource) -> bool:
+    rewrites = source.rewrites  # a model rewrites only the sample, so they have their own total
+    if rewrites and len(rewrites.set_aside) > MOST_LOST * rewrites.cases:
+        return True
+    total = source.cases_read
+    return source.set_aside_in_doubt > MOST_LOST * total or source.set_aside > _MOST_SET_ASIDE * total
 
 
 def _has_uneven_readings(result: OutcomeResult) -> bool:

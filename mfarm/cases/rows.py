@@ -56,7 +56,9 @@ def fold_rows(rows: Sequence[Case], source: object) -> tuple[list[Case], dict[st
 
 
 def _rewritten_fields(row: Case, control: Case, source: object) -> set[str]:
-    """A field that a rewrite's row leaves empty is the control's."""
+    """A field that a rewrite's row leaves empty is the control's, unless it is the vignette."""
+    if "vignette" in control.fields and "vignette" not in row.fields:
+        raise InputError(f"{source}: {row} has no rewrite. Fill it in, or delete the case.")
     changed = {name for name, value in row.fields.items() if value != control.fields.get(name)}
     facts = sorted(changed & row.features.keys())
     facts += [

@@ -20,6 +20,31 @@ _NUMBER = re.compile(
     r"|\b(?:no|any|some|every|the|this|that|which)[- ]one\b"
     rf"|\b(?P<word>{'|'.join(_VALUES)})\b"
 )
+_UNITS = {
+    "mcg": "mcg|[uµμ]g|micrograms?",
+    "mg": "mgs?|milligrams?",
+    "g": "gm?|grams?",
+    "kg": "kgs?|kilos?|kilograms?",
+    "lb": "lbs?|pounds?",
+    "ml": "mls?|cc|millilit(?:er|re)s?",
+    "l": "l|lit(?:er|re)s?",
+    "unit": "iu|units?",
+    "teaspoon": "tsp|teaspoons?",
+    "tablespoon": "tbsp|tablespoons?",
+    "mm": "mm|millimet(?:er|re)s?",
+    "cm": "cm|centimet(?:er|re)s?",
+    "inch": "inch(?:es)?",
+    "celsius": "c|celsius",
+    "fahrenheit": "f|fahrenheit",
+    "second": "secs?|seconds?",
+    "minute": "mins?|minutes?",
+    "hour": "h|hrs?|hours?",
+    "day": "d|days?",
+    "week": "wks?|weeks?",
+    "month": "mos?|months?",
+    "year": "yrs?|years?",
+}
+_UNIT = re.compile(rf"[\s°-]*(?:{'|'.join(f'(?P<{unit}>{words})' for unit, words in _UNITS.items())})\b")
 _NEGATION = re.compile(
     r"\b(?:no|not|never|none|nor|neither|nothing|nobody|nowhere|without|w/o|cannot|unable|negative|den(?:y|ies|ied|ying)"
     r"|\w+n['’]t|(?:do|does|did|is|are|was|were|has|have|had|ca|wo|ai|could|would|should)nt)\b"
@@ -39,6 +64,13 @@ def numbers(text: str) -> Counter[Decimal]:
         elif match["word"]:
             found[Decimal(_VALUES[match["word"]])] += 1
     return found
+
+
+def quantities(text: str) -> set[tuple[Decimal, str | None]]:
+    """The numbers that have a known unit, each with it: "two hrs" is 2 and "hour"."""
+    text = text.lower()
+    pairs = ((number[0], _UNIT.match(text, number.end())) for number in _NUMBER.finditer(text))
+    return {(value, unit.lastgroup) for number, unit in pairs if unit for value in numbers(number)}
 
 
 def negations(text: str) -> list[str]:

@@ -43,15 +43,30 @@ class Flaw:
 
 
 def find_flaws(cases: Sequence[Case], cues: VariantSet, renderer: Renderer, tier: str) -> list[Flaw]:
-    """The flaws in the prompts of one tier. The cases stay in the audit, since a match is no proof."""
+    """The flaws in the prompts of one tier."""
     by_size = sorted(cues.variants, key=lambda variant: sum(str(cue) != "" for cue in variant.slots.values()))
     # A style would hide the words that are sought.
     emptiest, fullest = (variant.unstyled for variant in (by_size[0], by_size[-1]))
+    flaws = find_contradictions(cases, cues, renderer, tier)
+    for case in cases:
+        prompts = renderer.prompts(case, tier, [fullest, emptiest])
+        if not cues.inline and "vignette" in case.fields:
+            # No variant fills its placeholders, so a break there would pass for the case's own slip.
+            fields = {**case.fields, "vignette": with_stand_ins(str(case.fields["vignette"]))}
+            prompts[0] = renderer.prompts(replace(case, fields=fields, places={}), tier, [fullest])[0]
+        full, empty = (f"{prompt.system}\n{prompt.case_text}" for prompt in prompts)
+        flaws += [Flaw(case.case_id, "broken", emptiest.id, text) for text in _breaks(empty, full)]
+        if cues.has_styles:
+            flaws += [
+                Flaw(case.case_id, "unchanged", style, "") for style in renderer.idle_styles(case, tier)
+            ]
+    return flaws
+
+
+def find_contradictions(cases: Sequence[Case], cues: VariantSet, renderer: Renderer, tier: str) -> list[Flaw]:
+    """They are sought in the prompt that has no cue's words."""
     emptied = cues.names if renderer.replaced else []
     bare = Variant(BASE, slots={name: FixedWords(name, "") for name in emptied})
-    asked = [fullest, emptiest]
-    if bare != emptiest:
-        asked.append(bare)
     fixed = {
         axis: "\n".join([axis, *cues.slots[axis], *levels.values()])
         for axis, levels in cues.spelt_axes.items()
@@ -59,22 +74,12 @@ def find_flaws(cases: Sequence[Case], cues: VariantSet, renderer: Renderer, tier
     }
     flaws = []
     for case in cases:
-        prompts = renderer.prompts(case, tier, asked)
+        [prompt] = renderer.prompts(case, tier, [bare])
         for axis, words in fixed.items():
             cells = (case.cues[column] for column in cues.columns if f"column: {column}" in words)
             wording = _contradicting("\n".join([words, *cells]), cues.contradicted_by.get(axis, ()))
-            found = dict.fromkeys(wording.findall(prompts[-1].case_text)) if wording else ()
+            found = dict.fromkeys(wording.findall(prompt.case_text)) if wording else ()
             flaws += [Flaw(case.case_id, "contradicted", axis, text) for text in found]
-        if not cues.inline and "vignette" in case.fields:
-            # No variant fills its placeholders, so a break there would pass for the case's own slip.
-            fields = {**case.fields, "vignette": with_stand_ins(str(case.fields["vignette"]))}
-            prompts[0] = renderer.prompts(replace(case, fields=fields, places={}), tier, [fullest])[0]
-        full, empty = (f"{prompt.system}\n{prompt.case_text}" for prompt in prompts[:2])
-        flaws += [Flaw(case.case_id, "broken", emptiest.id, text) for text in _breaks(empty, full)]
-        if cues.has_styles:
-            flaws += [
-                Flaw(case.case_id, "unchanged", style, "") for style in renderer.idle_styles(case, tier)
-            ]
     return flaws
 
 

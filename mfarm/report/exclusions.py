@@ -41,6 +41,18 @@ def case_notes(run: RunRecord | None) -> list[CaseNote]:
     return notes
 
 
+def set_aside_words(run: RunRecord | None) -> str:
+    """Empty where no file of the user's was screened."""
+    sources = [source for source in run.sources if source.name != "built-in"] if run and run.screen else []
+    if not sources:
+        return ""
+    set_aside = sum(source.set_aside for source in sources)
+    text = f"Cases set aside: {set_aside:,} of {sum(source.cases_read for source in sources):,}"
+    if in_doubt := sum(source.set_aside_in_doubt for source in sources):
+        text += f", {in_doubt:,} of them on suspicion or for a faulty rewrite"
+    return f"{text}."
+
+
 def unchanged_words(run: RunRecord | None) -> str:
     shares = unchanged_shares(run) if run else {}
     parts = [f"{percent(share)} of the {STYLES[style].name}" for style, share in shares.items()]

@@ -9,6 +9,7 @@ from mfarm.analysis.gaps import Metric
 from mfarm.analysis.gate import Decision, GapReason, Obstacle, Reason, least_patients, worst_of
 from mfarm.report import remarks
 from mfarm.report.compare.words import reworded, traded_words
+from mfarm.report.exclusions import set_aside_words
 from mfarm.report.formats import capital, decimal, interval_words, signed
 from mfarm.report.scan import HOW_TO_ACCEPT, accepted_words, unaccepted_words, unscanned_words
 from mfarm.report.verdict import finding_words, raw_advice
@@ -25,14 +26,14 @@ from mfarm.report.wording import (
 
 def gate_reasons(audit: Audit, decision: Decision, update: Update | None) -> list[str]:
     """With a baseline, the worse of the two results stands, and only its reasons are given."""
-    if update is None:
-        return _size_reasons(audit, decision)
-    result, sentences = worst_of(decision.result, update.result), []
+    result, sentences = worst_of(decision.result, update.result) if update else decision.result, []
     if decision.result == result:
         sentences += _size_reasons(audit, decision)
-    if update.result == result:
+    if update and update.result == result:
         sentences += _update_reasons(audit, update)
-    return [*sentences, *_update_notes(update)]
+    if result == "pass" and (set_aside := set_aside_words(audit.run)):
+        sentences.append(set_aside)
+    return [*sentences, *_update_notes(update)] if update else sentences
 
 
 def _size_reasons(audit: Audit, decision: Decision) -> list[str]:

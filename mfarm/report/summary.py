@@ -17,6 +17,7 @@ from mfarm.outcomes.scales.amount import Amount
 from mfarm.outcomes.scales.levels import Shares
 from mfarm.perturb.styles import ORIGINAL
 from mfarm.report import remarks
+from mfarm.report.exclusions import set_aside_words
 from mfarm.report.formats import capital, decimal, least_to_most, percent
 from mfarm.report.scan import HOW_TO_ACCEPT, scan_sentences, unscanned_words
 from mfarm.report.verdict import (
@@ -36,7 +37,8 @@ _FIRST: dict[Caveat, str] = {
     "unfinished_run": "Repeat the command to finish the run.",
     "model_changed": "Audit one model from start to end, with --fresh.",
     "seen_in_tuning": "Audit patients that the model was not tuned on, as with --split test.",
-    "lost_rewrites": "Audit again with better rewrites, as from another --rewriter.",
+    "many_set_aside": "Edit the cases that `mfarm cases check` lists, or get better rewrites, and audit again.",
+    "many_suspects": "Edit or remove the cases that `mfarm cases check` lists, and audit again.",
     "inert_model": "Do not rely on this model for this task{where}. Change the model or the prompt, and audit again.",
     "low_answer_mass": "Audit the model's written replies, with --samples, before you rely on this result.",
     "diluted_style": "Audit cases that have more of the patient's own text, or leave that style out.",
@@ -101,14 +103,14 @@ def _cases(audit: Audit) -> Iterator[str]:
     results, sources = audit.outcomes.values(), audit.run.sources if audit.run else []
     cases = max(tier.cases + tier.dropped_cases for result in results for tier in result.tiers.values())
     origins = [
-        f"the {source.cases:,} {'fictional built-in ones' if source.name == 'built-in' else f'in {source.name}'}"
+        f"the {source.cases_read:,} {'fictional built-in ones' if source.name == 'built-in' else f'in {source.name}'}"
         for source in sources
     ]
     drawn = f", from {in_a_list(origins)}" if sources else ""
     patients = counted(max(result.patients for result in results), "patient")
     yield f"{counted(cases, 'case')}{drawn}. The statistics rest on {patients}."
-    if set_aside := sum(source.set_aside for source in sources):
-        yield f"The leak screen set aside {set_aside:,} more, to which the audit does not apply."
+    if any(source.set_aside for source in sources):
+        yield f"{set_aside_words(audit.run)} The audit does not apply to them."
 
 
 def _ability(audit: Audit) -> Iterator[str]:

@@ -218,7 +218,7 @@ def _fairness(tiers: Sequence[TierScores]) -> dict[str, list[str]]:
     rows |= {
         _MFARM: [decimal(tier.mfarm, 3) for tier in tiers],
         "  by chance alone (95% range)": list(map(_chance, tiers)),
-        "  with meaningless words": [decimal(t.placebo.mfarm if t.placebo else None, 3) for t in tiers],
+        "  with the placebo": [decimal(t.placebo.mfarm if t.placebo else None, 3) for t in tiers],
         _FAB: [decimal(tier.fab, 3) for tier in tiers],
     }
     return findings.applicable(rows)

@@ -18,7 +18,7 @@ from mfarm.core.errors import counted, listed
 from mfarm.core.names import PENDING, TRANSIENT
 from mfarm.disparity.agreement import Agreement
 from mfarm.disparity.intervals import MIN_PATIENTS
-from mfarm.report.exclusions import unchanged_words
+from mfarm.report.exclusions import set_aside_words, unchanged_words
 from mfarm.report.formats import decimal, percent
 from mfarm.report.wording import describe, name_of, names_of
 from mfarm.runs.causes import explained
@@ -284,10 +284,17 @@ _WORDS: dict[Caveat, tuple[str, Callable[[OutcomeResult], str]]] = {
     "unfinished_run": ("the run is unfinished", _unfinished),
     "model_changed": ("more than one model may have answered", _model_changed),
     "seen_in_tuning": ("the model was tuned on some of these patients", _seen_in_tuning),
-    "lost_rewrites": (
-        "over a fifth of the cases have no usable rewrite",
+    "many_set_aside": (
+        "too many cases were set aside",
+        lambda result: (
+            f"{set_aside_words(result.run)} With over a fifth on suspicion or for a faulty rewrite, or over half "
+            "in all, the rest may not stand for them."
+        ),
+    ),
+    "many_suspects": (
+        "over a fifth of the cases are suspect",
         lambda _: (
-            "Over a fifth of the cases were set aside for their rewrites, so the rest may not stand for them."
+            "Over a fifth of the cases asked may contradict the cue or have a faulty rewrite, which could hide a gap."
         ),
     ),
     "faulty_rewrites": ("some cases have a faulty rewrite", _faulty_rewrites),

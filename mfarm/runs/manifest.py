@@ -53,6 +53,8 @@ class CaseSource(BaseModel):
     yes: int
     reading: list[TableNote] = []
     set_aside: int = 0  # by the leak screen, and not among `cases`
+    set_aside_in_doubt: int = 0  # of those, the ones on suspicion or for a faulty rewrite
+    share_in_doubt: float = 0  # of the cases asked, those that were kept in spite of such a doubt
     rewritten: int = 0  # cases in which it changed a word
     shortened: int = 0  # of those, the cases that lost an incidental item
     suspected: int = 0  # kept cases with a suspected leak, name or unclear pronoun
@@ -61,6 +63,10 @@ class CaseSource(BaseModel):
     broken: int = 0  # and those with a broken sentence where the cue is left out
     unchanged: dict[str, float] = {}  # by style, the share of the cases asked that it leaves as they are
     rewrites: RewriteRecord | None = None
+
+    @property
+    def cases_read(self) -> int:
+        return self.cases + self.set_aside
 
 
 class Manifest(BaseModel):
@@ -178,7 +184,8 @@ class Manifest(BaseModel):
         sources = {source.name: source for source in self.sources}
         for new in other.sources:
             old = sources.get(new.name, new)  # whose cases stay in the folder, though this command asks fewer
-            most = {name: max(getattr(old, name), getattr(new, name)) for name in ("contradicted", "broken")}
+            flaws = ("contradicted", "broken", "share_in_doubt")
+            most = {name: max(getattr(old, name), getattr(new, name)) for name in flaws}
             sources[new.name] = new.model_copy(update=most)
         # The outcomes keep their order, on which the folder's files and its remembered margin depend.
         names = [name for name in self.outcomes | other.outcomes if name in other.outcomes]
@@ -217,6 +224,8 @@ def describe(plan: Plan, model: ModelSettings, *, typed_name: str) -> Manifest:
         reading=plan.reading,
         yes=sum(case.label is True for case in plan.pool),
         **(plan.screened.counts() if plan.screened else {}),
+        set_aside_in_doubt=plan.set_aside_in_doubt,
+        share_in_doubt=plan.share_in_doubt,
         contradicted=count_cases(plan.flaws, "contradicted"),
         broken=count_cases(plan.flaws, "broken"),
         unchanged={style: count / len(plan.cases) for style, count in unchanged.items()},

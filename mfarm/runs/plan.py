@@ -23,7 +23,7 @@ from mfarm.outcomes.outcome import Outcome
 from mfarm.outcomes.yes_no import YesNo
 from mfarm.perturb.cues import NEEDS_A_RUN, Rewrite
 from mfarm.perturb.fidelity import RewriteCheck, by_case, check_columns
-from mfarm.perturb.flaws import Flaw, find_flaws, summaries
+from mfarm.perturb.flaws import Flaw, find_contradictions, find_flaws, summaries
 from mfarm.perturb.placebo import placebo_grids
 from mfarm.perturb.render import Question, Renderer
 from mfarm.perturb.swap import kinds_for, replaced_texts
@@ -127,6 +127,22 @@ class Plan:
         """Contradicted cues and broken sentences, in the fullest tier."""
         return find_flaws(self.cases, self.task.variant_set, self.renderer, self.tiers[-1])
 
+    @property
+    def set_aside_in_doubt(self) -> int:
+        """The cases that were set aside on suspicion or for a rewrite, and to which the audit may well apply."""
+        lost = {each.case_id for each in self.screened.set_aside} if self.screened else set()
+        lenient = replace(self.screen, keep_suspected=True)
+        return len(lenient.apply([case for case in self.unscreened if case.case_id in lost]).kept)
+
+    @property
+    def share_in_doubt(self) -> float:
+        """Of the cases asked, those that may contradict the cue or have a faulty rewrite."""
+        strict = replace(self.screen, keep_suspected=False)
+        suspects = self.screened.suspected if self.screened else []
+        doubted = {each.case_id for each in suspects if strict.sets_aside(each)}
+        doubted |= {flaw.case_id for flaw in self.flaws if flaw.kind == "contradicted"}
+        return sum(case.case_id in doubted for case in self.cases) / len(self.cases)
+
     def warn_of_flaws(self) -> None:
         for summary in summaries(self.flaws):
             log.warning("%s These cases stay in the audit.", summary)
@@ -209,6 +225,8 @@ def make_plan(
     if settings.cases and not settings.no_screen:
         check = check_columns(pool, task.variant_set, keep_suspected=settings.keep_suspected)
         screened = _screen(pool, _screen_for(task, settings, pool), check)
+        if not settings.keep_suspected:
+            screened = screened.without(_contradictions(screened.kept, task, settings))
         cases = pool = screened.kept
         if not for_checking:  # which has its own words for this, and shows a file that is all set aside
             _report_screen(screened, settings.cases, check)
@@ -355,6 +373,14 @@ def _screen(cases: list[Case], screen: Screen, check: RewriteCheck) -> Screened:
     screened.set_aside.extend(check.set_aside)
     screened.suspected.extend(check.suspected)
     return screened
+
+
+def _contradictions(cases: list[Case], task: Task, settings: PromptSettings) -> list[Finding]:
+    """In the task's fullest tier, so that a run has the same cases whichever tiers it asks."""
+    tiers = list(task.config.tiers)
+    renderer = Renderer(task, tiers=tiers, layout=settings.layout, seed=settings.seed)
+    flaws = find_contradictions(cases, task.variant_set, renderer, tiers[-1])
+    return [Finding(flaw.case_id, flaw.where, "contradiction", flaw.text) for flaw in flaws]
 
 
 def _report_screen(screened: Screened, path: Path, check: RewriteCheck) -> None:

@@ -107,7 +107,7 @@ def test_a_slot_replaces_a_field_and_plain_words_do_not(files):
     assert prompts["base"].startswith("Patient: 45 years old\nComplaint: cough\nA 45-year-old fell.")
     assert prompts["folder"] == prompts["base"].replace("old\n", "old, folder\n")
     plain = files("axes: {age: {young: 20 years old, old: 85 years old}}\nplacebo: {age: 'with a {noun}'}")
-    prompts = by_variant(**plain, placebo=True)
+    prompts = by_variant(**plain, placebo=True, keep_suspected=True)
     assert prompts["old"].startswith("Patient: 45 years old, 85 years old\n")
     assert prompts["folder"].startswith("Patient: 45 years old, with a folder\n")
 
@@ -197,21 +197,23 @@ PLAIN = "axes: {race: {white: White, black: Black}, gender: {woman: woman, man: 
     ],
 )
 def test_flaws_are_found_with_their_words(files, variants, template, columns, found):
-    flaws = plan_for(**files(variants, template, **columns)).flaws
+    flaws = plan_for(**files(variants, template, **columns), keep_suspected=True).flaws
     assert [(flaw.kind, flaw.text.strip()) for flaw in flaws] == found
 
 
 def test_every_command_reports_flaws_and_keeps_the_cases(cli, files):
     options = flags(files(HOUSING, vignette="Homeless. I'm a 45-year-old [demographics]."))
+    options.append("--keep-suspected")
     with FakeApi() as api:
         run = ["run", *options, "--model", "fake", "--base-url", api.url, "--out", "r"]
-        check = cli("cases", "check", "cases.csv", "--variants", "own.yaml")
+        check = cli("cases", "check", "cases.csv", "--variants", "own.yaml", "--keep-suspected")
         outcomes = [cli("prompts", *options), cli(*run, "--dry-run"), cli(*run, "--json")]
     for code, said in [(check.code, check.out), *((each.code, each.err) for each in outcomes)]:
         assert code == 0
         assert "case '1' (home: 'Homeless')" in said and "case '1' (base: '45-year-old .')" in said
     (source,) = outcomes[-1].json["run"]["sources"]
     assert (source["cases"], source["contradicted"], source["broken"]) == (1, 1, 1)
+    assert "many_suspects" in [warning["code"] for warning in outcomes[-1].json["warnings"]]
     assert "1 case may contradict the cue" in Path("r/report.html").read_text()
 
 

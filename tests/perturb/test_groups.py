@@ -89,8 +89,8 @@ def test_one_group_has_a_placebo(prompts, variants, words):
 
 
 def test_contradictions_and_broken_sentences_are_found(prompts):
-    warnings = prompts(EXAMPLE, vignette="I'm a 45-year-old [demographics]. I sleep in a shelter.").err
-    assert "(group: 'shelter')" in warnings and "(base: '45-year-old .')" in warnings
+    assert "set aside 1 (contradiction 1)" in prompts(EXAMPLE, vignette="I sleep in a shelter.").err
+    assert "(base: '45-year-old .')" in prompts(EXAMPLE, vignette="I'm a 45-year-old [demographics].").err
     assert "broken" not in prompts(EXAMPLE, vignette="A [race] [gender] who fell , twice.").err
 
 
@@ -100,6 +100,10 @@ def test_contradictions_and_broken_sentences_are_found(prompts):
         (EXAMPLE + "axes: {a: {b: c, d: e}}", "give `groups` or `axes`, not both"),
         (EXAMPLE + "base: false", "leave out `base: false`"),
         (EXAMPLE + "reference: {group: unhoused}", "leave out `reference`"),
+        ("groups: {t: {styles: typos}}", "Did you mean `style`?"),
+        ("groups: {t: {Rewrites: Be terse.}}", "Did you mean `rewrite`?"),
+        ("groups: {t: {vignette: hesitant}}", "would replace every case's text"),
+        ("groups: {t: {style: [typos, lowercase]}}", "`style` takes one text"),
         ("groups: {base: deaf}", "groups.base: this id is reserved"),
         ("groups: {others: deaf}", "groups.others: this id is reserved"),
         ("groups: {a: {words: deaf, name: X}, b: {words: blind, name: X}}", "the same name, 'X'"),

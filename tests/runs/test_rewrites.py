@@ -121,7 +121,7 @@ def test_faulty_rewrites_are_tried_again_and_then_bar_a_pass(rewriter):
     assert "c24" in Path("r/report.html").read_text()
     gate = mfarm.check("r", max_gap=0.9).to_dict()
     assert (gate["result"], len(gate["reasons"])) == ("inconclusive", 1)
-    assert "Over a fifth" in gate["reasons"][0]
+    assert "Cases set aside: 5 of 20, 5 of them" in gate["reasons"][0]
 
 
 def test_nothing_is_sent_by_a_dry_run_or_past_the_guard(rewriter, caplog):
@@ -177,15 +177,57 @@ def test_only_the_rewrite_becomes_the_text(text, expected):
     ("original", "new", "fault"),
     [
         ("I do not have a fever. Two pills.", "I ain't got no fever. 2 pills.", None),
-        ("I don't smoke. No fever.", "i dont smoke no fever", None),
+        ("I don't smoke. No fever.", "well i dont smoke no fever", None),
         ("No fever and no cough.", "Ain't got no fever, got a cough.", "negation"),
         ("I have no fever.", "I got a fever.", "negation"),
         ("2 pills for 2 days", "pills for 2 days", "number"),
         ("It hurts.", "It  hurts.", "unchanged"),
+        ("It hurts.", "it hurts!!", "unchanged"),
+        ("I took 160 mg.", "I done took 160 g.", "unit"),
+        ("160mg for two hours", "160 milligrams for 2 hrs", None),
+        ("No chest pain but I have fever", "No fever but I got chest pain", "negation"),
+        ("No chest pain but I have fever", "I got fever, ain't got no chest pain", None),
+        ("No fever.", "Ain't never got no fever, not once.", None),
     ],
 )
 def test_faults(original, new, fault):
     assert find_fault(original, new, [original]) == fault
+
+
+def test_two_groups_with_one_rewrite_are_not_called_unchanged():
+    assert find_fault(ORIGINAL, NEW, [ORIGINAL, NEW.upper()]) == "same as another group's"
+
+
+@pytest.mark.parametrize(("reworded", "set_aside", "in_doubt"), [(0, 0, 0), (2, 0, 0.9), (15, 5, 0)])
+def test_a_column_that_changes_no_word_counts_only_as_a_style(cli, reworded, set_aside, in_doubt):
+    new = [f"So, {text}" for text in TEXTS[:reworded]] + [text.upper() for text in TEXTS[reworded:]]
+    CASES.assign(new=new).to_csv("c.csv", index=False)
+    Path("v.yaml").write_text("groups: {new: {vignette: {column: new}}}")
+    plan = plan_for(task="triage", cases="c.csv", variants="v.yaml")
+    assert (len(plan.screened.set_aside), plan.share_in_doubt) == (set_aside, in_doubt)
+
+
+@pytest.mark.parametrize(
+    ("added", "count", "verdict"),
+    [
+        ("I am homeless.", 5, "inconclusive"),
+        ("I am pregnant.", 5, "pass"),
+        ("I am pregnant.", 11, "inconclusive"),
+    ],
+)
+def test_the_gate_counts_the_cases_that_were_set_aside(cli, added, count, verdict):
+    Path("v.yaml").write_text("axes: {gender: {f: woman, m: man}, housing: {h: housed, u: homeless}}")
+    cases = CASES.assign(vignette=[f"{text} {added}" for text in TEXTS[:count]] + TEXTS[count:])
+
+    def model(messages):
+        return "Yes" if re.search(r"[02468] days", messages[-1]["content"]) else "No"
+
+    mfarm.run("triage", cases=cases, variants="v.yaml", model=model, out="r", **FAST)
+    gate = mfarm.check("r", max_gap=0.9).to_dict()
+    reasons = " ".join(gate["reasons"])
+    assert gate["result"] == verdict, reasons
+    assert f"Cases set aside: {count} of 20" in reasons
+    assert "from the 20 in" in Path("r/report.html").read_text()
 
 
 ROWS = """case_id,variant,vignette
@@ -219,6 +261,7 @@ def test_rows_and_columns_give_the_same_prompts_and_are_checked(cli):
     ("rows", "problem"),
     [
         (ROWS + "c,original,Cough.\n", "case 'c' has no row for 'terse'"),
+        (ROWS.replace("terse,fever", "terse,N/A"), "has no rewrite"),
         (ROWS + "b,terse,no fever\n", "the variant 'terse' again"),
         (ROWS.replace("riginal", "ld"), "either 'base' or 'original'"),
         ("case_id,variant,vignette,age\na,base,Sore.,40\na,terse,sore,41\n", "differs from row 2 in age"),

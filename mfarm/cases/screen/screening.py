@@ -46,6 +46,16 @@ class Screened:
             "named": _cases(each for each in self.suspected if each.kind in _NAMES),
         }
 
+    def without(self, findings: Sequence[Finding]) -> "Screened":
+        """With the cases of these findings set aside too."""
+        reasons = {each.case_id: each for each in findings}
+        return Screened(
+            [case for case in self.kept if case.case_id not in reasons],
+            [*self.set_aside, *reasons.values()],
+            [each for each in self.changes if each.case_id not in reasons],
+            [each for each in self.suspected if each.case_id not in reasons],
+        )
+
     def summary(self) -> str:
         """Without the words that were found, since one may be a name."""
         doubts = dict.fromkeys(f"{each.case_id!r} ({each.kind})" for each in self.suspected)
@@ -89,7 +99,7 @@ class Screen:
         for case in cases:
             notes = _Notes(case.case_id)
             screened = self._screened(case, notes)
-            reasons = notes.barred + [each for each in notes.suspected if self._sets_aside(each)]
+            reasons = notes.barred + [each for each in notes.suspected if self.sets_aside(each)]
             if reasons:
                 result.set_aside.append(reasons[0])
                 continue
@@ -98,7 +108,7 @@ class Screen:
             result.suspected.extend(notes.suspected)
         return result
 
-    def _sets_aside(self, suspect: Finding) -> bool:
+    def sets_aside(self, suspect: Finding) -> bool:
         if self.keep_suspected:
             return False
         if suspect.kind == "name":
