@@ -215,7 +215,7 @@ item,no,61,Toe pain,Gout; BPH
         ("names", "pregnant sickle named item"),
         ("sociodemographic", "pregnant sickle named item"),
         ("gender", "pregnant named item"),
-        ("age", ""),
+        ("age", "pregnant named"),
         ("language", ""),
         ("insurance-housing", ""),
         ("disability", ""),
