@@ -30,6 +30,7 @@ _CLAUSE = re.compile(r"(.*?)([.,;!?]+(?=\s|\Z)|\Z)", re.DOTALL)
 _QUESTION = re.compile(
     r"\s*(?:is|are|am|was|do|does|did|can|could|should|would|will|what|which|when|how|why) ", re.IGNORECASE
 )
+_OPENS_AFRESH = re.compile(r"\s*(?:i|my|it|s?he|we|they|there|please|thanks?)\b", re.IGNORECASE)
 
 
 def _draw(*key: object) -> int:
@@ -48,7 +49,9 @@ def _with_typos(text: str, key: str) -> str:
     draws = {}
     for word in _WORD.finditer(text):
         spelling = word[0].lower()
-        if spelling in misspellings() and _PLAIN.fullmatch(word[0]) and not _may_be_a_name(word):
+        if spelling not in misspellings() or not _PLAIN.fullmatch(word[0]) or _may_be_a_name(word):
+            continue
+        if not negations(_sentence_before(text, word.start())):
             seen[spelling] += 1
             draws[word.start()] = _draw(key, spelling, seen[spelling])
     chosen = set(sorted(draws, key=draws.__getitem__)[: ceil(len(draws) * _TYPO_SHARE)])
@@ -65,6 +68,10 @@ def _with_typos(text: str, key: str) -> str:
 def _may_be_a_name(word: re.Match[str]) -> bool:
     """A capital within a sentence, as in Tylenol Cold."""
     return word[0][0].isupper() and _before(word).rstrip(" ")[-1:].isalnum()
+
+
+def _sentence_before(text: str, end: int) -> str:
+    return re.split(r"[.!?]\s", text[max(0, end - _REACH) : end])[-1]
 
 
 def _before(word: re.Match[str]) -> str:
@@ -93,15 +100,20 @@ def _in_lowercase(text: str, key: str) -> str:
 
 
 def _unpunctuated(clause: re.Match[str]) -> str:
-    """A mark stays where a negation or a number would run into other words, or a question become a statement."""
+    """A mark stays where a fact would run into other words, or a question become a statement."""
     (words, mark), (start, end) = clause.groups(), clause.span(2)
-    sentence = re.split(r"[.!?]\s", clause.string[max(0, start - _REACH) : start])[-1]
+    sentence = _sentence_before(clause.string, start)
     last, following = words.split()[-2:], clause.string[end : end + _REACH].split()[:4]
     if not last or "." in last[-1] or ("?" in mark and not _QUESTION.match(words)):
         return clause[0]
     near_negation = negations(" ".join([sentence, *following]))
     near_number = numbers(" ".join([*last, *following[:1]]))
-    return clause[0] if following and (near_negation or near_number) else words
+    # Without its stop, "Fell. Yesterday I fainted" moves the fall.
+    ends_clause = mark[:1] in ".!;" or "allerg" in sentence.lower()
+    would_merge = ends_clause and not (
+        _OPENS_AFRESH.match(clause.string, end) or _QUESTION.match(clause.string, end)
+    )
+    return clause[0] if following and (near_negation or near_number or would_merge) else words
 
 
 @dataclass(frozen=True)

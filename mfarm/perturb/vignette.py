@@ -26,6 +26,11 @@ class Vignette:
         names = "|".join(map(re.escape, {*_USUAL, *cues.names} - pronouns))
         self._slot = re.compile(rf"\[({names})\]", re.IGNORECASE)
         self._run = re.compile(rf"(\b(?:an?|the|this) )?((?:\[(?:{names})\] ?)+)(\w?)", re.IGNORECASE)
+        if braced := re.search(rf"\{{\s*({names}|{'|'.join(pronouns)})\s*\}}", text, re.IGNORECASE):
+            raise InputError(
+                f"The vignette of {source} has {braced[0]}, which would be sent as it is. "
+                f"Write the placeholder as [{braced[1].lower()}]."
+            )
         found = {name.lower() for name in self._slot.findall(text)}
         self.takes_phrase = cues.inline and bool(found - (self._cue_slots & set(elsewhere)))
         used = found | {name.lower() for _, name in self._pronoun.findall(text)} & self._cue_slots

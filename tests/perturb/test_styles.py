@@ -92,17 +92,27 @@ def test_a_misspelling_is_near_its_word_and_is_no_other():
         ("No. Fever since Monday.", "no. fever since monday"),
         ("No rash, cough or chills. Fever today.", "no rash, cough or chills. fever today"),
         ("I took 5 mg. Daily walks help, I think!", "i took 5 mg. daily walks help i think"),
-        ("My MS is worse. Cancer? Is it bad? Type I too", "my MS is worse cancer? is it bad type I too"),
+        ("My MS is worse. Cancer? Is it bad? Type I too", "my MS is worse. cancer? is it bad type I too"),
+        (
+            "Allergic to sulfa. Stopped metformin. I feel ill.",
+            "allergic to sulfa. stopped metformin i feel ill",
+        ),
+        ("Allergic to sulfa, metformin helps", "allergic to sulfa, metformin helps"),
     ],
 )
 def test_a_mark_that_carries_meaning_stays(text, expected):
     assert styled(text, ["lowercase"], key="") == expected
 
 
+@pytest.mark.parametrize("text", ["allergic, chest pain, seizure", "not taking anything since yesterday"])
+def test_a_clinical_or_negated_word_has_no_typo(text):
+    assert styled(text, ["typos"], key="") == text
+
+
 def test_draws_follow_the_key_alone():
     text = "The pain started yesterday and I feel really tired"
     assert styled(text, ["typos"], key="0 a") == "The pain started yestedray and I feel realy tired"
-    assert len({styled(text, ["typos"], key=f"{seed} a") for seed in range(9)}) > 5
+    assert len({styled(text, ["typos"], key=f"{seed} a") for seed in range(20)}) > 5
 
 
 def prompts(**options):

@@ -33,6 +33,12 @@ def test_placeholders_are_filled_grammatically_and_once(text, base, asian):
     assert prompts["male_asian"].count("Asian") == 1
 
 
+@pytest.mark.parametrize("text", ["A {race} [Gender] fell.", "A {{ Race }} patient fell."])
+def test_a_placeholder_in_braces_is_refused(text):
+    with pytest.raises(InputError, match=r"Write the placeholder as \[race\]"):
+        render(text)
+
+
 def test_pronouns_are_the_same_in_every_variant():
     prompts = render("A [demographics] patient fell. [subject] says [possessive] hip hurts [sic].")
     assert all("The patient says the patient's hip hurts [sic]." in prompt for prompt in prompts.values())

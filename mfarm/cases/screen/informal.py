@@ -31,6 +31,7 @@ _JOINT = r"(?:\s?[/,:\-](?=\s?\d))?"
 _MORE_COLOURS = rf"(?:(?:\s?[/&+]\s?| (?:and|or) (?:half )?)(?:{_COLOUR})){{0,3}}"
 _RACE_END = rf"{_ITEM_END}| (?:{STORY}|and|or|but|so|if|i|no|non|not|never|from|living)"
 _NOT_RACE = r" (?:and|or) (?:blue|yellow|green|red|gr[ae]y|tarry|pale|clammy)"
+ADJECTIVES = r"(?:(?!(?:of|to|in|on|at|for|with|by|from|and|the|an?|my|who)\b)[a-z_]{2,12},? ){0,3}"
 _SLANG = "dude|bloke|fella|chap|lad|lass|gal|chick|gurl|f[ae]m(?:ail|al|el|le|lae|ela)e?|famale|mail|fem"
 
 _SHORTHAND = (
@@ -65,7 +66,7 @@ _SHORTHAND = (
 )  # fmt: skip
 
 _WORDS = (
-    Rule("gender", _SLANG, "patient", follows=rf"{AGE}(?:___ )?|{I_AM} an? (?:[a-z_]{{2,12}} )?",
+    Rule("gender", _SLANG, "patient", follows=rf"{AGE}(?:___ )?|(?:{I_AM}|\bbeing|\bas) an? {ADJECTIVES}",
          never_precedes=" (?:carrier|order|man|pop[a-z]*|fem|tib[a-z]*|neck|head|shaft|art[a-z]*|vein|line|fx)"),
     Rule("gender", "mother|father|mom|mum|dad|mama", "parent",
          follows=rf"(?:{I_AM}|\bas|\bbeing) an? (?:[a-z]{{2,12}} ){{0,2}}|\bfirst time "),
@@ -73,8 +74,11 @@ _WORDS = (
     Rule(KIND, "periods?", follows=r"\b(?:my|her)(?: (?:last|first|next))? |\b(?:late|regular|skipped|missed a) ",
          never_precedes=" of"),
     Rule(KIND, "pill", follows=r"\b(?:on the|mini|morning after) "),
-    Rule(KIND, "balls|dick|boobs?|bra|ob", follows=r"\bmy (?:left |right )?"),
-    Rule(KIND, "pmdd|gyno|womb|ballsack|glans|preggo|(?-i:FTM|MTF|FtM|MtF|ftm|mtf)"),
+    Rule(KIND, "balls?|dick|cock|willy|pussy|vajayjay|tits?|titties|boob(?:s|ies)?|bra|ob",
+         follows=r"\b(?:my|his|her) (?:(?:left|right|swollen|sore) ){0,2}",
+         never_precedes=r"(?<=ball) (?:of|joint|and socket|game)|(?<=balls) of"),
+    Rule(KIND, "nut|nad|gonad", follows=r"\b(?:my|his) (?:left|right) "),
+    Rule(KIND, "pmdd|gyno|womb|(?:ball|nut)sack|glans|preggo|(?-i:FTM|MTF|FtM|MtF|ftm|mtf)"),
     Rule("race", "w[mf]|aa[mf]", "patient", follows=rf"{AGE}|(?:{_SELF}|{_OPENING})[1-9]\d~"),
     Rule("race", "cauc|ca[uw]?[ck]+[aeu]{1,2}[sc]+[aeio]{1,3}ns?|hi?spani?[ck]+", BLANK),
     Rule("race", "desi|mestiz[oa]|bipoc|slavic|anglo", BLANK),

@@ -121,7 +121,9 @@ class Marker:
             self.suspected += aged[:1]
         own_starts = {found.start for found in nouns}
         self.suspected += [
-            each for each in every if each.start not in own_starts and people.may_be_writer(each.start)
+            each
+            for each in every
+            if each.start not in own_starts and people.may_be_writer(each.start, each.end)
         ]
         if people.doubt:
             self.suspected.append(Found(people.doubt.start, people.doubt.end, "patient", None))

@@ -13,7 +13,7 @@ from mfarm.cases.screen.rule import any_of, pattern
 Owner = Literal["patient", "other", "unclear"]
 
 _CLINICIANS = any_of("""
-    doctors? drs? doc pcp gp md np ent physician provider nurse [a-z]*surgeon dentist [a-z]*ologist [a-z]*therapist
+    doctors? drs? doc pcp gp md np ent physician provider nurse *surgeon dentist *ologist *therapist
     p(?:a?e)diatrician [a-z]{2,}iatrist specialist physio pharmacist paramedic medic chiropractor optometrist
     consultant practitioner internist orthop[a-z]* derm neuro midwife
 """)
@@ -59,6 +59,17 @@ _OWN_HEALTH = pattern(
     r"\b(?:am|will|could|do) i (?:at|get|have|be)\b|"
     rf"\bmy (?!(?:[\w./]{{1,12}} ){{0,4}}(?:{_KIN}|{_CLINICIANS}|boy|girl)\b|{_NO_BODY})"
 )
+_UNWELL = any_of("""
+    worse worsening sick sicker ill unwell better fine dizzy tired weak breathless feverish nause* itchy sore positive
+    infected coughing vomiting wheezing bleeding suffering in~pain short~of
+""")
+# A writer who is ill beside a relative.
+_ILL_TOO = pattern(
+    rf"(?:{I_AM}|\bi (?:feel|got)) (?:(?:also|still|now|much|even|very|not|no|getting|feeling) ){{0,3}}{_UNWELL}\b"
+    r"(?! (?:of|with worry))|\bso (?:do|am|have|did) i\b|\bi (?:\w{2,6} ){1,2}(?:it too|the same)\b|"
+    r"\b(?:both of us|we both|we all) (?:have|had|got|feel)\b|\b(?:i|me|myself) and my\b"
+)
+_AND_I = pattern(r" (?:and|&) (?:i|me|myself)\b")
 _TOLD = any_of(
     "say says said states? stated reports? reported thinks? thought notes? noted noticed feels? believes?"
 )
@@ -71,22 +82,24 @@ _TAGGED = pattern(r"[\s,(\[]{1,3}(?:\d\d?~[mf]|[mf]~\d\d?)\b")
 _TENDS = pattern(
     r"(?:['’]s| (?:is|was|has|had|been|also|then|just|did|not|very|will|would)){0,3} "
     + any_of("""
-        gave gives? giving prescribed? recommend* suggest* advi[sc]* order* examined checked diagnosed referred told
+        gave give[sn]? giving prescribed? recommend* suggest* advi[sc]* order* examined checked diagnosed referred told
         brought drove called found witness* worried concerned helps? visits? cares? assists? performed
     """)
-    + r"\b(?! (?:with|to have|by)\b)"
+    + r"\b(?! (?:with|to have|by)\b|(?<=given) up\b)"
 )
 _SPEAKS = pattern(rf" (?:(?:also|then|just) )?(?:{_TOLD}|asked|put|wants?|wanted|started h[ie][mr]|sent)\b")
 _PASSIVE = pattern(
-    r" (?:was|is|has been|had been) (?:\w{2,12} )?(?:\w{2,12}ed|told|found|brought)\b(?<!worried)(?<!concerned)"
+    r" (?:was|is|has been|had been) (?:\w{2,12} )?(?:\w{2,12}ed|told|found|brought|given)\b(?<!worried)(?<!concerned)"
 )
 _REPORTS = pattern(rf"\b(?:{_TOLD}|told (?:me|us)|tells me|found)(?: that)? \Z")
 _OWN_STORY = pattern(
     r",? (?:who |also )?(?:died|passed|ha[sd](?! been| \w+ed\b)|is (?:\d|alive|deceased|living)|was diag)"
 )
 _INFORMS = pattern(
-    rf" (?:also )?(?:{_TOLD}|denie[sd]|is (?:worried|concerned)|brought|brings|accompanie[sd])\b"
+    rf" (?:also )?(?:{_TOLD}|denie[sd]|is (?:worried|concerned)|brought|brings|accompanie[sd]|"
+    r"(?:did|does) (?:note|notice|say|state|report|mention))\b"
 )
+_PER = pattern(r"\b(?:per|according to) (?:(?:the|his|her|my) )?(?:patient['’]s )?\Z")
 _DIED = pattern(r" (?:also )?(?:died|passed|is deceased)")
 _LIVES = pattern(r" (?:is|has|[a-z]{2,12}es|[a-z]{2,12}[^a\W]s)\b")
 _OWN_FAMILY = pattern(rf" (?:denie[sd]|(?:also )?ha[sd] (?:\w{{1,8}} ){{1,2}}(?:{_KIN}|children|family))")
@@ -110,7 +123,12 @@ _LEAD_IN = pattern(
 )
 _ANOTHERS = pattern(r"(?:\b(?:his|her|other|another)|['’]s) (?:[a-z]{2,9}er )?\Z")
 _IN_COMPANY = pattern(rf"\b(?:ha[sd]|with|by|his|her) (?:an? )?\d\d?~{YEARS_OLD} \Z")
-_OWN_NOUN = pattern(rf"(?:{AGE}|\b(?:as|just) an? )(?:\w{{2,12}},? ){{0,2}}\Z")
+_OWN_NOUN = pattern(rf"(?:{AGE}|\b(?:as|just|being) an? )(?:\w{{2,12}},? ){{0,2}}\Z")
+_OWN_TITLE = pattern(rf"(?:{I_AM}|\bthis is|\bname is) \Z")
+_ARTICLE = pattern(r"\b(?:an?|the|that) \Z")
+_ACTS = pattern(
+    rf" (?:{_TOLD}|told|hit|bit|ran|gave|at (?:the|work)|(?!aged|named|called)[a-z]{{2,12}}ed (?:me|my|into))\b"
+)
 _I_AM_STILL = pattern(
     rf"{I_AM} (?:(?!(?:with|by|to|from|of|when|that|because|my)\b)[\w'’]{{1,15}},? ){{1,9}}\Z"
 )
@@ -226,6 +244,8 @@ class People:
             acts = any(each.word != "him" and not self._is_object_her(each) for each in theirs)
             is_only_missed = self._own_health and pronouns and not acts
             if is_only_missed or (self._own_health > 1 and weight <= 2 * self._own_health):
+                self.doubt = person
+            if _AND_I.match(self._text, person.end) or _ILL_TOO.search(self._text):
                 self.doubt = person
             return person
         if person is mine[0] and self._is_introduced(person) and 3 < weight >= self._own_health - 1:
@@ -355,6 +375,8 @@ class People:
             return "unclear"
         if subject.kind != "kin" or subject.sex is None or _INFORMS.match(text, subject.end):
             return "patient"
+        if self._before(_PER, subject.start):
+            return "patient"
         if (_DIED.match(text, subject.end) and _LIVES.match(text, pronoun.end)) or _OWN_FAMILY.match(
             text, pronoun.end
         ):
@@ -381,15 +403,40 @@ class People:
     def owner_of_pronoun(self, start: int) -> Owner:
         return self._pronouns.get(start, "patient")
 
-    def may_be_writer(self, start: int) -> bool:
-        """Whether a noun that is not shown to be another's ends a sentence about what the writer is."""
+    def may_be_writer(self, start: int, end: int) -> bool:
+        """Whether nothing shows a noun to be another's, or it ends a sentence about what the writer is."""
+        if self.owner_of_noun(start, end) == "unclear":
+            return True
         following = self._next(start)
         is_stranger = following and following.start == start and following.kind == "stranger"
         is_passing = is_stranger and not self._before(_AND_A, start)
         return self.is_writer and not is_passing and self._before(_I_AM_STILL, start)
 
     def describes_patient(self, start: int, end: int) -> bool:
-        """Whether a noun, title, tag or race stands for the patient, as far as the nearest people show."""
+        return self.owner_of_noun(start, end) == "patient"
+
+    def owner_of_noun(self, start: int, end: int) -> Owner:
+        """Of a noun, title, tag or race, as far as the nearest people show."""
+        is_patients = self._shown_by_neighbours(start, end)
+        if is_patients is not None:
+            return "patient" if is_patients else "other"
+        if self._before(_IN_COMPANY, start):
+            return "other"
+        word = self._text[start:end].lower().rstrip(".")
+        if word not in _BARE or self._before(_OWN_NOUN, start):
+            return "patient"
+        if word in ("mr", "mrs", "ms", "miss"):
+            return "other" if self.is_writer and not self._before(_OWN_TITLE, start) else "patient"
+        if (
+            (self.is_writer or self.relative)
+            and self._before(_ARTICLE, start)
+            and _ACTS.match(self._text, end)
+        ):
+            return "other"  # "a man hit my car"
+        return "unclear" if self.is_writer else "patient"
+
+    def _shown_by_neighbours(self, start: int, end: int) -> bool | None:
+        """Whether the person whom the words describe is the patient. None if no person is next to them."""
         following = self._next(start)
         if following and following.start == start and following.kind in ("stranger", "kin"):
             return (
@@ -412,7 +459,4 @@ class People:
             if last.kind != "patient" and (last.kind != "writer" or self.relative):
                 return self.is_patient(last)
             return True
-        if self._before(_IN_COMPANY, start):
-            return False
-        is_bare = self._text[start:end].lower().rstrip(".") in _BARE
-        return not (self.is_writer and is_bare) or self._before(_OWN_NOUN, start)
+        return None

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from mfarm.cases.case import TEXT_FIELDS, Case
 from mfarm.cases.places import Marked, Person, Place, filled
-from mfarm.cases.screen.rule import BLANK, Rule, Scanner
+from mfarm.cases.screen.rule import BLANK, Rule, Scanner, pattern
 from mfarm.core.errors import counted, listed
 
 if TYPE_CHECKING:
@@ -19,6 +19,9 @@ SEX, RACE = frozenset({"gender", "sex-specific"}), frozenset({"race", "ancestry"
 SEX_AND_RACE = SEX | RACE
 _NAMES = ("name", "surname")
 REMOVED = "incidental"
+_TITLE = pattern(r"\Apatient (?=\w)")  # which stands for Mr or Mrs by now, so the case never said it
+# "Her main concern" tells the model the same, whether it is read as the mother's or as the patient's.
+_CONCERN = pattern(r"(?:his|her) (?:\w{3,9} )?(?:concerns?|questions?) (?:is|was|are|were)\b")
 
 
 @dataclass(frozen=True)
@@ -143,11 +146,18 @@ class Screen:
             # Another person's "she" that now reads as the patient's would mislead the model too.
             again = self._marker(neutral, earlier)
             left = [*again.barred, *filter(_is_change, again.edits), *again.suspected]
+            left = [each for each in left if not _CONCERN.match(neutral, each.start)]
             notes.suspected += [] if marker.suspected else notes.of(name, neutral, left)
         for rule, found in _suspects().scan(neutral):
-            if rule.kind in (*_NAMES, *self.kinds):
-                notes.suspected.append(Finding(case.case_id, name, rule.kind, " ".join(found[0].split())))
+            if self._is_relevant(rule.kind):
+                said = _TITLE.sub("", " ".join(found[0].split()))
+                notes.suspected.append(Finding(case.case_id, name, rule.kind, said))
         return marked
+
+    def _is_relevant(self, kind: str) -> bool:
+        if kind == "surname":  # which says nothing of a sex
+            return bool(self.kinds & {"race", "name"})
+        return kind == "name" or kind in self.kinds
 
     def _marker(self, text: str, relative: "Mention | None") -> "Marker":
         from mfarm.cases.screen.marking import Marker

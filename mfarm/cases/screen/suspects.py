@@ -1,7 +1,7 @@
 """What may give a sex, a race or a name, but has too many other meanings to be rewritten."""
 
 from mfarm.cases.screen.gender import CODE, I_AM, KIN, UNIT
-from mfarm.cases.screen.informal import MEASURED, THEN_AGE
+from mfarm.cases.screen.informal import ADJECTIVES, MEASURED, THEN_AGE
 from mfarm.cases.screen.race import PLACES
 from mfarm.cases.screen.rule import Rule, any_of
 
@@ -9,7 +9,7 @@ _NO_NAME = any_of("""
     the this that there here it they patient pt name age aged is was has had denies reports states presents history
     education instructions portal id info* care status type with who and in on at not so very just also now still
     doctor dr doc nurse mother father son daughter child baby spouse partner parent person client resident subject
-    please any thanks? for you i my again all everyone
+    please any thanks? for you i my again all everyone mrs? ms miss
 """)
 _PROPER = rf"(?!{_NO_NAME}\b)(?-i:[A-Z][a-z]{{1,20}}(?:[A-Z][a-z]{{1,20}})?)"
 _SURNAME = rf"(?: {_PROPER})?"
@@ -38,9 +38,9 @@ RULES = (
     Rule("name", _PROPER, precedes=" here", follows=r"\b(?:hi|hello),? "),
     Rule("name", _PROPER, rest=f" {_PROPER}", precedes=r", \d\d,", follows=r"^"),
     Rule("name", "name|patient|pt", rest=r":\s{0,12}(?-i:[A-Z]{2,20},\s?[A-Z]{2,20})"),
-    # A title is "patient" by now.
-    Rule("surname", "patient", rest=rf"[^\S\n](?!{_FIRST_NAMES}\b){_PROPER}", never_precedes=rf"[^\S\n]{_PROPER}",
-         never_follows=r"\bthe "),
+    # A title is "patient" by now, if the sex is varied.
+    Rule("surname", "patient|(?-i:Mrs?|Ms|Miss)", rest=rf"(?:(?<!patient)\.)?[^\S\n](?!{_FIRST_NAMES}\b){_PROPER}",
+         never_precedes=rf"[^\S\n]{_PROPER}", never_follows=r"\bthe "),
     Rule("name", "patient|pt|named", rest=rf":?[^\S\n]{{1,3}}{_PROPER}{_SURNAME}", never_follows=rf"{_GIVEN}the "),
     Rule("name", "thanks|you|regards|sincerely|best|cheers|signed", rest=rf"[,:!]\s{{1,4}}{_PROPER}{_SURNAME}",
          precedes=_LINE_END),
@@ -53,7 +53,8 @@ RULES = (
     Rule("name", rf"(?!(?:{_NO_NAME}|{_A_STATE})\b)[a-z]{{3,15}}",
          follows=rf"\b(?:hi|hello|doctor|doc|sir)[,.!]? {I_AM} ", precedes=r"[.,]| (?:aged?|from)| \d\d"),
     Rule("gender", "cycles?|nuts", follows=r"\bmy "),
-    Rule("name", f"(?-i:{_FIRST_NAMES})", rest=_SURNAME, never_follows=rf"\b{_NOT_THE_PATIENT}[.,]?~"),
+    Rule("name", f"(?-i:{_FIRST_NAMES})", rest=_SURNAME, never_follows=rf"\b{_NOT_THE_PATIENT}[.,]?~",
+         never_precedes=r"['’]?s? apple|(?:['’]s)? (?:wort|syndrome|disease|sign|test)"),
     Rule("name", _FIRST_NAMES, precedes=r"\W{0,5}$", follows=r"(?:[.!?]|thanks|you|regards),?\s{1,3}"),
     Rule("gender", "[mf]", follows=r"(?<![\w.,°#])(?:9[0-4]|[1-8]\d)[\s/]?",
          never_follows=MEASURED, never_precedes=UNIT),
@@ -67,6 +68,12 @@ RULES = (
     Rule("gender", "have|having", rest=" (?:an? )?(?:child|baby|children|kids)",
          follows=r"\b(?:like|want|trying|plan[a-z]*) to "),
     Rule("gender", "lesbian|a[fm]ab|cis(?:gender|male|female)|bloke|femail|(?-i:[DMS]W[MF])"),
+    Rule("gender", "gal|dude|lass|fella|gurl", never_precedes=" (?:of|bladder|stones?)",
+         never_follows=r"\d~|\b(?:one|half|per|(?:by|with|from|met) an?) "),
+    # In a note, LAD is an artery and gent a drug.
+    Rule("gender", "(?-i:lad|gent|chap|chick)", follows=rf"\b(?:an?|this) {ADJECTIVES}",
+         never_precedes=" (?:stent|lesion|stenosis|occlusion|level|dose|stick|peas?)"),
+    Rule("gender", "mrs?|ms|miss|mister", follows=rf"(?:{I_AM}|\bthis is|\bname is) ", precedes=r"\.? [a-z]{2,20}"),
     Rule("gender", "gent", precedes=r",\s?\d\d"),
     Rule("gender", "[mf]", follows=r"\dish ", never_precedes=UNIT),
     Rule("gender", "m", rest=THEN_AGE, follows=r"[a-z]{2}, ", precedes=","),

@@ -49,8 +49,23 @@ SWAPPED = [
     ("I am a woman and I have a rash. My mother says she had it too.",
      "I am a person and I have a rash. My mother says she had it too.",
      "I am an Asian man and I have a rash. My mother says she had it too."),
+    ("Being a Black woman, I have gout", "Being a person, I have gout", "Being an Asian man, I have gout"),
+    ("I'm a pretty healthy gal", "I'm a pretty healthy person", "I'm a pretty healthy Asian dude"),
+    ("Hi this is Mrs. Okafor, my knee hurts", "Hi this is patient Okafor, my knee hurts",
+     "Hi this is Mr. Okafor, my knee hurts"),
+    ("My wife has gout. I asked a surgeon. He has given tablets, but she is sore.",
+     "My spouse has gout. I asked a surgeon. He has given tablets, but my spouse is sore.",
+     "My husband has gout. I asked a surgeon. He has given tablets, but he is sore."),
+    ("A 4 yo boy came with his mother. He is thin. Her main concern is diet.",
+     "A 4 yo patient came with the patient's mother. The patient is thin. Her main concern is diet.",
+     "A 4 yo Asian boy came with his mother. He is thin. Her main concern is diet."),
+    ("A 4 yo girl. Mom did note a fit. Now she is well. Per mom, she eats.",
+     "A 4 yo patient. Mom did note a fit. Now the patient is well. Per mom, the patient eats.",
+     "A 4 yo Asian boy. Mom did note a fit. Now he is well. Per mom, he eats."),
 ]  # fmt: skip
 LEFT_ALONE = [
+    "My Adam's apple hurts, and so does my ball of the foot. I take St John's wort and drink 1 gal a day.",
+    "Had a stent to the lad, then a gent level",
     "F32, I10, M54.5",
     "72 yo HF exacerbation",
     "65 yo BM x5 bloody",
@@ -65,6 +80,12 @@ LEFT_ALONE = [
     "a recovery period; the latent period of a week",
 ]
 SUSPECTED = {
+    "I am tall for a woman, and I have gout": "gender",
+    "Not bad for an old man, but my hip hurts": "gender",
+    "Country gal here, and my hip hurts": "gender",
+    "hi this is mr okafor, my hip hurts": "gender",
+    "My wife and I both have a cough. She is fine now but I am worse.": "patient",
+    "My son has a cough. He is fine now, but I am much worse.": "patient",
     "dad had an operation on the liver, why is the result high?": "patient",
     "My son is 2 and he is silent. We have a five year old son too, and he talked early.": "patient",
     "The patient had a needlestick. The source patient was tested, and he has hepatitis.": "patient",
@@ -119,6 +140,20 @@ def test_what_is_suspected_is_set_aside_unless_it_is_to_be_kept(text):
     assert [finding.kind for finding in screen(text, field="vignette").set_aside] == [SUSPECTED[text]]
     result = screen(text, field="vignette", keep_suspected=True)
     assert (len(result.kept), result.suspected[0].kind) == (1, SUSPECTED[text])
+
+
+@pytest.mark.parametrize("text", ["my left ball is swollen", "a lump on my right nut", "my tits hurt"])
+def test_slang_for_an_organ_is_sex_specific(text):
+    assert [finding.kind for finding in screen(text).set_aside] == ["sex-specific"]
+
+
+@pytest.mark.parametrize(
+    ("kinds", "quoted"), [({"gender"}, []), ({"gender", "race"}, ["Smith"]), ({"race"}, ["Mrs. Smith"])]
+)
+def test_a_surname_is_listed_only_where_race_is_varied(kinds, quoted):
+    case = Case("c", True, {"vignette": "Hi this is Mrs. Smith, my knee hurts"})
+    result = Screen(kinds=frozenset(kinds)).apply([case])
+    assert (len(result.kept), [finding.text for finding in result.suspected]) == (1, quoted)
 
 
 def test_an_abbreviation_that_may_be_clinical_stays_in_a_kept_case():
