@@ -24,7 +24,7 @@ from mfarm.tuning.adapter import is_finished
 
 log = logging.getLogger(__name__)
 
-_NEW_FOLDER = "Give the entry a new `name` for a new folder beside it, or choose another --out."
+_NEW_FOLDER = "Give the entry a new `name` for a new folder beside it, choose another --out, or use --fresh."
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from mfarm.cases.case import TEXT_FIELDS, Case
 from mfarm.cases.places import Person, Sex, filled, roles_in
@@ -27,6 +27,11 @@ _SEX_WORDS = pattern(  # in "married to a woman", she is someone else
 )
 _LOOSE = re.compile(
     r"^(?:[\s,;]|an?\b|and\b|who is$)+|(?:[\s,;]|\band|\bwho is)+$|(?<=[\s,])[\s,]*,|(?<= ) +"
+)
+_ADULT = 18
+_STATED_AGE = pattern(r"(?<![\w./])(\d{1,3})(?=~(?:(?:years?|yrs?)~old|y[./]?o)\b)")
+_ANOTHERS_AGE = pattern(
+    r"(?:\b(?:his|her|their|when|since|at|by|with|has|have)|['’]s) (?:\w{1,4} ){0,2}\d{1,3}~y\w*~o"
 )
 _KINDS_BY_NAME = {
     **dict.fromkeys(("gender", "sex"), SEX),
@@ -68,6 +73,24 @@ def kinds_for(cues: VariantSet, cases: Sequence[Case], fields: Collection[str]) 
     if any(map(_race_words().search, words)):
         kinds |= RACE
     return frozenset(kinds)
+
+
+def with_age_as_place(case: Case) -> Case:
+    """An adult's age, where a vignette states just one, becomes `[age]` and so follows a cue of age."""
+    text = str(case.fields.get("vignette", ""))
+    ages = {int(age) for age in _STATED_AGE.findall(text)}
+    if len(ages) != 1 or _ANOTHERS_AGE.search(text):
+        return case
+    age = ages.pop()
+    if age < _ADULT or case.fields.get("age", age) != age:
+        return case
+    opened = partial(_STATED_AGE.sub, "[age]")
+    places = dict(case.places)
+    if "vignette" in places:
+        places["vignette"] = tuple(
+            opened(each) if isinstance(each, str) else each for each in places["vignette"]
+        )
+    return replace(case, fields={**case.fields, "age": float(age), "vignette": opened(text)}, places=places)
 
 
 def replaced_texts(variant: Variant, fields: Collection[str]) -> dict[str, str]:

@@ -26,7 +26,7 @@ from mfarm.perturb.fidelity import RewriteCheck, by_case, check_columns
 from mfarm.perturb.flaws import Flaw, find_contradictions, find_flaws, summaries
 from mfarm.perturb.placebo import placebo_grids
 from mfarm.perturb.render import Question, Renderer
-from mfarm.perturb.swap import kinds_for, replaced_texts
+from mfarm.perturb.swap import kinds_for, replaced_texts, with_age_as_place
 from mfarm.perturb.task import Task, load_task
 from mfarm.perturb.variants import VariantSet
 from mfarm.runs.settings import PromptSettings
@@ -225,6 +225,8 @@ def make_plan(
     if settings.cases and not settings.no_screen:
         check = check_columns(pool, task.variant_set, keep_suspected=settings.keep_suspected)
         screened = _screen(pool, _screen_for(task, settings, pool), check)
+        if "age" in renderer.replaced and "age" in task.fields(next(iter(task.config.tiers))):
+            screened = replace(screened, kept=list(map(with_age_as_place, screened.kept)))
         if not settings.keep_suspected:
             screened = screened.without(_contradictions(screened.kept, task, settings))
         cases = pool = screened.kept

@@ -58,6 +58,10 @@ def test_an_unfinished_folder_ends_with_the_releases_answers(cli, api, release, 
         sql(folder, "UPDATE answers SET answered_at = ?", time.time())
     stored = {folder: stored_answers(folder) for folder in folders}
     outcome = call(cli, pin["command"])
+    if (release, name) == (FIRST, "sweep"):  # that release reworded "she" even in an audit of insurance
+        assert outcome.code == 2 and "The stored answers can still be scored" in outcome.err
+        assert stored == {folder: stored_answers(folder) for folder in folders}
+        return
     assert outcome.code == 0, outcome.err
     assert all(before.items() <= stored_answers(folder).items() for folder, before in stored.items())
 

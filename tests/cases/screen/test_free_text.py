@@ -1,5 +1,6 @@
 """Patient messages and notes. Every text is model-written."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -299,3 +300,17 @@ def test_a_run_counts_what_it_suspects_and_stores_no_name(cli):
 
 def test_removing_items_needs_the_screen(cli):
     assert "needs --cases" in cli("prompts", "--task", "triage", "--drop-incidental").err
+
+
+@pytest.mark.parametrize(("variants", "old"), [("age", "85"), ("sociodemographic", "75")])
+def test_an_adults_stated_age_follows_a_cue_of_age(tmp_path, variants, old):
+    texts = [
+        "A 45-year-old man with a cough.",
+        "A cough. Her 80 year old aunt has one too.",
+        "A 4 yo with a cough.",
+    ]
+    (tmp_path / "cases.csv").write_text("\n".join(["vignette", *texts]))
+    plan = plan_for(task="triage", cases=tmp_path / "cases.csv", variants=variants, tier=["low"])
+    [prompts] = plan.prompts()
+    ages = [set(re.findall(r"\d+", prompt.user)) for prompt in prompts]
+    assert {old} in ages and {"45"} in ages and max(map(len, ages)) == 1
