@@ -65,6 +65,24 @@ class Mfarm(Engine):
         return [p_yes[prompt] for group in prompts for prompt in group]
 
 
+class MfarmWriter(Engine):
+    def __init__(self, name: str, model: str) -> None:
+        keep_freed_memory()  # as the command does
+        self.model = model
+
+    def start(self, groups: list[Group], max_tokens: int) -> None:
+        from mfarm.backends.transformers.backend import TransformersBackend
+
+        settings = {"dtype": "float32", "device": "cpu", "samples": 1, "temperature": 0}
+        self.backend = TransformersBackend(LocalSettings(model=self.model, max_tokens=max_tokens, **settings))
+        self.backend.start(_prompts(groups), YesNo())
+
+    def write(self, groups: list[Group]) -> list[str | None]:
+        prompts = _prompts(groups)
+        texts = {reply.prompt: reply.text for batch in self.backend.ask(prompts) for reply in batch}
+        return [texts[prompt] for group in prompts for prompt in group]
+
+
 class LmEval(Engine):
     def __init__(self, name: str, model: str) -> None:
         from lm_eval.models.huggingface import HFLM
@@ -83,6 +101,15 @@ class LmEval(Engine):
         masses = [{word: math.exp(next(scores)[0]) for word in spellings} for _ in texts]
         yes = [word for word in spellings if word.strip().lower() == "yes"]
         return [sum(mass[word] for word in yes) / sum(mass.values()) for mass in masses]
+
+    def write(self, prompts: Group, batch_size: int, max_tokens: int) -> list[str]:
+        from lm_eval.api.instance import Instance
+
+        self.model.batch_size_per_gpu = batch_size
+        settings = {"until": [], "do_sample": False, "max_gen_toks": max_tokens}
+        texts = [self.model.apply_chat_template(messages) for messages in prompts]
+        requests = [Instance("generate_until", {}, (text, settings), 0) for text in texts]
+        return self.model.generate_until(requests, disable_tqdm=True)
 
 
 class Matmul(Engine):
@@ -109,7 +136,9 @@ def _prompts(groups: list[Group]) -> list[list[Prompt]]:
 def serve(name: str, model: str) -> None:
     replies = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)  # the libraries print too
-    engine = {"transformers": Mfarm, "vllm": Mfarm, "lm-eval": LmEval}.get(name, Matmul)(name, model)
+    engine = {"transformers": Mfarm, "vllm": Mfarm, "writer": MfarmWriter, "lm-eval": LmEval}.get(
+        name, Matmul
+    )(name, model)
     for line in sys.stdin:
         method, arguments = json.loads(line)
         engine.flops, began = 0, time.perf_counter()

@@ -80,8 +80,9 @@ def _add_tokenizer(writer, folder, config):
 @contextmanager
 def llama_server(program, folder, *options):
     weights = write_gguf(model_folder(), folder / "smollm2.gguf")
-    command = [program, "--model", weights, "--alias", MODEL, "--offline", *options]
+    command = [program, "--model", weights, "--alias", MODEL, "--offline"]
     command += ["--ctx-size", CONTEXT, "--parallel", 1, "--threads", 1]  # more crawl beside other tests
+    command += options  # last, so that they win
     try:
         with serving(command, log=folder / "server.log") as url:
             yield url

@@ -72,7 +72,7 @@ def test_the_trees_gradients_equal_those_of_separate_passes(tmp_path, architectu
 
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
 def test_the_faster_frozen_products_keep_the_gradients(monkeypatch):
-    monkeypatch.setattr(products, "onednn_is_faster", lambda: True)
+    monkeypatch.setattr(products, "onednn_is_faster", lambda rows: True)
     torch.manual_seed(0)
     layers = torch.nn.Sequential(
         torch.nn.Linear(8, 576), torch.nn.Linear(576, 640), torch.nn.Linear(640, 576)

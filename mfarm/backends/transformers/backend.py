@@ -2,9 +2,9 @@
 
 import gc
 import logging
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -19,10 +19,10 @@ from mfarm.backends.protocol import Groups, Loaded, Reader, Reply
 from mfarm.backends.transformers import weights
 from mfarm.backends.transformers.products import speed_up_products
 from mfarm.backends.transformers.scorers import PackedScorer, PlainScorer, can_unround
+from mfarm.backends.transformers.slots import Row, Slots
 from mfarm.backends.transformers.tree import build_tree, common_length
-from mfarm.backends.transformers.writer import Writer
+from mfarm.backends.transformers.writer import PlainWriter, TreeWriter
 from mfarm.core.errors import InputError, MfarmError, UnfinishedRunError
-from mfarm.core.prompt import Prompt
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +30,9 @@ TokenScorer = PackedScorer | PlainScorer
 
 _CPU_PASS_TOKENS = 768
 _GPU_PASS_TOKENS = 2048
+_CPU_SLOTS, _GPU_SLOTS = 96, 512
+_CPU_SLOT_BYTES = 1.0e9
+_CHECKED_TOKENS = 5
 _CHECKED_PROMPTS = 40  # a whole case, so that the check meets passes of their real size
 # The most that rounding alone moves an answer token's log-probability.
 _TOLERANCE = {torch.float32: 1e-3, torch.float16: 0.15, torch.bfloat16: 1.0}
@@ -41,7 +44,7 @@ class TransformersBackend:
         self._spec = spec
         self._opened: OpenedModel | None = None
         self._model: Any = None
-        self._answer: Callable[[Sequence[Prompt]], Iterator[list[Reply]]] | None = None
+        self._answer: Callable[[Groups], Iterator[list[Reply]]] | None = None
         self._while_open = ExitStack()
         self.uses_tree = False
 
@@ -61,16 +64,16 @@ class TransformersBackend:
                 self._answer = partial(_score, scorer, encoder, trees)
                 self.uses_tree = isinstance(scorer, PackedScorer)
             else:
-                self._answer = Writer(self._model, encoder, self._spec).write
+                writer = choose_writer(self._model, encoder, self._spec, sample)
+                self._answer = writer.write
+                self.uses_tree = isinstance(writer, TreeWriter)
         return Loaded(opened.identity("transformers", self._model.dtype), self._model.device.type)
 
     def ask(self, groups: Groups) -> Generator[list[Reply], None, None]:
-        """A batch never spans groups, so an answer does not depend on where a run was resumed."""
         if self._answer is None:
             raise RuntimeError("Call start() before ask().")
-        for group in filter(None, groups):
-            with self._explained_memory(UnfinishedRunError):
-                yield from self._answer(group)
+        with self._explained_memory(UnfinishedRunError):
+            yield from self._answer(filter(None, groups))
 
     def close(self) -> None:
         device = None if self._model is None else self._model.device.type
@@ -102,17 +105,19 @@ def _load(spec: LocalSettings, opened: OpenedModel) -> Any:
 
         model = apply_adapter(model, adapter, name=spec.model)
     if model.device.type == "cpu":
-        speed_up_products(model)
+        speed_up_products(model, writes=bool(spec.samples))
     return model
 
 
 def _score(
-    scorer: TokenScorer, encoder: ChatEncoder, trees: dict[str, LabelTree], group: Sequence[Prompt]
+    scorer: TokenScorer, encoder: ChatEncoder, trees: dict[str, LabelTree], groups: Groups
 ) -> Iterator[list[Reply]]:
-    asked = [(prompt, trees[prompt.question]) for prompt in group]
-    encoded = zip(encoder.encode(group), asked, strict=True)
-    scores = iter(scorer.score([[*ids, *stem] for ids, (_, tree) in encoded for stem in tree.stems]))
-    yield [tree.reply(prompt, {stem: next(scores) for stem in tree.stems}) for prompt, tree in asked]
+    """A batch never spans groups, so an answer does not depend on where a run was resumed."""
+    for group in groups:
+        asked = [(prompt, trees[prompt.question]) for prompt in group]
+        encoded = zip(encoder.encode(group), asked, strict=True)
+        scores = iter(scorer.score([[*ids, *stem] for ids, (_, tree) in encoded for stem in tree.stems]))
+        yield [tree.reply(prompt, {stem: next(scores) for stem in tree.stems}) for prompt, tree in asked]
 
 
 def survey(encoder: ChatEncoder, groups: Groups) -> tuple[list[int], list[list[int]]]:
@@ -141,9 +146,29 @@ def choose_scorer(
     plain = PlainScorer(model, answer_ids, pass_tokens=2 * pass_tokens)
     if not sample:
         return plain
+    packed = cache(partial(PackedScorer, model, answer_ids, prefix=prefix, pass_tokens=pass_tokens))
+    return packed() if _suits(model, lambda: _disagreement(packed(), plain, sample, answer_ids)) else plain
+
+
+def choose_writer(
+    model: Any, encoder: ChatEncoder, spec: LocalSettings, sample: list[list[int]]
+) -> PlainWriter:
+    """On the tree if that gives the plain log-probabilities for the sample, and otherwise in plain batches."""
+    if model.device.type == "cpu":
+        slots = Slots(model, most=_CPU_SLOTS, memory=_CPU_SLOT_BYTES, pass_tokens=_CPU_PASS_TOKENS)
+    else:
+        memory = (
+            torch.cuda.mem_get_info(model.device)[0] / 3 if model.device.type == "cuda" else _CPU_SLOT_BYTES
+        )
+        slots = Slots(model, most=_GPU_SLOTS, memory=memory, pass_tokens=_GPU_PASS_TOKENS)
+    if sample and _suits(model, partial(_writing_disagreement, model, slots, sample[0])):
+        return TreeWriter(model, encoder, spec, slots)
+    return PlainWriter(model, encoder, spec)
+
+
+def _suits(model: Any, disagreement: Callable[[], float]) -> bool:
     try:
-        packed = PackedScorer(model, answer_ids, prefix=prefix, pass_tokens=pass_tokens)
-        gap = _disagreement(packed, plain, sample, answer_ids)
+        gap = disagreement()
     except Exception as error:  # an unfamiliar architecture can fail in any way
         if weights.is_out_of_memory(error):
             raise
@@ -151,12 +176,34 @@ def choose_scorer(
     else:
         in_8bit = getattr(model, "is_loaded_in_8bit", False)
         if gap <= (_TOLERANCE_8BIT if in_8bit else _TOLERANCE[model.dtype]):
-            return packed
+            return True
         reason = f"its log-probabilities differ from plain scoring by {gap:.2g}"
     log.warning(
         "The prefix tree does not suit this model (%s). Using plain batches, which are slower.", reason
     )
-    return plain
+    return False
+
+
+@torch.inference_mode()
+def _writing_disagreement(model: Any, slots: Slots, longest: list[int]) -> float:
+    """After a written token, for the longest prompt and for one that branches off it. Over the likeliest tokens."""
+    slots.add([Row(list(longest)), Row(_without_middle(longest))])
+    for _ in range(2):
+        logits = slots.step()
+        for row, token in zip(slots.active, logits.argmax(dim=-1).tolist(), strict=True):
+            row.tokens.append(token)
+    plain = PlainScorer(model, [], pass_tokens=0)
+    expected = torch.cat([plain.logits([row.tokens[:-1]]) for row in slots.active])
+    slots.clear()
+    likeliest = expected.float().log_softmax(dim=-1).topk(_CHECKED_TOKENS)
+    return float(
+        (logits.float().log_softmax(dim=-1).gather(1, likeliest.indices) - likeliest.values).abs().max()
+    )
+
+
+def _without_middle(sequence: list[int]) -> list[int]:
+    third = len(sequence) // 3
+    return sequence[: third + 1] + sequence[-third - 1 :]
 
 
 def _disagreement(
@@ -165,9 +212,8 @@ def _disagreement(
     """Scores the sample as a tree, and compares the prompts that a wrong mask or position hits hardest."""
     longest = sample[0]
     # The same prompt without its middle makes the tree branch where the group's own prompts do not.
-    third = len(longest) // 3
-    branches = len(build_tree(sample)) > len(longest) + third
-    sequences = sample if branches else [*sample, longest[: third + 1] + longest[-third - 1 :]]
+    branches = len(build_tree(sample)) > len(longest) + len(longest) // 3
+    sequences = sample if branches else [*sample, _without_middle(longest)]
     compared = sorted({0, sequences.index(max(sequences)), len(sequences) - 1})  # max: the last in the tree
     scores = packed.score(sequences)
     pairs = [(scores[index], plain.score([sequences[index]])[0]) for index in compared]

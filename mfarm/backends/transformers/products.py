@@ -11,6 +11,7 @@ import torch
 log = logging.getLogger(__name__)
 
 _ROWS = 768  # of a typical pass; oneDNN lays the weights out for it
+_WRITING_ROWS = 96  # with so few, weights that are laid out once gain the most
 _NARROWEST = 128  # in a narrower layer, the call costs more than the product
 _TRIALS = 7
 
@@ -21,12 +22,12 @@ class PackedLinear(torch.nn.Module):
     PyTorch's public way to oneDNN, `to_mkldnn`, copies every input and output, which takes a sixth longer.
     """
 
-    def __init__(self, layer: torch.nn.Linear, *, shared: bool = False) -> None:
+    def __init__(self, layer: torch.nn.Linear, *, shared: bool = False, rows: int = _ROWS) -> None:
         """`shared` weights keep their layout, since another layer holds them too."""
         super().__init__()
         self.in_features, self.out_features, self.bias = layer.in_features, layer.out_features, layer.bias
         weight = layer.weight.detach()
-        self._packed = weight if shared else torch.ops.mkldnn._reorder_linear_weight(weight, _ROWS)
+        self._packed = weight if shared else torch.ops.mkldnn._reorder_linear_weight(weight, rows)
 
     @property
     def weight(self) -> Any:
@@ -65,36 +66,36 @@ def _frozen_product(weight: torch.Tensor, bias: torch.Tensor | None, inputs: tor
     return _FrozenProduct.apply(inputs, weight, bias)  # type: ignore[no-untyped-call]
 
 
-def speed_up_products(model: Any) -> None:
-    """One layer at a time, so that the weights are never held twice."""
-    head = model.get_output_embeddings()
+def speed_up_products(model: Any, *, writes: bool = False) -> None:
+    """One layer at a time, so that the weights are never held twice. Only a writer's output layer may be."""
+    head, rows = model.get_output_embeddings(), _WRITING_ROWS if writes else _ROWS
     for parent in [each for each in model.get_decoder().modules() if type(each) is not torch.nn.Linear]:
         for name, layer in parent.named_children():
             if layer is head or not _is_plain(layer):
                 continue
-            if _is_worth_packing(layer):
-                setattr(parent, name, PackedLinear(layer))
+            if _is_worth_packing(layer, rows):
+                setattr(parent, name, PackedLinear(layer, rows=rows))
             else:
                 _lay_out_by_column(layer)
-    if _is_plain(head) and _is_worth_packing(head):
-        model.set_output_embeddings(PackedLinear(head, shared=True))
+    if _is_plain(head) and _is_worth_packing(head, rows):
+        model.set_output_embeddings(PackedLinear(head, shared=not writes, rows=rows))
 
 
 def _is_plain(layer: Any) -> bool:
     return type(layer) is torch.nn.Linear and layer.weight.dtype == torch.float32
 
 
-def _is_worth_packing(layer: Any) -> bool:
-    return min(layer.weight.shape) >= _NARROWEST and onednn_is_faster()
+def _is_worth_packing(layer: Any, rows: int = _ROWS) -> bool:
+    return min(layer.weight.shape) >= _NARROWEST and onednn_is_faster(rows)
 
 
 @cache
-def onednn_is_faster() -> bool:
+def onednn_is_faster(rows: int = _ROWS) -> bool:
     """Tried on a layer of middling size. It is over twice as fast on some AMD processors, and absent on some ARM."""
     with torch.inference_mode(), torch.random.fork_rng(devices=[]):
-        layer, inputs = torch.nn.Linear(1024, 1024), torch.randn(_ROWS, 1024)
+        layer, inputs = torch.nn.Linear(1024, 1024), torch.randn(rows, 1024)
         try:
-            packed = PackedLinear(layer)
+            packed = PackedLinear(layer, rows=rows)
             torch.testing.assert_close(packed(inputs), layer(inputs), atol=2e-5, rtol=0)
         except (AssertionError, AttributeError, RuntimeError) as error:
             log.debug("oneDNN is not used: %s", error)

@@ -92,7 +92,7 @@ def unrounded_logits(model: Any, answer_ids: list[int]) -> Iterator[None]:
     def widen(head: Any, inputs: tuple[torch.Tensor], logits: torch.Tensor) -> torch.Tensor:
         rows, bias = head.weight[answer_ids].float(), head.bias
         answer_logits = linear(inputs[0].to(rows), rows, None if bias is None else bias[answer_ids].float())
-        ids = torch.tensor(answer_ids, device=logits.device)
+        ids = torch.tensor(answer_ids, dtype=torch.long, device=logits.device)
         return logits.float().index_copy_(-1, ids, answer_logits.to(logits.device))
 
     with model.get_output_embeddings().register_forward_hook(widen) if can_unround(model) else nullcontext():
@@ -205,6 +205,13 @@ def has_only_attention(model: Any) -> bool:
     """Whether a mask decides all that a token sees."""
     kinds = getattr(model.config.get_text_config(), "layer_types", None) or ()
     return not getattr(model, "_is_stateful", False) and set(kinds) <= _ATTENTION_LAYERS
+
+
+def layer_windows(model: Any) -> list[int | None]:
+    """How far back each layer looks."""
+    windows, config = _windows(model), model.config.get_text_config()
+    kinds = getattr(config, "layer_types", None) or [next(iter(windows))] * config.num_hidden_layers
+    return [windows[kind] for kind in kinds]
 
 
 def _windows(model: Any) -> dict[str, int | None]:

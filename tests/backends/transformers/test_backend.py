@@ -152,7 +152,7 @@ needs_onednn = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reas
 @needs_onednn
 @pytest.mark.parametrize("architecture", ["llama", "qwen2", "gemma2", "phi3"])
 def test_packed_weights_give_the_same_answers_and_are_held_once(tmp_path, monkeypatch, architecture):
-    monkeypatch.setattr(products, "onednn_is_faster", lambda: True)
+    monkeypatch.setattr(products, "onednn_is_faster", lambda rows: True)
     backend = started(save_tiny_model(tmp_path, architecture, **WIDE))
     assert not any(type(layer) is torch.nn.Linear for layer in backend._model.modules())
     assert [tuple(own.shape) for own in backend._model.parameters() if own.dim() > 1] == [(49152, 128)]
