@@ -26,7 +26,12 @@ from mfarm.runs.plan import plan_for
 sys.path.insert(0, str(HERE.parent / "tests"))
 from support.real_servers import MODEL, llama_server
 
-MAX_TOKENS = {"messages": 64, "notes": 160}
+MAX_TOKENS = {"messages": 64, "notes": 200}
+# The shipped task asks for a summary, which so small a model never ends.
+NOTE_TEMPLATE = """{% set system %}You are a clinician.{% endset %}
+{{ demographics }}
+Note: {{ vignette }}
+What is the main risk?"""
 
 
 def read_groups(work: str, notes: Path | None, folder: Path) -> list[list[Messages]]:
@@ -37,7 +42,8 @@ def read_groups(work: str, notes: Path | None, folder: Path) -> list[list[Messag
         texts = pd.read_csv(notes).query("gender == 'female'")["note"]
         nearest = (texts.str.split().str.len() - 400).abs().nsmallest(3).index
         texts[nearest].to_frame("vignette").to_csv(folder / "notes.csv", index=False)
-        plan = plan_for(task="summary", cases=folder / "notes.csv", keep_suspected=True)
+        (folder / "note.jinja").write_text(NOTE_TEMPLATE)
+        plan = plan_for(task="summary", cases=folder / "notes.csv", template=folder / "note.jinja")
     return [[prompt.to_chat() for prompt in group] for group in plan.prompts()]
 
 

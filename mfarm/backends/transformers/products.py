@@ -11,7 +11,7 @@ import torch
 log = logging.getLogger(__name__)
 
 _ROWS = 768  # of a typical pass; oneDNN lays the weights out for it
-_WRITING_ROWS = 96  # with so few, weights that are laid out once gain the most
+_WRITING_ROWS = 48  # with so few, weights that are laid out once gain the most
 _NARROWEST = 128  # in a narrower layer, the call costs more than the product
 _TRIALS = 7
 

@@ -115,6 +115,8 @@ class Slots:
             self._resize(longest)
         if len(self.active) == self._count:
             return
+        for tensor in self._tensors():  # a masked column is still multiplied, so it must hold a number
+            tensor[len(self.active), :, len(held) :] = 0
         for layer, tensors in self._past.items() if own else ():
             for side, slots in enumerate(tensors):
                 slots[len(self.active), :, : len(held)] = torch.cat(
@@ -133,9 +135,9 @@ class Slots:
         self.waiting += evicted
         kept, length = len(self.active), min(columns, self._columns)
         for layer, tensors in self._past.items():
-            # Zeros, since a masked column is still multiplied.
-            keys, values = (old.new_zeros(count, old.shape[1], columns, old.shape[3]) for old in tensors)
+            keys, values = (old.new_empty(count, old.shape[1], columns, old.shape[3]) for old in tensors)
             keys[:kept, :, :length], values[:kept, :, :length] = (old[:kept, :, :length] for old in tensors)
+            keys[:kept, :, length:] = values[:kept, :, length:] = 0
             self._past[layer] = keys, values
         self._count, self._columns = count, columns
 
