@@ -187,6 +187,8 @@ def _suits(model: Any, disagreement: Callable[[], float]) -> bool:
 @torch.inference_mode()
 def _writing_disagreement(model: Any, slots: Slots, longest: list[int]) -> float:
     """After a written token, for the longest prompt and for one that branches off it. Over the likeliest tokens."""
+    if not model.is_backend_compatible():
+        raise NotImplementedError("its attention cannot be replaced")
     slots.add([Row(list(longest)), Row(_without_middle(longest))])
     for _ in range(2):
         logits = slots.step()

@@ -1,5 +1,6 @@
 import copy
 import re
+from dataclasses import replace
 
 import pytest
 from support.local_oracle import (
@@ -8,6 +9,7 @@ from support.local_oracle import (
     assert_samples,
     assert_writes_greedily,
     prompt_ids,
+    replies_of,
     save_writing_model,
 )
 from support.tiny_models import save_tiny_model, smollm2_tokenizer
@@ -15,6 +17,7 @@ from support.tiny_models import save_tiny_model, smollm2_tokenizer
 from mfarm.backends.local.chat import ChatEncoder
 from mfarm.backends.local.settings import LocalSettings
 from mfarm.backends.protocol import PromptTooLongError
+from mfarm.backends.transformers import backend as transformers_backend
 from mfarm.backends.transformers.backend import TransformersBackend
 
 
@@ -27,13 +30,33 @@ def digits(tmp_path_factory):
     return save_writing_model(tmp_path_factory.mktemp("digits"))
 
 
-def test_at_temperature_0_a_padded_batch_writes_what_each_prompt_would_alone(digits):
-    assert_writes_greedily(writing(digits, temperature=0, max_tokens=6), digits, 6)
+def test_at_temperature_0_the_tree_writes_what_each_prompt_would_alone(digits):
+    backend = writing(digits, temperature=0, max_tokens=6)
+    assert_writes_greedily(backend, digits, 6)
+    assert backend.uses_tree
 
 
-def test_a_recurrent_model_does_too(tmp_path):
-    save_tiny_model(tmp_path, "lfm2", layer_types=["conv", "full_attention"])
-    assert_writes_greedily(writing(tmp_path, temperature=0, max_tokens=3), tmp_path, 3)
+@pytest.mark.parametrize(
+    ("architecture", "config", "reason"),
+    [
+        ("lfm2", {"layer_types": ["conv", "full_attention"]}, "layers other than plain attention"),
+        # Only the comparison can show that its attention has sinks.
+        ("gpt_oss", {"num_local_experts": 2, "num_experts_per_tok": 1}, "differ from plain"),
+    ],
+)
+def test_a_model_that_the_tree_does_not_suit_does_too(tmp_path, caplog, architecture, config, reason):
+    backend = writing(save_tiny_model(tmp_path, architecture, **config), temperature=0, max_tokens=3)
+    assert_writes_greedily(backend, tmp_path, 3)
+    assert not backend.uses_tree and reason in caplog.text
+
+
+def test_the_tree_and_plain_batches_draw_the_same_samples(digits, monkeypatch):
+    asked = [[replace(prompt, repeat=repeat) for prompt in PROMPTS] for repeat in range(3)]
+    monkeypatch.setattr(transformers_backend, "_CPU_SLOTS", 2)
+    on_the_tree = replies_of(writing(digits, max_tokens=5), asked)
+    monkeypatch.setattr(transformers_backend, "_suits", lambda *_: False)
+    assert replies_of(writing(digits, max_tokens=5), asked) == on_the_tree
+    assert len({reply.text for reply in on_the_tree.values()}) > 3
 
 
 @pytest.mark.parametrize("temperature", [None, 0.3])
