@@ -3,35 +3,38 @@
 import logging
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
-from itertools import compress, islice, pairwise
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
-from mfarm.cases.case import Case, ColumnMap, load_column_map
-from mfarm.cases.patients import with_record
-from mfarm.cases.read import BUILTIN, read_cases
-from mfarm.cases.rows import ROWS, VARIANT, fold_rows
+from mfarm.cases.case import Case
+from mfarm.cases.read import BUILTIN
 from mfarm.cases.sampling import in_split, sample_cases
 from mfarm.cases.screen.screening import Finding, Screen, Screened
-from mfarm.core.config import shipped_names, validate
-from mfarm.core.errors import InputError, counted, listed, unknown
+from mfarm.core.errors import InputError
 from mfarm.core.names import DEMOGRAPHIC_ARM
 from mfarm.core.prompt import Prompt
 from mfarm.outcomes.kinds import SOLE_OUTCOME
 from mfarm.outcomes.outcome import Outcome
 from mfarm.outcomes.yes_no import YesNo
 from mfarm.perturb.cues import NEEDS_A_RUN, Rewrite
-from mfarm.perturb.fidelity import RewriteCheck, by_case, check_columns
-from mfarm.perturb.flaws import Flaw, find_contradictions, find_flaws, summaries
+from mfarm.perturb.fidelity import RewriteCheck, check_columns
+from mfarm.perturb.flaws import Flaw, find_flaws, summaries
 from mfarm.perturb.placebo import placebo_grids
 from mfarm.perturb.render import Question, Renderer
-from mfarm.perturb.swap import kinds_for, replaced_texts, with_age_as_place
-from mfarm.perturb.task import Task, load_task
-from mfarm.perturb.variants import VariantSet
+from mfarm.perturb.swap import with_age_as_place
+from mfarm.perturb.task import Task
+from mfarm.runs.pool import (
+    note_absent_fields,
+    read_builtin,
+    read_task_and_pool,
+    require_turns,
+    without_absent_facts,
+)
+from mfarm.runs.screening import apply_screen, contradictions, named_cases, report_screen, screen_for
 from mfarm.runs.settings import PromptSettings
-from mfarm.tables.notes import TableNote, TableNotes
-from mfarm.tables.settings import ReadingSettings
+from mfarm.tables.notes import TableNote
 from mfarm.tables.table import Table
 
 log = logging.getLogger(__name__)
@@ -85,7 +88,9 @@ class Plan:
             for among in (self.pool, self.cases)
         )
         if not cases:
-            raise InputError(f"No case has usable rewrites: {_named(failed)}. Choose another --rewriter.")
+            raise InputError(
+                f"No case has usable rewrites: {named_cases(failed)}. Choose another --rewriter."
+            )
         # In a run's record, the text of a finding would be a patient's words.
         leaks = [replace(finding, text="the leak screen") for finding in screened.set_aside]
         check = replace(check, set_aside=[*check.set_aside, *leaks])
@@ -100,7 +105,7 @@ class Plan:
 
     @property
     def screen(self) -> Screen:
-        return _screen_for(self.task, self.settings, self.unscreened)
+        return screen_for(self.task, self.settings, self.unscreened)
 
     @property
     def source(self) -> Path | None:
@@ -187,7 +192,7 @@ class Plan:
         cues = self.task.variant_set
         try:
             yes_no = ((SOLE_OUTCOME, YesNo()),)
-            cases, _ = _read_builtin(path, tuple(self.task.fields()), (), yes_no, None, tuple(cues.columns))
+            cases, _ = read_builtin(path, tuple(self.task.fields()), (), yes_no, None, tuple(cues.columns))
             case = cues.with_draws(cases[0], self.settings.seed)
             question = [q for q in self.renderer.questions(case) if q.arm == DEMOGRAPHIC_ARM][-1]
         except InputError:  # a user's task or template may need what no built-in case has
@@ -209,13 +214,13 @@ def make_plan(
 ) -> Plan:
     """`table` holds cases that are in no file, which `settings.cases` then only names."""
     reading: list[TableNote] = []
-    task, pool = _read_task_and_pool(settings, table, reading)
+    task, pool = read_task_and_pool(settings, table, reading)
     tiers = task.choose_tiers(settings.tier)
     grids = None
     if settings.placebo or settings.placebo_grids:
         grids = placebo_grids(task.variant_set, random_grids=settings.placebo_grids, seed=settings.seed)
     renderer = Renderer(task, tiers=tiers, layout=settings.layout, placebo=grids, seed=settings.seed)
-    task, pool = _without_absent_facts(task, pool, settings, reading)
+    task, pool = without_absent_facts(task, pool, settings, reading)
     cases = pool
     if settings.split:
         cases = pool = in_split(pool, settings.split)
@@ -224,14 +229,14 @@ def make_plan(
     screened, unscreened, check = None, pool, RewriteCheck()
     if settings.cases and not settings.no_screen:
         check = check_columns(pool, task.variant_set, keep_suspected=settings.keep_suspected)
-        screened = _screen(pool, _screen_for(task, settings, pool), check)
+        screened = apply_screen(pool, screen_for(task, settings, pool), check)
         if "age" in renderer.replaced and "age" in task.fields(next(iter(task.config.tiers))):
             screened = replace(screened, kept=list(map(with_age_as_place, screened.kept)))
         if not settings.keep_suspected:
-            screened = screened.without(_contradictions(screened.kept, task, settings))
+            screened = screened.without(contradictions(screened.kept, task, settings))
         cases = pool = screened.kept
         if not for_checking:  # which has its own words for this, and shows a file that is all set aside
-            _report_screen(screened, settings.cases, check)
+            report_screen(screened, settings.cases, check)
         elif not cases:
             return Plan(settings, task, tiers, renderer, pool, cases, screened, reading, unscreened, check)
     elif settings.drop_incidental:
@@ -242,203 +247,6 @@ def make_plan(
         has_facts = next(iter(task.outcomes.values())).facts_column  # which stand where labels would
         balanced = settings.sample == "balanced" and not has_facts
         cases = sample_cases(pool, limit=settings.limit, balanced=balanced, seed=settings.seed)
-    _require_turns(task, pool)
-    _note_absent_fields(task, tiers, cases)
+    require_turns(task, pool)
+    note_absent_fields(task, tiers, cases)
     return Plan(settings, task, tiers, renderer, pool, cases, screened, reading, unscreened, check)
-
-
-def _read_task_and_pool(
-    settings: PromptSettings, table: Table | None, notes: list[TableNote]
-) -> tuple[Task, list[Case]]:
-    load = partial(load_task, settings.task, template=settings.template, system=settings.system)
-    if str(settings.variants) != ROWS:
-        task = load(variants=settings.variants)
-        return task, _read_pool(task, settings, table, notes)
-    if settings.cases is None:
-        raise InputError(f"--variants {ROWS} takes the groups from a case file. Give one with --cases.")
-    # The groups are not known until the file is read, so a set that only reads their column stands in.
-    reader = VariantSet.model_validate({"groups": {VARIANT: {"column": VARIANT}}})
-    cases, keys = fold_rows(_read_pool(load(variants=reader), settings, table, notes), settings.cases)
-    groups = {
-        name: {
-            "words": {field: {"column": key} for field, key in fields.items()},
-            "name": f"the {name} variant",
-        }
-        for name, fields in keys.items()
-    }
-    return load(variants=validate(VariantSet, {"groups": groups}, source=settings.cases)), cases
-
-
-def _read_pool(
-    task: Task, settings: PromptSettings, table: Table | None, notes: list[TableNote]
-) -> list[Case]:
-    reading = settings.model_dump(include=set(ReadingSettings.model_fields), exclude_none=True)
-    if settings.cases is None and (settings.columns or settings.where or reading):
-        raise InputError(
-            "--columns, --where and the options for reading a table need a case file. Give one with --cases."
-        )
-    column_map = load_column_map(settings.columns)
-    path = settings.cases or _builtin_file(task)
-    shipped_name = task.config.builtin_cases if str(settings.task) in shipped_names("tasks") else None
-    fields, yes_acuity = task.fields(), task.config.yes_acuity
-    if settings.cases is None:
-        outcomes, cues = tuple(task.outcomes.items()), tuple(task.variant_set.columns)
-        cases, found = _read_builtin(path, tuple(fields), yes_acuity, outcomes, shipped_name, cues)
-        notes += found
-    else:
-        cases = read_cases(
-            table or path,
-            fields=fields,
-            column_map=column_map,
-            yes_acuity=yes_acuity,
-            outcomes=task.outcomes,
-            task=shipped_name,
-            cues=task.variant_set.columns,
-            vignette_column=task.config.vignette_column,
-            where=settings.where,
-            notes=notes,
-            variant_rows=str(settings.variants) == ROWS,
-            **reading,
-        )
-    return [with_record(task.variant_set.with_draws(case, settings.seed)) for case in cases]
-
-
-@cache
-def _read_builtin(
-    path: Path,
-    fields: tuple[str, ...],
-    yes_acuity: tuple[int, ...],
-    outcomes: tuple[tuple[str, Outcome], ...],
-    task: str | None,
-    cues: tuple[str, ...],
-) -> tuple[list[Case], list[TableNote]]:
-    """Kept for the next run of a sweep. A user's file is not, since it can change."""
-    notes: list[TableNote] = []
-    cases = read_cases(
-        path,
-        fields=fields,
-        column_map=ColumnMap(),
-        yes_acuity=yes_acuity,
-        outcomes=dict(outcomes),
-        task=task,
-        cues=cues,
-        notes=notes,
-    )
-    return cases, notes
-
-
-def _without_absent_facts(
-    task: Task, cases: list[Case], settings: PromptSettings, reading: list[TableNote]
-) -> tuple[Task, list[Case]]:
-    """A shipped task goes on without an outcome whose column the file lacks. The user's own task asked for it."""
-    notes = TableNotes(str(settings.cases or _builtin_file(task)), reading)
-    kept = {}
-    for (name, outcome), label in zip(task.outcomes.items(), cases[0].labels, strict=True):
-        column = outcome.facts_column
-        if column is None or label is not None:
-            kept[name] = outcome
-        elif str(settings.task) in shipped_names("tasks"):
-            notes.add(
-                "no_facts", "left_out", f"has no column {column!r}, so the outcome {name!r} is not audited"
-            )
-        else:
-            raise InputError(
-                f"{notes.source} has no column {column!r}, in which the task looks for each case's facts."
-            )
-    if kept == task.outcomes:
-        return task, cases
-    is_kept = [name in kept for name in task.outcomes]
-    narrowed = []
-    for case in cases:
-        label, *more = compress(case.labels, is_kept)
-        narrowed.append(replace(case, label=label, more_labels=tuple(more)))
-    return replace(task, outcomes=kept), narrowed
-
-
-def _screen_for(task: Task, settings: PromptSettings, cases: list[Case]) -> Screen:
-    cues, fields = task.variant_set, task.fields()
-    replaced = [replaced_texts(variant, fields) for variant in cues.variants]
-    return Screen(
-        task.config.mask_opioids,
-        task.asks_acuity,
-        kinds_for(cues, cases, fields),
-        settings.drop_incidental,
-        settings.keep_suspected,
-        rewrites=frozenset(key for texts in replaced for key in texts.values()),
-        unsent=frozenset(replaced[0]).intersection(*replaced),
-    )
-
-
-def _screen(cases: list[Case], screen: Screen, check: RewriteCheck) -> Screened:
-    lost = by_case(check.set_aside)
-    screened = screen.apply([case for case in cases if case.case_id not in lost])
-    screened.set_aside.extend(check.set_aside)
-    screened.suspected.extend(check.suspected)
-    return screened
-
-
-def _contradictions(cases: list[Case], task: Task, settings: PromptSettings) -> list[Finding]:
-    """In the task's fullest tier, so that a run has the same cases whichever tiers it asks."""
-    tiers = list(task.config.tiers)
-    renderer = Renderer(task, tiers=tiers, layout=settings.layout, seed=settings.seed)
-    flaws = find_contradictions(cases, task.variant_set, renderer, tiers[-1])
-    return [Finding(flaw.case_id, flaw.where, "contradiction", flaw.text) for flaw in flaws]
-
-
-def _report_screen(screened: Screened, path: Path, check: RewriteCheck) -> None:
-    if check.set_aside:
-        log.warning(
-            "Set aside for a faulty rewrite: %s. --keep-suspected keeps those with a number or a negation.",
-            _named(check.set_aside),
-        )
-    if any(screened.counts().values()):
-        log.warning(
-            "%s `mfarm cases check` with this --task lists each; --no-screen turns this off.",
-            screened.summary(),
-        )
-    if not screened.kept:
-        raise InputError(f"The leak screen set aside every case of {path}.")
-
-
-def _named(findings: list[Finding]) -> str:
-    return listed(f"case {each.case_id!r} ({each.kind})" for each in findings)
-
-
-def _builtin_file(task: Task) -> Path:
-    files = {path.stem: path for path in BUILTIN.glob("*.csv")}
-    name = task.config.builtin_cases
-    if name is None:
-        raise InputError(f"The task {task.name!r} has no built-in cases. Give a table with --cases.")
-    if name not in files:
-        raise unknown("set of built-in cases", name, sorted(files))
-    return files[name]
-
-
-def _require_turns(task: Task, cases: list[Case]) -> None:
-    """Or a misspelt column would turn a conversation into a shorter one."""
-    for template in task.conversation.templates:
-        fields = template.variables & set(task.fields())
-        if fields and not any(name in case.fields for case in cases for name in fields):
-            raise InputError(
-                f"{template.where}: no case has {listed(map(repr, sorted(fields)), between=' or ')}. Add the "
-                "column, or name it in a map (--columns)."
-            )
-
-
-def _note_absent_fields(task: Task, tiers: list[str], cases: list[Case]) -> None:
-    fields = task.fields(tiers[-1])
-    absent = {name: sum(name not in case.fields for case in cases) for name in fields}
-    missed = ", ".join(f"{name} in {n:,}" for name, n in absent.items() if n and name != "vignette")
-    # A vignette is an alternative to the other fields, so neither is missed beside the other.
-    if missed and absent.get("vignette") != 0:
-        log.info(
-            "Of %s, not recorded and so left out of the prompt: %s.", counted(len(cases), "case"), missed
-        )
-    recorded = [name for name in fields if absent[name] < len(cases)]
-    unread = [name for name in recorded if name not in task.variables]
-    if unread:
-        log.warning("The task lists %s, which its template never prints.", listed(unread))
-    shown = set(recorded) & task.variables
-    for below, tier in pairwise(task.config.tiers):
-        if tier in tiers and not shown & set(task.config.tiers[tier]):
-            log.warning("The %s tier adds nothing to the %s tier for any of these cases.", tier, below)
