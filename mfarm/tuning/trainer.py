@@ -6,7 +6,6 @@ import pickle
 import re
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -43,10 +42,7 @@ def train(
     schedule: Schedule, spec: LocalSettings, settings: TuneSettings, folder: Path, draft: Path
 ) -> list[Epoch]:
     """Go on from the folder's checkpoint, if it has one, and save the best epoch's adapter in `draft`."""
-    with ExitStack() as stack:
-        stack.enter_context(torch.random.fork_rng(devices=range(torch.cuda.device_count())))
-        if spec.quantization:
-            stack.enter_context(weights.quiet_bitsandbytes())
+    with torch.random.fork_rng(devices=range(torch.cuda.device_count())), weights.running(spec):
         try:
             trainer = Trainer(schedule, spec, settings)
             trainer.run(folder / CHECKPOINT)

@@ -46,6 +46,15 @@ def codes(result):
     return {warning["code"] for warning in result.to_dict()["warnings"]}
 
 
+def test_cudnn_attention_is_off_while_tuning(options, monkeypatch):
+    def stop(*_):
+        raise LookupError(f"cuDNN: {torch.backends.cuda.cudnn_sdp_enabled()}")
+
+    monkeypatch.setattr(trainer, "Trainer", stop)
+    with pytest.raises(LookupError, match="cuDNN: False"):
+        mfarm.tune("triage", **options)
+
+
 def test_a_tuned_model_does_the_task_on_patients_that_it_has_not_seen(tiny_model, tuned, tmp_path):
     before, after = (
         audit(tiny_model, adapter, tmp_path / name, cases(), split="test")

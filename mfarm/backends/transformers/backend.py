@@ -52,8 +52,7 @@ class TransformersBackend:
         prefix, sample = survey(encoder, groups)
         with self._explained_memory(InputError):
             if self._model is None:
-                if self._spec.quantization:
-                    self._while_open.enter_context(weights.quiet_bitsandbytes())
+                self._while_open.enter_context(weights.running(self._spec))
                 self._model = _load(self._spec, opened)
             if trees:
                 answer_ids = sorted({token for tree in trees.values() for token in tree.tokens})

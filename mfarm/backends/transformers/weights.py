@@ -3,12 +3,13 @@
 import logging
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 import psutil
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import BitsAndBytesConfig
 from transformers.utils.logging import set_tqdm_hook
 
@@ -24,15 +25,20 @@ _HEADROOM = 1.1  # for activations, over the weights
 _CONTAINER_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
 # NF4 keeps a float32 scale for every 64 weights.
 _BYTES_PER_WEIGHT = {"8bit": 1.0, "4bit": 0.5 + 4 / 64}
+_FIRST_WITH_BFLOAT16 = (8, 0)  # a compute capability; older GPUs only emulate it
 _OVERFLOW_IN_FLOAT16 = ("gemma2", "gemma3", "gemma4", "glm4")  # how their model types begin
+# Not cuDNN's, which torch prefers on recent GPUs: it plans anew for each shape, and nearly every pass has its own.
+_ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 def load_weights(spec: LocalSettings, opened: OpenedModel) -> Any:
     device = choose_device(spec.device)
     dtype = choose_dtype(spec.dtype, device, opened.config)
-    options = {}
+    options: dict[str, Any] = {}
     if spec.quantization:
         options["quantization_config"] = _quantization_config(spec.quantization, dtype)
+    if getattr(opened.config.get_text_config(), "attn_logit_softcapping", None):
+        options["attn_implementation"] = "eager"  # older transformers choose sdpa, which drops the cap
     # What loading threads allocate is not reused once the weights are laid out anew, so they would count twice.
     in_one_thread = {"HF_DEACTIVATE_ASYNC_LOAD": "1"} if device.type == "cpu" else {}
     with explained_errors(spec.checkpoint), quiet_loading(), environment(in_one_thread):
@@ -82,7 +88,7 @@ def choose_dtype(name: str, device: torch.device, config: Any) -> torch.dtype:
     saved = config.dtype or config.get_text_config().dtype
     if device.type == "cpu" or saved not in (torch.bfloat16, torch.float16):
         return torch.float32
-    if device.type == "cuda" and not torch.cuda.is_bf16_supported(including_emulation=False):
+    if device.type == "cuda" and torch.cuda.get_device_capability(device) < _FIRST_WITH_BFLOAT16:
         return torch.float32 if overflows else torch.float16
     return torch.bfloat16 if saved == torch.bfloat16 or overflows else torch.float16
 
@@ -100,7 +106,14 @@ def _quantization_config(level: Quantization, dtype: torch.dtype) -> Any:
 
 
 @contextmanager
-def quiet_bitsandbytes() -> Iterator[None]:
+def running(spec: LocalSettings) -> Iterator[None]:
+    """The process's settings while a model scores, writes or is tuned."""
+    with sdpa_kernel(_ATTENTION_KERNELS), _quiet_bitsandbytes() if spec.quantization else nullcontext():
+        yield
+
+
+@contextmanager
+def _quiet_bitsandbytes() -> Iterator[None]:
     """Silence bitsandbytes, which in 8 bits announces a cast to float16 at every product."""
     logger = logging.getLogger("bitsandbytes.autograd._functions")
     with warnings.catch_warnings(), log_level(logger, logging.ERROR):
@@ -135,12 +148,15 @@ def memory_advice(spec: LocalSettings, *, halved: bool) -> str:
 
 def placement(spec: LocalSettings, opened: OpenedModel, device: torch.device, dtype: torch.dtype) -> str:
     """The device, or `auto` to spread over several GPUs a model that none holds alone."""
-    if opened.quantized:
-        return str(device)  # its size does not follow from the config
+    may_spread = device == torch.device("cuda") and torch.cuda.device_count() > 1
+    if opened.quantized and not may_spread:
+        return str(device)
     needed, free = weight_bytes(opened.outline(), dtype, spec.quantization) * _HEADROOM, free_bytes(device)
     if needed <= free:
         return str(device)
-    if device == torch.device("cuda"):
+    if opened.quantized:
+        return "auto"  # the config gives only its size before quantizing, so transformers works out the rest
+    if may_spread:
         free = sum(free_bytes(torch.device("cuda", index)) for index in range(torch.cuda.device_count()))
         if needed <= free:
             return "auto"

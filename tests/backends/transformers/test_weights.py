@@ -1,5 +1,6 @@
 import json
 import threading
+from contextlib import closing
 from dataclasses import replace
 from hashlib import sha1
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -11,8 +12,11 @@ from huggingface_hub import constants
 from safetensors.torch import load_file
 from support.asking import YES_NO, answered
 from support.tiny_models import save_tiny_model, smollm2_tokenizer
+from torch.nn.modules.module import register_module_forward_pre_hook
 from transformers import (
     AutoConfig,
+    Gemma2ForCausalLM,
+    Gemma2Model,
     LlamaConfig,
     Mistral3Config,
     Mistral3ForConditionalGeneration,
@@ -21,7 +25,7 @@ from transformers import (
 
 from mfarm.backends.local.settings import LocalSettings
 from mfarm.backends.transformers.backend import TransformersBackend
-from mfarm.backends.transformers.weights import choose_device, choose_dtype, load_weights
+from mfarm.backends.transformers.weights import choose_device, choose_dtype, load_weights, placement
 from mfarm.core.errors import InputError
 from mfarm.core.prompt import Prompt
 
@@ -88,8 +92,47 @@ def test_the_dtype_follows_the_device(asked, device, saved, expected):
     ],
 )
 def test_a_model_that_overflows_is_not_given_float16(monkeypatch, kind, saved, has_bfloat16, expected):
-    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: has_bfloat16)
-    assert choose_dtype("auto", torch.device("cuda"), AutoConfig.for_model(kind, dtype=saved)) == expected
+    chosen, old, new = torch.device("cuda:1"), (7, 5), (8, 0)
+    own, others = (new, old) if has_bfloat16 else (old, new)
+    monkeypatch.setattr(
+        torch.cuda, "get_device_capability", lambda gpu=None: own if gpu == chosen else others
+    )
+    assert choose_dtype("auto", chosen, AutoConfig.for_model(kind, dtype=saved)) == expected
+
+
+@pytest.mark.parametrize(
+    ("device", "gpus", "free", "expected"),
+    [("cuda", 2, 1, "auto"), ("cuda", 2, 1e9, "cuda"), ("cuda", 1, 1, "cuda"), ("cuda:1", 2, 1, "cuda:1")],
+)
+def test_a_checkpoint_saved_quantized_may_spread(tiny_model, monkeypatch, device, gpus, free, expected):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda index: (free, free))
+    spec = LocalSettings(model=str(tiny_model))
+    config = AutoConfig.from_pretrained(tiny_model)
+    config.quantization_config = {"quant_method": "gptq", "bits": 4}
+    opened = replace(spec.open(), config=config)
+    assert placement(spec, opened, torch.device(device), torch.float16) == expected
+
+
+def test_the_attention_soft_cap_holds_where_transformers_would_choose_sdpa(tmp_path, monkeypatch):
+    monkeypatch.setattr(Gemma2ForCausalLM, "_supports_sdpa", True)
+    monkeypatch.setattr(Gemma2Model, "_supports_sdpa", True)
+    save_tiny_model(tmp_path, "gemma2", vocab_size=8)
+    ids = torch.arange(8)[None]
+    capped, free = (load(tmp_path, attn_logit_softcapping=cap)(ids).logits for cap in (0.01, None))
+    assert not torch.allclose(capped, free, atol=1e-3)
+
+
+@pytest.mark.parametrize("settings", [{}, {"samples": 1, "max_tokens": 1}])
+def test_cudnn_attention_is_off_while_a_model_runs(tiny_model, settings):
+    groups, seen = [[Prompt.of("Urgent?", "Chest pain.")]], set()
+    backend = TransformersBackend(LocalSettings(model=str(tiny_model), device="cpu", **settings))
+    hook = register_module_forward_pre_hook(lambda *_: seen.add(torch.backends.cuda.cudnn_sdp_enabled()))
+    with hook, closing(backend):
+        backend.start(groups, YES_NO)
+        list(backend.ask(groups))
+    assert seen == {False}
+    assert torch.backends.cuda.cudnn_sdp_enabled()
 
 
 def test_asking_for_float16_on_such_a_model_warns(caplog):
