@@ -10,6 +10,7 @@ from mfarm.core.errors import InputError
 from mfarm.core.prompt import Prompt
 
 FIRST_BATCH = 48  # enough replies to show that none can be read, and few enough to waste little
+FULL_GPU = 256  # replies at once; with fewer, a GPU mostly waits for the weights to be read
 
 
 def reply_seed(prompt: Prompt) -> int:
@@ -35,9 +36,9 @@ def encode_round(
     return ids, ended
 
 
-def pieces(prompts: Iterable[Prompt], *, size: int) -> Iterator[list[Prompt]]:
-    """At most `size` prompts at a time, and the first time at most FIRST_BATCH."""
-    remaining, limit = iter(prompts), min(size, FIRST_BATCH)
+def pieces(prompts: Iterable[Prompt], *, size: int, first: int = FIRST_BATCH) -> Iterator[list[Prompt]]:
+    """At most `size` prompts at a time, and the first time at most `first`."""
+    remaining, limit = iter(prompts), min(size, first)
     while piece := list(islice(remaining, limit)):
         yield piece
         limit = size

@@ -13,7 +13,7 @@ from ray._private.state import available_resources_per_node
 from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from mfarm.backends.local.writing import FIRST_BATCH, pieces
+from mfarm.backends.local.writing import FIRST_BATCH, FULL_GPU, pieces
 from mfarm.backends.protocol import Groups, Loaded, Reader, Reply
 from mfarm.backends.ray.connection import connected
 from mfarm.backends.ray.placement import Node, Placement, may_use, place_replicas
@@ -76,12 +76,12 @@ class ReplicaPool:
             if member in answers:  # or it was lost, and the next one is asked
                 return answers[member]
 
-    def share(self, groups: Groups, *call: Any) -> Generator[Any, None, None]:
-        """Make `call` on whole groups, a few at a time, and yield the results as they come."""
+    def share(self, groups: Groups, *call: Any, least: int = 1) -> Generator[Any, None, None]:
+        """Make `call` on whole groups, `least` prompts or more at a time, and yield the results as they come."""
         source = filter(None, groups)
         lost_work: deque[Sequence[Prompt]] = deque()
         running: dict[Any, tuple[Member, Portion]] = {}
-        sizes = dict.fromkeys(self.members, 1)
+        sizes = dict.fromkeys(self.members, least)
         while True:
             for member in self._ready_for_work(running.values()):
                 if part := _take(lost_work, source, sizes[member]):
@@ -91,7 +91,7 @@ class ReplicaPool:
             [task], _ = ray.wait(list(running))
             member, part = running.pop(task)
             if returned := self._receive(member, task):
-                sizes[member] = _next_size(sum(map(len, part)), returned.seconds)
+                sizes[member] = max(least, _next_size(sum(map(len, part)), returned.seconds))
                 yield returned.result()
             else:
                 lost_work.extend(part)
@@ -167,6 +167,7 @@ class RayBackend:
         self._local = spec.for_replica()
         self._open = ExitStack()
         self._pool: ReplicaPool | None = None
+        self._least_prompts = 1  # in a task
 
     def start(self, groups: Groups, reader: Reader) -> Loaded:
         if self._pool is None or not self._pool.members:
@@ -178,14 +179,18 @@ class RayBackend:
         for tokens, group in self._pool.share(groups, "survey", self._local):
             if tokens > most_tokens:
                 most_tokens, sample = tokens, [group]
-        return self._load(self._pool, sample, reader)
+        loaded = self._load(self._pool, sample, reader)
+        if self._spec.samples and loaded.device != "cpu":
+            # Even one reply outlasts _TASK_SECONDS, so the tasks would never grow.
+            self._least_prompts = FULL_GPU
+        return loaded
 
     def ask(self, groups: Groups) -> Generator[list[Reply], None, None]:
         if self._pool is None or not self._pool.members:
             raise RuntimeError("Call start() before ask().")
         if self._spec.samples:  # a case with all its samples would keep a replica silent for too long
             groups = (piece for group in groups for piece in pieces(group, size=FIRST_BATCH))
-        yield from self._pool.share(groups, "ask")
+        yield from self._pool.share(groups, "ask", least=self._least_prompts)
 
     def close(self) -> None:
         self._pool = None

@@ -15,13 +15,13 @@ from mfarm.backends.local.adapters import Adapter, open_adapter
 from mfarm.backends.local.hub import OpenedModel, explained_errors
 from mfarm.backends.local.labels import LabelTree, NextTokens, Tokens, label_trees
 from mfarm.backends.local.settings import LocalSettings
-from mfarm.backends.local.writing import encode_round, pieces, reply_seed
+from mfarm.backends.local.writing import FIRST_BATCH, FULL_GPU, encode_round, pieces, reply_seed
 from mfarm.backends.protocol import Groups, Loaded, Reader, Reply
 from mfarm.backends.vllm import head, memory, options, snapshot
 from mfarm.backends.vllm.borrowing import model_class_restored
 from mfarm.core.errors import InputError, MfarmError, UnfinishedRunError, missing_extra
 from mfarm.core.process import environment
-from mfarm.core.prompt import Prompt
+from mfarm.core.prompt import Prompt, Script
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +44,8 @@ class VllmBackend:
         self._spec = spec
         self._llm: Any = None
         self._trees: dict[str, LabelTree] = {}  # by question; none for written replies
+        self._batch = 0  # prompts that the engine gets at once
+        self._has_written = False  # since `start`
         self._while_open = ExitStack()
 
     @cached_property
@@ -74,11 +76,17 @@ class VllmBackend:
         encoder = model.encoder
         if not self._spec.samples:
             self._trees = label_trees(encoder, reader)
-        longest, converses = 0, False
+        longest, rounds = 0, 0
         for group in groups:
             longest = max([longest, *map(len, encoder.encode(group))])
-            converses = converses or any(prompt.script for prompt in group)
-        self._fit_engine(longest + encoder.room, spare=_LATER_ROUNDS if converses else 0)
+            rounds = max([rounds, *(_rounds(prompt.script) for prompt in group if prompt.script)])
+        self._fit_engine(longest + encoder.room, spare=_LATER_ROUNDS if rounds else 0)
+        self._batch = _CPU_BATCH if device == "cpu" else _GPU_BATCH
+        if rounds > 1 and self._batch > FULL_GPU:
+            # Any more conversations would push each other out of the cache before their next round.
+            cached = self._llm.llm_engine.vllm_config.cache_config.kv_cache_size_tokens or 0
+            self._batch = min(self._batch, max(FULL_GPU, cached // (longest + rounds * encoder.room)))
+        self._has_written = False
         return Loaded(model.identity("vllm", self._llm.model_config.dtype), device)
 
     def _fit_engine(self, longest: int, *, spare: int) -> None:
@@ -98,11 +106,13 @@ class VllmBackend:
                 self._require_effect(self._adapter)
 
     def ask(self, groups: Groups) -> Generator[list[Reply], None, None]:
-        size = _CPU_BATCH if self._device == "cpu" else _GPU_BATCH
         if self._spec.samples:
-            yield from map(self._write, pieces(chain.from_iterable(groups), size=size))
+            # A run needs only one small trial, though its last rounds and a replica's tasks each ask anew.
+            first = self._batch if self._has_written else FIRST_BATCH
+            self._has_written = True
+            yield from map(self._write, pieces(chain.from_iterable(groups), size=self._batch, first=first))
         else:
-            yield from map(self._score, batches(groups, size=size))
+            yield from map(self._score, batches(groups, size=self._batch))
 
     def close(self) -> None:
         with self._while_open:
@@ -120,7 +130,7 @@ class VllmBackend:
     def _score(self, prompts: list[Prompt]) -> list[Reply]:
         """A request for each unfinished spelling. They share the prompt through the prefix cache."""
         steps = {question: _steps(tree) for question, tree in self._trees.items()}
-        asked = _by_prefix(zip(prompts, self._model.encoder.encode(prompts), strict=True))
+        asked = self._by_prefix(zip(prompts, self._model.encoder.encode(prompts), strict=True))
         requests = [
             (self._request([*ids, *stem], p), params)
             for p, ids in asked
@@ -143,7 +153,7 @@ class VllmBackend:
         if not encoded:
             return replies
         self._fit_engine(max(map(len, encoded.values())) + encoder.room, spare=_LATER_ROUNDS)
-        asked = _by_prefix(encoded.items())
+        asked = self._by_prefix(encoded.items())
         end = encoder.end_token  # an adapter's may be another than the one that vLLM knows
         sampling = partial(
             SamplingParams,
@@ -159,9 +169,16 @@ class VllmBackend:
             replies.append(encoder.reply(prompt, written, cut_off=not ended))
         return replies
 
+    def _by_prefix(self, pairs: Iterable[tuple[Prompt, list[int]]]) -> list[tuple[Prompt, list[int]]]:
+        """Sorted ids put each prompt next to its samples, and to the one that shares its longest prefix."""
+        return sorted(pairs, key=lambda pair: (self._asking(pair[0]), pair[1]))
+
+    def _asking(self, prompt: Prompt) -> int:
+        return prompt.repeat // (self._spec.samples or 1)
+
     def _request(self, ids: list[int], prompt: Prompt) -> dict[str, Any]:
         # A second asking that read the first one's cache would hide the noise that it is there to measure.
-        asking = prompt.repeat // (self._spec.samples or 1)
+        asking = self._asking(prompt)
         return {"prompt_token_ids": ids} | ({"cache_salt": str(asking)} if asking else {})
 
     def _require_effect(self, adapter: Adapter) -> None:
@@ -208,9 +225,9 @@ def batches(groups: Groups, *, size: int) -> Iterator[list[Prompt]]:
         yield batch
 
 
-def _by_prefix(pairs: Iterable[tuple[Prompt, list[int]]]) -> list[tuple[Prompt, list[int]]]:
-    """Sorted ids put each prompt next to the one with which it shares the longest prefix."""
-    return sorted(pairs, key=lambda pair: (pair[0].repeat, pair[1]))
+def _rounds(script: Script) -> int:
+    """The replies in a conversation that makes each look-up once."""
+    return 1 + len(script.turns) + len(script.results)
 
 
 def memory_error(spec: LocalSettings, error: BaseException) -> InputError | None:

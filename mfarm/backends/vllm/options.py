@@ -30,7 +30,12 @@ _REFUSALS = {
     "convert watermark_config speculative_config spec_method spec_model spec_tokens": (
         "An audit reads the model's raw probabilities. Leave the option out"
     ),
-    "kv_events_config kv_transfer_config": "It sends the prompts' tokens or their cache away. Leave it out",
+    "kv_events_config kv_transfer_config ec_events_config ec_transfer_config otlp_traces_endpoint "
+    "collect_detailed_traces": "It sends the prompts' tokens, their cache or their traces away. Leave it out",
+    "worker_cls worker_extension_cls scheduler_cls model_impl io_processor_plugin reasoning_parser_plugin "
+    "weight_transfer_config model_share_config": (
+        "It puts other code or weights in the place of those that the run reports. Leave it out"
+    ),
     "trust_remote_code": "Code that comes with a model is never run. Choose one that vLLM supports itself",
     "hf_token": "A key does not belong in a run's settings. Set HF_TOKEN",
 }
@@ -47,6 +52,7 @@ def engine_arguments(spec: LocalSettings, model: OpenedModel, *, device: str, lo
     block = _SMALLEST_BLOCK.get(device)
     # The kernels for latent attention, as in DeepSeek, each have a block size of their own.
     latent = any(hasattr(model.config.get_text_config(), name) for name in ("kv_lora_rank", "q_lora_rank"))
+    slides = getattr(model.config.get_text_config(), "sliding_window", None)
     return {
         "model": spec.model,
         "revision": model.revision,
@@ -56,6 +62,9 @@ def engine_arguments(spec: LocalSettings, model: OpenedModel, *, device: str, lo
         "max_model_len": min(window, limit),
         "generation_config": "vllm",
         "logprobs_mode": "raw_logprobs",
+        "language_model_only": True,  # no memory goes to a part that reads images
+        # By default, a layer with a sliding window keeps few of the places at which prompts may part.
+        **({"prefix_cache_retention_interval": None} if slides else {}),
         **({"block_size": block} if block and not latent else {}),
         **({"quantization": "bitsandbytes"} if spec.quantization else {}),
         **spec.engine_options,

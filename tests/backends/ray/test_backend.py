@@ -65,7 +65,7 @@ def cases(count, *, read=None):
         ]
 
 
-def echo_replica():
+def echo_replica(device=None):
     """Needs no model. Defined in a function, so that it travels to the workers by value."""
     from mfarm.backends.protocol import Loaded, Reply
 
@@ -77,7 +77,7 @@ def echo_replica():
             return 1, groups[0]
 
         def start(self, spec, groups, reader):
-            return Loaded({"dtype": "float32"})
+            return Loaded({"dtype": "float32"}, device)
 
         def ask(self, groups):
             node = ray.get_runtime_context().get_node_id()
@@ -120,6 +120,15 @@ def test_a_replica_scores_options_and_writes_in_small_batches(cluster, tmp_path)
     assert sorted(map(len, batches)) == [12, 48]
     alone = local_oracle.replies_of(TransformersBackend(LocalSettings(**written)), groups)
     assert {reply.prompt: reply for batch in batches for reply in batch} == alone
+
+
+@pytest.mark.slow
+def test_a_replica_that_writes_on_a_gpu_gets_enough_to_fill_it(cluster, monkeypatch):
+    monkeypatch.setattr(ray_backend, "_TASK_SECONDS", 0)  # as if every task took too long
+    spec = RaySettings(model="owner/name", ray=cluster.address, samples=1)
+    with closing(RayBackend(spec, replica=echo_replica("cuda"))) as backend:
+        backend.start(cases(1), YES_NO)
+        assert [len(batch) for batch in backend.ask(cases(258))] == [258, 258, 258]
 
 
 @pytest.mark.slow

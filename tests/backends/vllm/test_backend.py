@@ -24,7 +24,7 @@ from mfarm.backends.vllm import backend as vllm_backend
 from mfarm.backends.vllm.backend import VllmBackend, batches, memory_error
 from mfarm.backends.vllm.options import engine_arguments
 from mfarm.core.errors import InputError
-from mfarm.core.prompt import Prompt, ToolCall
+from mfarm.core.prompt import Prompt, Script, ToolCall
 from mfarm.outcomes.chosen import Labels
 from mfarm.outcomes.levels import Choice
 
@@ -69,6 +69,11 @@ def test_batches_read_no_further_than_they_need():
         ("max_lora_rank", 64, "--adapter"),
         ("logprobs_mode", "processed_logprobs", "raw probabilities"),
         ("masked_token_ids", [3], "raw probabilities"),
+        ("otlp_traces_endpoint", "http://127.0.0.1:4317", "away"),
+        ("worker_cls", "other.Worker", "other code"),
+        ("scheduler_cls", "other.Scheduler", "other code"),
+        ("model_impl", "transformers", "other code"),
+        ("model_share_config", {}, "other code or weights"),
         ("load_format", "dummy", "random weights"),
         ("hf_overrides", {"num_hidden_layers": 2}, "only head_dtype"),
         ("hf_overrides", "float32", "only head_dtype"),
@@ -112,6 +117,11 @@ def test_blocks_are_the_smallest_that_the_kernels_take():
     assert sizes == [16, 32, None]
     assert arguments(spec_with(block_size=64))["block_size"] == 64
     assert "block_size" not in arguments(spec_with(), kv_lora_rank=512)
+
+
+def test_no_image_part_is_loaded_and_a_sliding_window_keeps_every_block():
+    assert arguments(spec_with())["language_model_only"] is True
+    assert arguments(spec_with(), sliding_window=512)["prefix_cache_retention_interval"] is None
 
 
 def test_4_bits_are_bitsandbytes_and_8_are_refused():
@@ -194,7 +204,10 @@ def started(monkeypatch):
     def load(spec, arguments):
         started.append(arguments["max_model_len"])
         config = SimpleNamespace(max_model_len=started[-1], dtype="float32")
-        engine = SimpleNamespace(engine_core=SimpleNamespace(shutdown=lambda: None))
+        engine = SimpleNamespace(
+            engine_core=SimpleNamespace(shutdown=lambda: None),
+            vllm_config=SimpleNamespace(cache_config=SimpleNamespace(kv_cache_size_tokens=100_000)),
+        )
         return SimpleNamespace(model_config=config, llm_engine=engine, generate=generate)
 
     def generate(prompts, params, **_):
@@ -221,6 +234,28 @@ def test_each_question_of_a_panel_is_scored_as_if_alone(tiny_model, started):
             backend.start([[prompt]], outcome)
             [[alone]] = backend.ask([[prompt]])
             assert alone in together and {label for label, _ in alone.logprobs} == set(outcome.labels)
+
+
+@pytest.mark.parametrize(("turns", "least", "most"), [(0, 400, 400), (2, 300, 333), (9, 256, 256)])
+def test_after_one_trial_a_gpu_gets_as_many_conversations_as_its_cache_holds(
+    tiny_model, started, monkeypatch, turns, least, most
+):
+    monkeypatch.setattr(vllm_backend, "_import_vllm", lambda spec: "cuda")
+    monkeypatch.setattr(VllmBackend, "_write", lambda _, prompts: prompts)
+    prompt = replace(Prompt.of("Be brief.", "Hello."), script=Script(turns=("Go on.",) * turns))
+    with closing(VllmBackend(LocalSettings(model=str(tiny_model), samples=1, max_tokens=100))) as backend:
+        backend.start([[prompt]], YES_NO)
+        trial, later = (len(next(backend.ask([[prompt] * 400]))) for _ in range(2))
+    assert trial == 48
+    assert least <= later <= most
+
+
+def test_a_prompts_samples_go_side_by_side_and_before_any_second_asking(tiny_model, started):
+    prompts = [Prompt.of("", text, repeat) for repeat in range(3) for text in ("a", "b")]
+    with closing(VllmBackend(LocalSettings(model=str(tiny_model), samples=2, max_tokens=6))) as backend:
+        backend.start([prompts], YES_NO)
+        [replies] = backend.ask([prompts])
+    assert [f"{r.prompt.user}{r.prompt.repeat}" for r in replies] == ["a0", "a1", "b0", "b1", "a2", "b2"]
 
 
 @pytest.mark.parametrize(("spare", "windows"), [(8192, [2048]), (0, [1024, 2048])])

@@ -17,6 +17,7 @@ from support.vllm_inputs import GROUPS, MODEL, PROMPTS, RECORDS, SYSTEM, python,
 from mfarm.backends.local.settings import LocalSettings
 from mfarm.backends.protocol import PromptTooLongError
 from mfarm.backends.vllm.backend import VllmBackend
+from mfarm.backends.vllm.options import _REFUSED
 from mfarm.core.errors import InputError, UnfinishedRunError
 from mfarm.core.prompt import Prompt
 
@@ -193,10 +194,12 @@ def test_it_converses_as_transformers_does(tmp_path):
     assert all(replies[prompt].message == reply.message for prompt, reply in expected.items())
 
 
-def test_transformers_can_run_a_model_whose_code_vllm_has_borrowed(tmp_path):
+def test_transformers_can_run_a_model_whose_code_vllm_has_borrowed(tmp_path, monkeypatch):
     from mfarm.backends.transformers.backend import TransformersBackend
 
     expected = local_oracle.expected_choices(local_oracle.save_choosing_model(tmp_path, **WIDE))
+    # vLLM does this by itself for an architecture of which it has no code.
+    monkeypatch.delitem(_REFUSED, "model_impl")
     options = {"enforce_eager": True, "model_impl": "transformers"}
     with closing(VllmBackend(LocalSettings(model=str(tmp_path), engine_options=options))) as backend:
         backend.start(GROUPS, YES_NO)

@@ -88,7 +88,7 @@ def test_a_model_that_also_takes_images_has_a_float32_head(tmp_path, caplog):
     )
     PaliGemmaForConditionalGeneration(config).save_pretrained(tmp_path)
     tokenizer.save_pretrained(tmp_path)
-    assert logits_dtypes(tmp_path, language_model_only=True) == {"torch.float32"}
+    assert logits_dtypes(tmp_path) == {"torch.float32"}
     assert "output layer" not in caplog.text
 
 
