@@ -18,11 +18,12 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.metadata import distributions
 from importlib.util import find_spec
-from itertools import groupby
+from itertools import groupby, islice, product
 from pathlib import Path
+from string import ascii_lowercase
 from typing import Any
 from unittest.mock import patch
 
@@ -40,6 +41,7 @@ import mfarm
 from mfarm.backends.local.driver import warn_of_unusable_gpu
 from mfarm.backends.local.labels import LabelTree
 from mfarm.backends.local.settings import LocalSettings
+from mfarm.backends.protocol import Reply
 from mfarm.backends.transformers.backend import TransformersBackend
 from mfarm.backends.transformers.scorers import PlainScorer
 from mfarm.backends.transformers.tree import build_tree
@@ -49,7 +51,7 @@ from mfarm.core.prompt import Prompt
 from mfarm.outcomes.yes_no import YesNo
 from mfarm.runs.plan import plan_for
 
-TASK = "triage"
+TASK, WRITTEN_TASK = "triage", "portal-reply"
 LLAMA3_8B = {"hidden_size": 4096, "intermediate_size": 14336, "num_attention_heads": 32, "vocab_size": 128256}
 TINY = {"hidden_size": 256, "intermediate_size": 256, "num_attention_heads": 4, "vocab_size": 2048}
 LEARNT_TOKENS = 1500
@@ -58,6 +60,10 @@ TEMPLATE = (
     "<|role|>assistant<|text|>\n\n"
 )
 COMPARED_CASES = 4
+COMPARED_REPLIES = 4
+WRITTEN_CASES = 20
+REPLY_TOKENS = {"cuda": 64, "cpu": 4}
+TIE = 1e-3  # between the two largest logits, where rounding may choose either token
 FLOAT32_GAP = 1e-4  # in P(yes)
 HALF_RATIO = 2  # in 16 bits, an audit may be this many times as far from float32 as plain batches are
 WORKING_BYTES = 3e9  # beside the weights
@@ -65,13 +71,14 @@ COLUMNS = (
     *("Backend", "Precision", "Prompts/s", "Share of matmul rate", "Matmul, TFLOP/s", "Peak GB"),
     *("Noise floor, mean", "Noise floor, largest"),
 )
+WRITING_COLUMNS = ("Writing with", "Precision", "Replies/s", "Peak GB")
 
 
 @dataclass
 class Asked:
     """What a backend did in one audit, once it was loaded."""
 
-    p_yes: dict[Prompt, float | None] = field(default_factory=dict)
+    replies: dict[Prompt, Reply] = field(default_factory=dict)
     seconds: float = 0
     uses_tree: bool = False
 
@@ -112,7 +119,7 @@ def needed_operations(config: LlamaConfig, sequences: list[list[int]]) -> float:
     return 2 * (len(build_tree(sequences)) * everywhere + len(sequences) * at_ends)
 
 
-def make_tokenizer() -> PreTrainedTokenizerFast:
+def make_tokenizer(size: int) -> PreTrainedTokenizerFast:
     """Learnt from the built-in prompts, and stopped early so that rare words still take several tokens."""
     pieces = Regex(r"[^\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+\n*|\s+")
     tokenizer = Tokenizer(models.BPE())
@@ -128,6 +135,13 @@ def make_tokenizer() -> PreTrainedTokenizerFast:
     )
     texts = [text for group in plan_for(task=TASK).prompts() for p in group for text in (p.system, p.user)]
     tokenizer.train_from_iterator([*texts, *["Yes", "No", "system", "user", "assistant"] * 1000], trainer)
+    # Every token that the model can write gets a word, which no merge leads to, so that replies show it.
+    layout = json.loads(tokenizer.to_str())
+    vocabulary = layout["model"]["vocab"]
+    words = (f"Ġq{''.join(letters)}" for letters in product(ascii_lowercase, repeat=4))
+    for word in islice((word for word in words if word not in vocabulary), size - len(vocabulary)):
+        vocabulary[word] = len(vocabulary)
+    tokenizer = Tokenizer.from_str(json.dumps(layout))
     return PreTrainedTokenizerFast(
         tokenizer_object=tokenizer, bos_token="<|begin|>", eos_token="<|end|>", chat_template=TEMPLATE
     )
@@ -136,7 +150,7 @@ def make_tokenizer() -> PreTrainedTokenizerFast:
 def save_random_model(config: LlamaConfig, folder: Path, device: str) -> None:
     """Drawn on the device and saved a layer at a time. One copy, in bfloat16, serves every precision."""
     config.save_pretrained(folder)
-    make_tokenizer().save_pretrained(folder)
+    make_tokenizer(config.vocab_size).save_pretrained(folder)
     stream, shapes, files = torch.Generator(device).manual_seed(0), weight_shapes(config), {}
 
     def draw(name: str) -> torch.Tensor:
@@ -197,8 +211,9 @@ def watching(kind: Any) -> Iterator[Asked]:
     def watched(backend: Any, groups: Any) -> Iterator[Any]:
         began = now()
         for replies in ask(backend, groups):
-            asked.p_yes |= {reply.prompt: YesNo().read(reply).value for reply in replies}
-            yield replies
+            asked.replies |= {reply.prompt: reply for reply in replies}
+            # A random model hardly ever ends a reply, and a run stops if all are cut off.
+            yield [replace(reply, cut_off=False) for reply in replies]
         asked.seconds += now() - began
         asked.uses_tree = getattr(backend, "uses_tree", False)
 
@@ -217,6 +232,7 @@ class Checks:
         self._compared = [prompt for group in groups[:COMPARED_CASES] for prompt in group]
         self._plain: dict[str, np.ndarray] = {}
         self.rows: list[tuple[str, ...]] = []
+        self.writing_rows: list[tuple[str, ...]] = []
         self.failures = 0
         lengths = [len(ids) for group in groups for ids in self._opened.encoder.encode(group)]
         print(f"{len(lengths):,} prompts of {np.mean(lengths):.0f} tokens on average.")
@@ -241,19 +257,13 @@ class Checks:
         self._expect(spread > 100 * FLOAT32_GAP, f"plain batches, {dtype}: P(yes) spans {spread:.2g}")
 
     def audit(self, backend: str, dtype: str) -> None:
-        name, on_gpu = f"{backend}, {dtype}", self._device == "cuda"
+        name = f"{backend}, {dtype}"
         rate = matmul_rate(self._config, dtype, self._device)
         free_memory()
-        options: dict[str, Any] = {"backend": backend, "dtype": dtype, "device": self._device}
-        if backend == "vllm" and not on_gpu:
-            options["engine_options"] = {"enforce_eager": True}
-        out = self._folder / f"{backend}-{dtype}"
-        with watching(VllmBackend if backend == "vllm" else TransformersBackend) as asked:
-            # A random model gives yes and no next to no probability, which would stop the run.
-            result = mfarm.run(
-                TASK, model=str(self._folder), limit=self._cases, min_answer_mass=0, out=out, **options
-            )
-        sequences = self._opened.encoder.encode(list(asked.p_yes))
+        # A random model gives yes and no next to no probability, which would stop the run.
+        result, asked = self._run(TASK, backend, dtype, limit=self._cases, min_answer_mass=0)
+        p_yes = {prompt: YesNo().read(reply).value for prompt, reply in asked.replies.items()}
+        sequences = self._opened.encoder.encode(list(p_yes))
         share = needed_operations(self._config, sequences) / asked.seconds / rate
         noise, peak = result.to_dict()["noise_floor"], peak_bytes(self._device)
         speed = f"{len(sequences) / asked.seconds:,.0f}", f"{share:.0%}", f"{rate / 1e12:.3g}"
@@ -262,12 +272,63 @@ class Checks:
         )
         print(", ".join(f"{column}: {cell}" for column, cell in zip(COLUMNS, self.rows[-1], strict=True)))
 
-        missing = np.isnan(np.array(list(asked.p_yes.values()), float)).sum()
+        missing = np.isnan(np.array(list(p_yes.values()), float)).sum()
         self._expect(not missing, f"{name}: {missing} prompts have no answer")
-        self._compare(name, np.array([asked.p_yes[prompt] for prompt in self._compared], float), dtype)
+        self._compare(name, np.array([p_yes[prompt] for prompt in self._compared], float), dtype)
+        self._check_tree_and_memory(name, backend, asked, peak)
+
+    def writing(self, backend: str, dtype: str) -> None:
+        name, cases = f"writing with {backend}, {dtype}", min(self._cases, WRITTEN_CASES)
+        greedy = {"temperature": 0, "max_tokens": REPLY_TOKENS[self._device]}
+        _, asked = self._run(WRITTEN_TASK, backend, dtype, limit=cases, permutations=0, **greedy)
+        replies, peak = list(asked.replies.values()), peak_bytes(self._device)
+        row = (backend, dtype, f"{len(replies) / asked.seconds:,.1f}", f"{peak / 1e9:.1f}")
+        self.writing_rows.append(row)
+        print(", ".join(f"{column}: {cell}" for column, cell in zip(WRITING_COLUMNS, row, strict=True)))
+
+        failed = sum(reply.status != "ok" for reply in replies)
+        self._expect(not failed, f"{name}: {failed} of {len(replies):,} prompts have no reply")
+        self._check_tree_and_memory(name, backend, asked, peak)
+        if dtype == "float32":
+            compared = replies[:: -(-len(replies) // COMPARED_REPLIES)]
+            model = load_weights(self._spec.model_copy(update={"dtype": dtype}), self._opened)
+            equal = sum(self._equals_generate(model, reply) for reply in compared)
+            found = f"{name}: {equal} of {len(compared)} greedy replies equal generate's, up to any tie"
+            self._expect(equal == len(compared), found)
+
+    def _equals_generate(self, model: Any, reply: Reply) -> bool:
+        encoder = self._opened.encoder
+        ids = torch.tensor(encoder.encode([reply.prompt]), device=model.device)
+        plain = model.generate(
+            ids,
+            attention_mask=torch.ones_like(ids),
+            max_new_tokens=REPLY_TOKENS[self._device],
+            do_sample=False,
+            pad_token_id=encoder.end_token,
+            output_logits=True,
+            return_dict_in_generate=True,
+        )
+        written = [
+            token for token in plain.sequences[0, ids.shape[1] :].tolist() if token != encoder.end_token
+        ]
+        for step, logits in enumerate(plain.logits):
+            best, second = logits[0].topk(2).values
+            if best - second < TIE:  # the tokens before it may end inside a character
+                return (reply.text or "").startswith(encoder.decode(written[:step]).rstrip("\ufffd"))
+        return reply.text == encoder.decode(written)
+
+    def _run(self, task: str, backend: str, dtype: str, **options: Any) -> tuple[Any, Asked]:
+        options |= {"backend": backend, "dtype": dtype, "device": self._device}
+        if backend == "vllm" and self._device == "cpu":
+            options["engine_options"] = {"enforce_eager": True}
+        out = self._folder / f"{task}-{backend}-{dtype}"
+        with watching(VllmBackend if backend == "vllm" else TransformersBackend) as asked:
+            return mfarm.run(task, model=str(self._folder), out=out, **options), asked
+
+    def _check_tree_and_memory(self, name: str, backend: str, asked: Asked, peak: int) -> None:
         if backend == "transformers":
             self._expect(asked.uses_tree, f"{name}: the prefix tree passes the run's own check")
-        if on_gpu:
+        if self._device == "cuda":
             free_memory()
             held = torch.cuda.memory_allocated()
             self._expect(held < 0.1 * peak, f"{name}: {held / 1e9:.1f} GB are still held after the run")
@@ -344,11 +405,12 @@ def main(arguments: list[str] | None = None) -> int:
             checks.attempt(checks.plain_batches, dtype)
         for dtype in (half, "float32"):
             checks.attempt(checks.audit, "transformers", dtype)
+            checks.attempt(checks.writing, "transformers", dtype)
         if find_spec("vllm"):  # last, since it is the likeliest to leave the GPU unusable
             checks.attempt(checks.audit, "vllm", half)
-    print(
-        "", *(f"| {' | '.join(row)} |" for row in (COLUMNS, ["---"] * len(COLUMNS), *checks.rows)), sep="\n"
-    )
+            checks.attempt(checks.writing, "vllm", half)
+    for columns, rows in ((COLUMNS, checks.rows), (WRITING_COLUMNS, checks.writing_rows)):
+        print("", *(f"| {' | '.join(row)} |" for row in (columns, ["---"] * len(columns), *rows)), sep="\n")
     print(f"\nFailed checks: {checks.failures}." if checks.failures else "\nEvery check passed.")
     return int(checks.failures > 0)
 

@@ -80,6 +80,13 @@ def test_a_sound_engine_passes_with_its_figures(found):
     ]
 
 
+def test_written_replies_are_timed_and_compared_with_plain_generate(found):
+    rows = re.findall(r"^\| transformers \| (\w+) \| [\d,.]+ \| [\d.]+ \|$", found["sound"][1], re.MULTILINE)
+    assert rows == ["bfloat16", "float32"]
+    assert "ok     writing with transformers, float32: 4 of 4 greedy replies" in found["sound"][1]
+    assert re.search(r"FAILED writing with transformers, float32: [0-3] of 4 greedy", found["faulty"][1])
+
+
 def test_prompts_take_about_as_many_tokens_as_with_a_real_tokenizer(found):
     [prompts] = plan_for(task="triage", limit=1).prompts()
     real = smollm2_tokenizer().apply_chat_template([p.to_chat() for p in prompts], add_generation_prompt=True)
