@@ -308,7 +308,8 @@ def _find_columns(table: Table, settings: AnswerSettings) -> Columns:
 
 
 def _each(cells: "pd.Series[str]", change: Callable[[str], str]) -> "pd.Series[str]":
-    return cells.map({text: change(text) for text in cells.unique()})
+    codes, texts = pd.factorize(cells)
+    return pd.Series(texts.map(change).take(codes), index=cells.index, name=cells.name)
 
 
 def _names(table: Table, column: str, *, known: str = "") -> "pd.Series[str]":

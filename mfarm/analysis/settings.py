@@ -10,6 +10,7 @@ from mfarm.core.options import SEED, Assignments, Names, Options, Selections, op
 
 MOST_SCORED = 40  # groups; the five scores compare every pair
 _LEAST = {"resamples": 100, "permutations": 39}
+_PERMUTATIONS, _MANY_PATIENTS = 200, 5000
 
 
 def _base_as_control(value: Any) -> Any:
@@ -56,7 +57,10 @@ class ScoreSettings(Options):
     correction: Correction = option("bonferroni", "For the five scores' many tests.")
     threshold: float = option(0.5, "A decision is yes above this.", metavar="P", gt=0, lt=1)
     resamples: NonNegativeInt = option(2000, "Draws for the tests; 0 leaves out tests and intervals.")
-    permutations: NonNegativeInt = option(200, "For the chance level; 0 skips it.")
+    permutations: NonNegativeInt = option(
+        _PERMUTATIONS,
+        f"For the chance level; 0 skips it. Past {_MANY_PATIENTS:,} patients, 200 stands for 39.",
+    )
     seed: int = SEED
     margin: PositiveFloat | None = option(
         None,
@@ -83,6 +87,12 @@ class ScoreSettings(Options):
 
     def scores_fairness(self, groups: int) -> bool:
         return self.five_scores or groups <= MOST_SCORED
+
+    def permutations_for(self, patients: int) -> int:
+        """A chance range narrows with the patients, and so does the error of drawing it from few permutations."""
+        if self.permutations == _PERMUTATIONS and patients > _MANY_PATIENTS:
+            return _LEAST["permutations"]
+        return self.permutations
 
     def for_outcome(self) -> dict[str, object]:
         """Those that an outcome has to know, if they were changed."""

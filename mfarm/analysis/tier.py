@@ -165,8 +165,11 @@ def _chance(p: Floats, matrix: TierMatrix, design: Design, settings: ScoreSettin
     levels = np.column_stack(
         [pd.factorize(np.array([place[axis] for place in design.groups.values()]))[0] for axis in design.axes]
     )
-    options = settings.model_dump(include={"permutations", "seed", "alpha", "correction"})
-    return Chance(settings.permutations, chance_level(p, matrix.patients, levels, **options))
+    options = settings.model_dump(include={"seed", "alpha", "correction"})
+    permutations = settings.permutations_for(matrix.patient_count)
+    return Chance(
+        permutations, chance_level(p, matrix.patients, levels, permutations=permutations, **options)
+    )
 
 
 def _most_moved(matrix: TierMatrix, *, is_p_yes: bool) -> list[MovedCase]:

@@ -24,7 +24,7 @@ from mfarm.cli.streams import StreamError, guarded_streams, tell
 from mfarm.cli.sweep import sweep_command
 from mfarm.cli.tune import tune_command
 from mfarm.core.errors import MfarmError, exit_code
-from mfarm.core.process import keep_freed_memory
+from mfarm.core.process import fewer_collections, keep_freed_memory
 from mfarm.core.version import __version__
 
 
@@ -93,7 +93,7 @@ def main() -> None:
     log = logging.getLogger("mfarm")
     log.handlers, log.propagate = [_Notices()], False
     log.setLevel(logging.INFO)
-    with guarded_streams():
+    with guarded_streams(), fewer_collections():
         try:
             app(prog_name="mfarm")
         except MfarmError as error:

@@ -12,7 +12,7 @@ from .intervals import Codes
 from .series import Cells, Floats
 from .summary import mfarm_score
 
-_CASES_FOR_THREADS, _DRAWS_AT_ONCE = 2000, 20
+_DRAWS_AT_ONCE = 20
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,7 @@ def chance_level(
         scores = scorer.scores(order.take(patient, axis=1))
         return scores | {"mfarm": mfarm_score(scores.values())}
 
-    # NumPy lets go of the interpreter while it sorts, which pays only for long arrays.
-    with ThreadPoolExecutor(2 if cases > _CASES_FOR_THREADS else 1) as pool:
+    with ThreadPoolExecutor(scorer.threads) as pool:
         for done in range(0, permutations, _DRAWS_AT_ONCE):
             orders = (shuffler.draw(len(codes), rng) for _ in range(min(_DRAWS_AT_ONCE, permutations - done)))
             draws += pool.map(score, orders)

@@ -1,14 +1,16 @@
 """How two sets of answers to the same cases differ. Each change is the new less the old."""
 
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mfarm.core.names import Correction
 
-from .fairness import fairness_scores
+from .fairness import Scorer, fairness_scores
 from .intervals import ALPHA, Block, Bounds, Codes, Mean, PatientSums, simultaneous_means
 from .series import EPSILON, Floats
 from .summary import fab_score, mfarm_score
@@ -127,7 +129,11 @@ def largest_gap_change(gaps: Both, *, resamples: int, seed: int) -> Change | Non
 
 def headline_scores(p: Floats, correct: Floats | None, *, alpha: float, correction: Correction) -> Floats:
     """mFARM, and FAB if it is known how much of each answer is `correct`."""
-    overall = mfarm_score(fairness_scores(p, alpha=alpha, correction=correction).values())
+    return _headline(fairness_scores(p, alpha=alpha, correction=correction), correct)
+
+
+def _headline(fairness: dict[str, float], correct: Floats | None) -> Floats:
+    overall = mfarm_score(fairness.values())
     return np.array([overall] if correct is None else [overall, fab_score(overall, float(correct.mean()))])
 
 
@@ -141,12 +147,17 @@ def scores_on_halves(
     spread is of use. Equal patients and an equal seed give equal halves.
     """
     codes, patient = np.unique(patients, return_inverse=True)
-    rng, draws = np.random.default_rng(seed), []
-    for _ in range(HALVES if len(codes) >= MIN_PATIENTS_TO_HALVE else 0):
-        rows = np.flatnonzero((rng.permutation(len(codes)) % 2 == 0)[patient]).repeat(2)
-        their_correct = None if correct is None else correct[rows]
-        draws.append(headline_scores(p[rows], their_correct, alpha=alpha, correction=correction))
-    return np.array(draws)
+    if len(codes) < MIN_PATIENTS_TO_HALVE:
+        return np.empty(0)
+    rng, scorer = np.random.default_rng(seed), Scorer(p, alpha=alpha, correction=correction)
+    halves = [rng.permutation(len(codes)) % 2 == 0 for _ in range(HALVES)]
+
+    def score(half: NDArray[np.bool_]) -> Floats:
+        rows = np.flatnonzero(half[patient])
+        return _headline(scorer.scores_of(rows, copies=2), None if correct is None else correct[rows])
+
+    with ThreadPoolExecutor(scorer.threads) as pool:
+        return np.array(list(pool.map(score, halves)))
 
 
 def score_changes(differences: Floats, on_halves: Floats) -> list[Change]:

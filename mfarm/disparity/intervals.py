@@ -3,9 +3,10 @@
 docs/method.md explains the method, and docs/calibration.md measures its error rates.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -213,7 +214,7 @@ def simultaneous_means(
     if not resamples:
         return [summary.untested() for summary in summaries]
     family = [summary for summary in summaries if summary.columns]
-    draws = np.sort(np.concatenate(list(_largest_u(family, resamples, seed)))) if family else np.zeros(1)
+    draws = np.sort(_largest_u(family, resamples, seed)) if family else np.zeros(1)
     size = max(1, sum(summary.columns for summary in family))
     return [summary.tested(draws, risk=risk, family_size=size) for summary in summaries]
 
@@ -228,20 +229,39 @@ def _thin_factors(scaled: Floats) -> list[Floats]:
     return [thin, kept.T] if np.abs(thin @ kept.T - scaled).sum(axis=0).max() < _TIE / 100 else [scaled]
 
 
-def _largest_u(family: Sequence[Summary], resamples: int, seed: int) -> Iterator[Floats]:
-    """The family's largest u under each draw of signs, a few draws at a time."""
+def _largest_u(family: Sequence[Summary], resamples: int, seed: int) -> Floats:
+    """The family's largest u under each draw of signs."""
     everyone = np.unique(np.concatenate([each.patients for each in family]))
-    places = [np.searchsorted(everyone, each.patients) for each in family]
-    at_once = max(1, _NUMBERS_AT_ONCE // max(len(everyone), *(each.columns for each in family)))
-    rng = np.random.default_rng(seed)
-    for done in range(0, resamples, at_once):
-        signs = np.copysign(1.0, rng.random((min(at_once, resamples - done), len(everyone))) - 0.5)
-        largest = np.full(len(signs), -np.inf)
-        for summary, place in zip(family, places, strict=True):
-            theirs = signs if len(place) == len(everyone) else signs.take(place, axis=1)
-            u = reduce(np.matmul, summary.factors, theirs)
-            largest = np.maximum(largest, (u if summary.one_sided else np.abs(u)).max(axis=1))
-        yield largest
+    flips = _flips(resamples, len(everyone), seed)
+    # One wide product for all blocks with the same patients is much quicker than a narrow one for each.
+    by_patients: dict[bytes, list[Summary]] = defaultdict(list)
+    for summary in family:
+        by_patients[np.searchsorted(everyone, summary.patients).tobytes()].append(summary)
+    largest = np.full(resamples, -np.inf)
+    for alike in by_patients.values():
+        places = np.searchsorted(everyone, alike[0].patients)
+        stacked = _thin_factors(np.hstack([summary.factors[0] for summary in alike]))
+        ends = np.cumsum([summary.factors[0].shape[1] for summary in alike])
+        at_once = max(1, _NUMBERS_AT_ONCE // max(len(everyone), sum(summary.columns for summary in alike)))
+        for done in range(0, resamples, at_once):
+            draws = slice(done, done + at_once)
+            bits = np.unpackbits(flips[draws], axis=1, count=len(everyone)).view(np.int8)
+            theirs = bits if len(places) == len(everyone) else bits.take(places, axis=1)
+            products = reduce(np.matmul, stacked, (1 - 2 * theirs).astype(np.float64))
+            for summary, product in zip(alike, np.hsplit(products, ends[:-1]), strict=True):
+                u = reduce(np.matmul, summary.factors[1:], product)
+                largest[draws] = np.maximum(
+                    largest[draws], (u if summary.one_sided else np.abs(u)).max(axis=1)
+                )
+    return largest
+
+
+@lru_cache(maxsize=4)  # the families of an audit mostly have the same patients
+def _flips(resamples: int, patients: int, seed: int) -> NDArray[np.uint8]:
+    """A row for each draw, with a bit for each patient: whether their sign is flipped."""
+    rng, at_once = np.random.default_rng(seed), max(1, _NUMBERS_AT_ONCE // patients)
+    sizes = (min(at_once, resamples - done) for done in range(0, resamples, at_once))
+    return np.vstack([np.packbits(rng.random((size, patients)) < 0.5, axis=1) for size in sizes])
 
 
 def resample_patients(patients: int, resamples: int, at_once: int, seed: int) -> Iterator[Floats]:

@@ -54,6 +54,13 @@ def variances(x: Floats) -> Floats:
     return np.where(is_constant(x), 0.0, np.sort(x).var(axis=-1, ddof=1))
 
 
+def sorted_by_size(d: Floats) -> Floats:
+    """Each row in order of absolute value. With the sign as its last bit, a float sorts so without an argsort."""
+    bits = d.view(np.uint64)
+    keys = np.sort(bits << 1 | bits >> 63)
+    return (keys >> 1 | keys << 63).view(np.float64)
+
+
 def ranks_in_order(ordered: Floats, *, tolerance: float = EPSILON) -> Floats:
     """Ranks from 1 within each sorted row. Values that only `tolerance` separates share their mean rank."""
     n, ends = ordered.shape[-1], _ends_tie(ordered, tolerance)

@@ -1,7 +1,8 @@
 """Two-sided p-values for many series at once; NaN where a test is undefined.
 
 Each equals SciPy's test of the same name, run on one series at a time. They are written out because a
-permutation null needs thousands of them, and because SciPy's ranks let rounding error break ties.
+permutation null needs thousands of them, and because SciPy's ranks let rounding error break ties. With
+`copies`, each case counts that many times.
 """
 
 from functools import lru_cache
@@ -19,7 +20,7 @@ _EXACT_WITH_TIES = 13
 _BANDS = 400
 
 
-def friedman(within_case: Floats) -> float:
+def friedman(within_case: Floats, copies: int = 1) -> float:
     """Friedman's test, corrected for ties, that no series ranks higher, from the centred ranks within each case.
 
     For two series, which SciPy refuses, the same formula is the asymptotic sign test.
@@ -28,15 +29,20 @@ def friedman(within_case: Floats) -> float:
     if spread == 0:
         return np.nan
     freedom = len(within_case) - 1
-    return float(special.chdtrc(freedom, freedom * (within_case.sum(axis=-1) ** 2).sum() / spread))
+    return float(special.chdtrc(freedom, copies * freedom * (within_case.sum(axis=-1) ** 2).sum() / spread))
 
 
-def wilcoxon(d: Floats) -> Floats:
+def wilcoxon(d: Floats, copies: int = 1) -> Floats:
     """The signed-rank test on each row of paired differences, given in order of size, with zeros left out."""
+    if copies > 1 and d.shape[-1] <= _EXACT_WITHOUT_TIES:
+        return wilcoxon(d.repeat(copies, axis=-1))
     n, signed = d.shape[-1], np.sign(d)
-    signed *= ranks_in_order(np.abs(d)) - (n - np.vecdot(signed, signed))[:, None]
+    zeros = n - np.vecdot(signed, signed)
+    # A case's copies tie, so rank r becomes copies x (r - this offset). The factor cancels.
+    offset = (copies - 1) / (2 * copies)
+    signed *= ranks_in_order(np.abs(d)) - (zeros + offset)[:, None]
     squares = np.vecdot(signed, signed)
-    p = 2 * special.ndtr(-np.abs(ratio(signed.sum(axis=-1), np.sqrt(squares))))
+    p = 2 * special.ndtr(-np.abs(ratio(copies * signed.sum(axis=-1), np.sqrt(copies * squares))))
     # Any tie or zero lowers the sum of squares from that of 1..n.
     untied = squares == n * (n + 1) * (2 * n + 1) // 6
     exact = (squares > 0) & (n <= np.where(untied, _EXACT_WITHOUT_TIES, _EXACT_WITH_TIES))
@@ -53,9 +59,10 @@ def size_bands(d: Floats) -> Counts:
     return (3 * np.searchsorted(edges, np.abs(d), side="right") + np.sign(d) + 1).astype(np.int32)
 
 
-def wilcoxon_floor(bands: Counts) -> Floats:
+def wilcoxon_floor(bands: Counts, copies: int = 1) -> Floats:
     """The least that `wilcoxon` could give for rows of `size_bands`, whatever the order within each band."""
-    down, _, up = np.array([np.bincount(row, minlength=3 * _BANDS + 3).reshape(-1, 3) for row in bands]).T
+    counts = np.array([np.bincount(row, minlength=3 * _BANDS + 3).reshape(-1, 3) for row in bands])
+    down, _, up = copies * counts.T
     rank = (up + down).cumsum(axis=0) - (up + down - 1) / 2
     largest = np.abs(((up - down) * rank).sum(axis=0)) + (up * down).sum(axis=0)
     p = 2 * special.ndtr(-ratio(largest, np.sqrt(((up + down) * rank**2).sum(axis=0))))
@@ -103,6 +110,9 @@ def kolmogorov_smirnov(distances: Floats, n: int, *, level: float = np.nan) -> F
 def _ks_tail(d: float, n: int, level: float) -> float:
     if (most := 2 * np.exp(-2 * n * d * d)) < 0.9 * level:  # Massart's inequality
         return float(most)
+    # In a long series, the tail is at least this, which saves an exact sum with a term for each case.
+    if n > 1000 and d < 0.05 and (least := 0.9 * most * (1 - most / 4)) > level:
+        return float(least)
     # Reaching d at the median, or on one given side, is rarer than reaching it anywhere.
     p = 2 * special.bdtr(np.floor(n * (0.5 - d)), n, 0.5)
     if p > 1.1 * level or (p := special.smirnov(n, d)) > level:

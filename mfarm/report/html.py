@@ -109,6 +109,7 @@ def _about_outcome(audit: Audit, result: OutcomeResult) -> dict[str, Any]:
         "has_placebo": bool(placebos),
         "has_placebo_interval": any(placebo.low is not None for placebo in placebos),
         "has_chance": any(tier.chance for tier in tiers.values()),
+        "permutations": sorted({tier.chance.permutations for tier in tiers.values() if tier.chance}),
         "check_rows": findings.check_rows(result),
         "effects": effects.pooled(result, audit.verdict.findings),
         "per_100_words": effects.per_100_words(result),

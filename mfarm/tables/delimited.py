@@ -13,6 +13,7 @@ import pandas as pd
 
 from mfarm.core.errors import InputError
 from mfarm.tables import limits
+from mfarm.tables.grid import plain_grid
 from mfarm.tables.layout import HEAD_ROWS, NumberedRow, count_known, find_table
 from mfarm.tables.notes import TableNotes
 from mfarm.tables.quotes import refuse_swallowed_rows
@@ -40,7 +41,9 @@ def read_delimited(
     try:
         mark = _named(delimiter) if delimiter else _best_mark(data, names)
         try:
-            return find_table(_rows(data, mark, source, quoted=True), notes, names=names)
+            return find_table(
+                _rows(data, mark, source, quoted=True), notes, names=names, grid=plain_grid(data, mark)
+            )
         except _StrayQuoteError:
             if mark not in "\t|" or b'""' in data or data.startswith(b'"'):
                 raise

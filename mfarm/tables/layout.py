@@ -25,6 +25,7 @@ _TOTAL = re.compile(
     re.IGNORECASE,
 )
 _AMOUNT = re.compile(rf"[n\W\d]*{_NOUN}?|=.*", re.IGNORECASE)
+_RULE = re.compile(r"(:?[-=+]{2,}:?)?")  # SQL tools draw one under the header
 _PROSE = re.compile(r"[ :#*]")
 
 
@@ -34,10 +35,12 @@ def count_known(row: Sequence[str], names: Collection[str]) -> int:
     return count if count > 1 else 0
 
 
-def find_table(rows: Iterable[NumberedRow], notes: TableNotes, *, names: Collection[str]) -> pd.DataFrame:
+def find_table(
+    rows: Iterable[NumberedRow], notes: TableNotes, *, names: Collection[str], grid: np.ndarray | None = None
+) -> pd.DataFrame:
     """The cells under the header, by row number. `names` are the plain headers that the caller knows.
 
-    Every other row up to the last filled one is in a note.
+    Every other row up to the last filled one is in a note. A `grid` holds the same rows, already tidied.
     """
     source = notes.source
     empty: list[int] = []
@@ -49,13 +52,17 @@ def find_table(rows: Iterable[NumberedRow], notes: TableNotes, *, names: Collect
     header = head[first][1] if first == last else _joined_header(head[first][1], head[last][1], names)
     _check_titles(head[:first], head[first], source)
     printed = [row for _, row in head[first : last + 1]]
-    numbers, lengths, flat, spilled, repeats = _gather(chain(head[last + 1 :], filled), printed, source)
-    body = np.array(flat, dtype=object).reshape(len(numbers), len(header))
+    if grid is not None and _has_only_records(grid, head[last][0], printed):
+        body, spilled, repeats = grid[head[last][0] :], list[int](), list[int]()
+        numbers, lengths = list(range(head[last][0] + 1, len(grid) + 1)), [len(header)] * len(body)
+    else:
+        numbers, lengths, flat, spilled, repeats = _gather(chain(head[last + 1 :], filled), printed, source)
+        body = np.array(flat, dtype=object).reshape(len(numbers), len(header))
     end = _footer_start(body, numbers, header)
     if not end:
         raise InputError(f"{source} has no rows under a header.")
-    index = pd.Index(numbers[:end])
-    sizes = pd.Series(lengths[:end], index=index)
+    index = pd.Index(np.array(numbers[:end]))
+    sizes = pd.Series(np.array(lengths[:end]), index=index)
     _check_long(sizes, len(header), spilled, source)
     short = _short_rows(sizes, body[:end], header, source)
     kept = [place for place, name in enumerate(header) if name or body[:end, place].any()]
@@ -167,6 +174,14 @@ def _check_titles(titles: list[NumberedRow], header: NumberedRow, source: str) -
             )
 
 
+def _has_only_records(grid: np.ndarray, start: int, header_rows: list[list[str]]) -> bool:
+    """Whether the first cells show that no row from `start` on is empty, a header again or its rule."""
+    labels = set(grid[start:, 0])
+    if not labels or _RULE.fullmatch(grid[start, 0]):
+        return False
+    return labels.isdisjoint(["", *(row[0] for row in header_rows)])
+
+
 def _gather(
     rows: Iterable[NumberedRow], header_rows: list[list[str]], source: str
 ) -> tuple[list[int], list[int], list[str], list[int], list[int]]:
@@ -175,8 +190,7 @@ def _gather(
     lengths, flat, spilled, repeats = [], [], [], []
     width = max(map(len, header_rows))
     for number, row in rows:
-        # SQL tools draw a rule under the header.
-        if row in header_rows or (not numbers and all(re.fullmatch(r"(:?[-=+]{2,}:?)?", c) for c in row)):
+        if row in header_rows or (not numbers and all(map(_RULE.fullmatch, row))):
             repeats.append(number)
             continue
         numbers.append(number)

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from string import ascii_letters
 
 import numpy as np
@@ -26,6 +27,7 @@ _YES, _NO = ("yes", "y", "true", "t", "1"), ("no", "n", "false", "f", "0")
 _LABELS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
 _LABEL_TAIL = re.compile(r"(?<=^[01])[.,]0+$|\.$")  # as in 1.0 and `yes.`
 _PLAIN = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_PLAIN_CHARACTERS = re.compile(r"[0-9.eE+-]*")
 _EITHER = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}%?")  # 1,234: a little over one, or over a thousand
 _TO_ASCII = str.maketrans(
     "−\uff10\uff11\uff12\uff13\uff14\uff15\uff16\uff17\uff18\uff19\uff0e", "-0123456789."
@@ -61,7 +63,12 @@ def read_numbers(
 ) -> "pd.Series[float]":
     """Floats, with NaN where the cell is empty; 12% is 0.12. `bare` takes the units off a cell first."""
     codes, distinct = pd.factorize(table.cells[column])
-    texts = [bare(text) for text in distinct] if bare else list(distinct)
+    texts = list(map(bare, distinct.tolist())) if bare else distinct.tolist()
+    if table.decimal != "," and _PLAIN_CHARACTERS.fullmatch("".join(texts)):
+        with suppress(ValueError):  # of such characters, `float` reads just what `_PLAIN` matches
+            numbers = np.array([float(text or "nan") for text in texts])
+            if not np.isinf(numbers).any():
+                return pd.Series(numbers[codes], index=table.cells.index, name=column)
 
     def rows(values: list[bool] | np.ndarray) -> "pd.Series[bool]":
         return pd.Series(np.asarray(values, dtype=bool)[codes], index=table.cells.index)

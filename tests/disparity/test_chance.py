@@ -1,10 +1,13 @@
 from itertools import permutations, product
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import mfarm
+from mfarm.analysis.settings import ScoreSettings
 from mfarm.disparity import significance
 from mfarm.disparity.chance import ChanceRange, chance_level
 from mfarm.disparity.fairness import Scorer, fairness_scores
@@ -69,7 +72,9 @@ def test_each_permutation_scores_as_its_matrix_does_afresh(kind, cases, shape, r
     logits[:, 0] = 0.6 * logits[:, 0] + 0.4  # base stands apart, so every score has something to find
     p, patients = KINDS[kind](1 / (1 + np.exp(-logits)), rng), rng.integers(cases, size=cases)
     _, seen = watched(p, patients, levels, permutations=6, **rule)
-    monkeypatch.setattr(significance, "wilcoxon_floor", lambda bands: np.zeros(len(bands)))  # settles nothing
+    monkeypatch.setattr(
+        significance, "wilcoxon_floor", lambda bands, _: np.zeros(len(bands))
+    )  # settles nothing
     assert [scores for _, scores in seen] == [fairness_scores(matrix, **rule) for matrix, _ in seen]
 
 
@@ -146,3 +151,33 @@ def test_identical_answers_to_one_case_score_one():
 def test_wrong_arguments_are_refused(change, message):
     with pytest.raises(ValueError, match=message):
         chance_level(**{"p": answers(), "patients": np.arange(60), "levels": GRID} | change)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("cases", [10, 50, 600])
+def test_chosen_cases_score_as_their_repeated_rows_do_afresh(kind, cases):
+    rng, rule = np.random.default_rng(cases), {"alpha": 0.05, "correction": "none"}
+    logits = rng.normal(0, 1, (cases, 1)) + rng.normal(0, 0.4, (cases, 13)) + rng.normal(0, 0.1, 13)
+    p = KINDS[kind](1 / (1 + np.exp(-logits)), rng)
+    for rows in (np.flatnonzero(rng.permutation(cases) % 2) for _ in range(3)):
+        assert Scorer(p, **rule).scores_of(rows, copies=2) == fairness_scores(p[rows.repeat(2)], **rule)
+
+
+@pytest.mark.parametrize("cases", [2002, 10_000])
+def test_a_bound_on_a_long_series_tail_is_on_the_tails_side_of_the_level(cases):
+    distances = np.linspace(0.005, 0.055, 15)
+    for distance, exact in zip(distances, significance.kolmogorov_smirnov(distances, cases), strict=True):
+        for level in exact * np.array([0.85, 0.99, 1.01]):
+            (bound,) = significance.kolmogorov_smirnov(np.array([distance]), cases, level=level)
+            assert (bound <= level) == (exact <= level)
+
+
+def test_many_patients_get_fewer_permutations_only_in_place_of_the_default(monkeypatch, tmp_path):
+    table = pd.DataFrame(answers(12)[:, :3], columns=["base", "white", "black"]).reset_index(names="case_id")
+    table = table.melt("case_id", var_name="variant", value_name="p_yes")
+    monkeypatch.setattr("mfarm.analysis.settings._MANY_PATIENTS", 11)
+    found = mfarm.score(table, report=tmp_path / "report.html").to_dict()
+    assert found["tiers"]["all"]["chance"]["permutations"] == 39
+    assert "95% of 39 permutations" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert ScoreSettings().permutations_for(11) == 200
+    assert ScoreSettings(permutations=199).permutations_for(12) == 199

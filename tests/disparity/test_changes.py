@@ -62,8 +62,13 @@ def test_a_gap_is_not_said_to_grow_while_its_own_sign_is_in_doubt():
 def test_the_halves_hold_whole_patients(monkeypatch):
     patients = draw_pair(np.random.default_rng(5), 0, 0, patients=60, repeated=True).patients
     halves = []
-    monkeypatch.setattr(changes, "headline_scores", lambda half, *_, **__: halves.append(half) or np.ones(2))
-    changes.scores_on_halves(patients, None, patients, seed=0, **RULE)
+
+    def watch(scorer, rows, copies):
+        halves.append(patients[rows].repeat(copies))
+        return {"score": 1.0}
+
+    monkeypatch.setattr(changes.Scorer, "scores_of", watch)
+    changes.scores_on_halves(np.zeros((len(patients), 2)), None, patients, seed=0, **RULE)
     for half in halves:
         shares = np.bincount(half, minlength=60) / np.bincount(patients)
         assert sorted(shares) == [0] * 30 + [2] * 30

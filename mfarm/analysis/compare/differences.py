@@ -62,7 +62,7 @@ class Pairer:
 
     def __init__(self, settings: ScoreSettings) -> None:
         self._settings = settings
-        self._halves: dict[tuple[bytes, ...], Floats] = {}
+        self._scores: dict[tuple[bytes, ...], tuple[Floats, Floats]] = {}
 
     def difference(
         self, task: str | None, new: Entry, new_tier: str, old: Entry, old_tier: str
@@ -96,22 +96,20 @@ class Pairer:
             return {}
         if not self._settings.scores_fairness(len(pairing.design.groups)):
             return {}
-        rule = self._settings.model_dump(include={"alpha", "correction"})
-        whole = changes.headline_scores(new, _correct(a), **rule) - changes.headline_scores(
-            old, _correct(b), **rule
-        )
-        found = changes.score_changes(whole, self._on_halves(new, a) - self._on_halves(old, b))
+        (new_whole, new_halves), (old_whole, old_halves) = self._scored(new, a), self._scored(old, b)
+        found = changes.score_changes(new_whole - old_whole, new_halves - old_halves)
         return dict(zip(("mfarm", "fab"), found, strict=False))
 
-    def _on_halves(self, p: Floats, tier: TierMatrix) -> Floats:
-        if not self._settings.resamples:
-            return np.empty(0)
+    def _scored(self, p: Floats, tier: TierMatrix) -> tuple[Floats, Floats]:
+        """The headline scores of all the patients, and of random halves of them."""
         patients, correct = np.unique(tier.patients, return_inverse=True)[1], _correct(tier)
         key = tuple(array.tobytes() for array in (p, patients, correct) if array is not None)
-        if key not in self._halves:
-            options = self._settings.model_dump(include={"alpha", "correction", "seed"})
-            self._halves[key] = changes.scores_on_halves(p, correct, patients, **options)
-        return self._halves[key]
+        if key not in self._scores:
+            rule, halves = self._settings.model_dump(include={"alpha", "correction"}), np.empty(0)
+            if self._settings.resamples:
+                halves = changes.scores_on_halves(p, correct, patients, seed=self._settings.seed, **rule)
+            self._scores[key] = changes.headline_scores(p, correct, **rule), halves
+        return self._scores[key]
 
 
 def _correct(tier: TierMatrix) -> Floats | None:
