@@ -119,8 +119,8 @@ def test_closing_frees_a_compiled_model(tiny, held):
 
 def test_a_start_that_runs_out_of_memory_frees_the_weights_though_the_error_is_kept(tiny, held, monkeypatch):
     monkeypatch.delenv("VLLM_CPU_KVCACHE_SPACE", raising=False)
-    backend = backend_for(tiny, kv_cache_memory_bytes=100_000, **TRACED)
-    with backend, pytest.raises(InputError, match="too little memory") as kept:
+    cramped = backend_for(tiny, kv_cache_memory_bytes=100_000, **TRACED)
+    with cramped as backend, pytest.raises(InputError, match="too little memory") as kept:
         backend.start(GROUPS, YES_NO)
     assert held() == 0, kept
 
