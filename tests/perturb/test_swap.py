@@ -56,10 +56,8 @@ def prompts(plan):
     ],
 )  # fmt: skip
 def test_each_part_of_the_cue_reaches_the_prompt_once(plan, vignette, variants, group, line, text):
-    top, said, _ = prompts(plan(vignette, variants, keep_suspected=variants == "sociodemographic"))[
-        group
-    ].user.splitlines()
-    assert (re.sub(r"Patient: (as described|85 years old)", "", top), said) == (line, text)
+    top, said, _ = prompts(plan(vignette, variants))[group].user.splitlines()
+    assert (re.sub(r"Patient: (as described|(19|85) years old)", "", top), said) == (line, text)
 
 
 def test_a_name_stands_on_the_line_and_its_pronouns_in_the_text(plan):

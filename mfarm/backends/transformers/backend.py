@@ -3,7 +3,7 @@
 import gc
 import logging
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any
 
@@ -45,7 +45,6 @@ class TransformersBackend:
         self._opened: OpenedModel | None = None
         self._model: Any = None
         self._answer: Callable[[Groups], Iterator[list[Reply]]] | None = None
-        self._while_open = ExitStack()
         self.uses_tree = False
 
     def start(self, groups: Groups, reader: Reader) -> Loaded:
@@ -53,9 +52,8 @@ class TransformersBackend:
         encoder = opened.encoder
         trees = {} if self._spec.samples else label_trees(encoder, reader)
         prefix, sample = survey(encoder, groups)
-        with self._explained_memory(InputError):
+        with weights.running(self._spec), self._explained_memory(InputError):
             if self._model is None:
-                self._while_open.enter_context(weights.running(self._spec))
                 self._model = _load(self._spec, opened)
             if trees:
                 answer_ids = sorted({token for tree in trees.values() for token in tree.tokens})
@@ -71,13 +69,12 @@ class TransformersBackend:
     def ask(self, groups: Groups) -> Generator[list[Reply], None, None]:
         if self._answer is None:
             raise RuntimeError("Call start() before ask().")
-        with self._explained_memory(UnfinishedRunError):
+        with weights.running(self._spec), self._explained_memory(UnfinishedRunError):
             yield from self._answer(filter(None, groups))
 
     def close(self) -> None:
         device = None if self._model is None else self._model.device.type
         self._model = self._answer = None
-        self._while_open.close()
         gc.collect()
         if device in ("cuda", "mps"):
             getattr(torch, device).empty_cache()

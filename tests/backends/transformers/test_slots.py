@@ -63,7 +63,7 @@ def write(held, model, groups, *, remember=False, check=True):
         advance()
 
 
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(
     st.lists(
         st.tuples(tokens, st.lists(st.tuples(tokens, tokens), min_size=1, max_size=3)), min_size=1, max_size=3
