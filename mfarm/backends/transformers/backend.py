@@ -31,7 +31,7 @@ TokenScorer = PackedScorer | PlainScorer
 _CPU_PASS_TOKENS = 768
 _GPU_PASS_TOKENS = 2048
 _CPU_SLOTS, _GPU_SLOTS = 96, 512
-_CPU_SLOT_BYTES = 1.3e9
+_CPU_SLOT_BYTES = 1.1e9
 _CHECKED_TOKENS = 5
 _CHECKED_PROMPTS = 40  # a whole case, so that the check meets passes of their real size
 # The most that rounding alone moves an answer token's log-probability.
