@@ -215,7 +215,8 @@ def test_a_noisy_service_is_not_taken_for_a_changed_one(run, api):
 
 def test_a_model_that_changes_mid_run_is_recorded_with_a_warning(run, api):
     api.fault = lambda number, _: setattr(api, "fingerprint", "fp_2") if number == 30 else None
-    result = run(*SMALL, "--json").json
+    # With many in flight, even the first replies could come after the change.
+    result = run(*SMALL, "--concurrency", 2, "--json").json
     assert "model_changed" in [warning["code"] for warning in result["warnings"]]
     assert {source["fingerprint"] for source in result["run"]["answered_by"]} == {"fp_1", "fp_2"}
 
