@@ -10,6 +10,8 @@ from mfarm.core.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from mfarm import subgroups as subgroups
+    from mfarm.api.card import Card as Card
+    from mfarm.api.card import card as card
     from mfarm.api.compare import compare as compare
     from mfarm.api.figure import figure as figure
     from mfarm.api.plan import plan as plan
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
     from mfarm.runs.estimate import Estimate as Estimate
 else:
     _NAMES = {
+        "api.card": ["Card", "card"],
         "api.compare": ["compare"],
         "api.figure": ["figure"],
         "api.plan": ["plan"],

@@ -10,6 +10,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from mfarm.cli import cases, subgroups
+from mfarm.cli.card import card_command
 from mfarm.cli.check import check_command
 from mfarm.cli.compare import compare_command
 from mfarm.cli.export import export_command
@@ -51,6 +52,7 @@ app.command("show")(show_command)
 app.command("export")(export_command)
 app.command("ratings")(ratings_command)
 app.command("check")(check_command)
+app.command("card")(card_command)
 app.command("plan")(plan_command)
 app.command("compare")(compare_command)
 app.command("sweep")(sweep_command)
