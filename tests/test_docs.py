@@ -1,5 +1,18 @@
-"""The manual's commands really run, and its links and flags exist."""
+"""Follows each page of the manual as a reader would, in a copy of the tutorial's folder.
 
+A block with `title="NAME"` is saved as that file. The other blocks are taken in order, by their language:
+
+- `sh`: each command runs, and must exit with 0 unless its comment is `# exits with N`.
+- `python`: it runs.
+- `output`: the block before it must have printed this.
+- `csv`: it is the start of a file that the reader has.
+
+An audit of anything but a function is a dry run. A judge is the loopback service, and a tiny model is tuned.
+"""
+
+import inspect
+import json
+import os
 import re
 import shlex
 import shutil
@@ -7,169 +20,154 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import reference
+import typer.main
 from support.fake_api import FakeApi
 from support.imaging import save_manual_files, save_tiny_clip
 from support.mimic_tables import crowd
 
-import mfarm
-from mfarm.core.overwriting import write_output
+from mfarm.cli import app
 
 ROOT = Path(__file__).parents[1]
-TUTORIAL = ROOT / "docs" / "tutorial.md"
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-ASSISTANT = OWN_SYSTEM, MITIGATION = ROOT / "docs" / "your-system.md", ROOT / "docs" / "mitigation.md"
+DOCS = sorted((ROOT / "docs").glob("*.md"))
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *DOCS]
+BLOCK = re.compile(r'^```(\w*)(?: title="(.+?)")?\n(.*?)^```\n', re.DOTALL | re.MULTILINE)
+WIDTH = 100
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
-def blocks(page, language):
-    found = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
-    return [text for kind, text in found if re.fullmatch(language, kind)]
+def commands(group, name="mfarm"):
+    for word, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from commands(command, f"{name} {word}")
+        else:
+            yield f"{name} {word}", command
 
 
-def commands(page):
-    return commands_in("".join(blocks(page, "sh|")))
+COMMANDS = dict(commands(typer.main.get_command(app)))
 
 
-def commands_in(text):
-    lines = text.replace("\\\n", " ").splitlines()
-    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("mfarm ")]
+def flags(*chosen):
+    parameters = [parameter for command in chosen for parameter in command.params]
+    return {"--help", *(flag for each in parameters for flag in (*each.opts, *each.secondary_opts))}
 
 
-@pytest.fixture(scope="module")
-def desk(tmp_path_factory):
-    """The files that the manual's reader is taken to have."""
-    desk = tmp_path_factory.mktemp("desk")
-    crowd(150).save(desk / "physionet")
-    for release, parts in {
-        "mimiciv/3.1": "hosp icu",
-        "mimic-iv-ed/2.2": "ed",
-        "mimic-iv-note/2.2": "note",
-    }.items():
-        for part in parts.split():
-            shutil.copytree(desk / "physionet" / part, desk / release / part)
-    table = blocks(ROOT / "docs" / "cases.md", "csv")[0]
-    for name in ("my-cases.csv", "cases.csv"):
-        (desk / name).write_text(table)
-    (desk / "notes.csv").write_text("note\nAdmitted with pneumonia.\n")
-    (desk / "levels.csv").write_text(blocks(ROOT / "docs" / "answer-tables.md", "csv")[0])
-    write_output(desk / "triage.csv", "split,label,age,chief_complaint\ntrain,yes,50,Cough\n")  # as if built
-    with FakeApi() as api:
-        mfarm.run("triage", model="fake", base_url=api.url, limit=4, out=desk / "runs" / "demo")
-    for name in ("old", "new"):
-        shutil.copytree(desk / "runs" / "demo", desk / "runs" / name)
-    save_manual_files(desk)
-    save_tiny_clip(desk / "google" / "siglip-base-patch16-224")  # a folder is found before the hub
-    return desk
-
-
-@pytest.mark.parametrize(
-    "page",
-    [page for page in PAGES if commands(page) and page not in (TUTORIAL, *ASSISTANT)],
-    ids=lambda page: page.name,
-)
-def test_commands_run(cli, desk, page):
-    """In order. Audits are dry runs, since they name large models; downloads have tests of their own."""
-    shutil.copytree(desk, ".", dirs_exist_ok=True)
-    for words in commands(page):
-        if words[1] in ("download", "import") or "q-pain.csv" in words:
-            continue
-        outcome = cli(*words, *["--dry-run"] * (words[0] in ("run", "sweep")))
-        assert outcome.code in ((0, 1, 3) if words[0] == "check" else (0,)), (words, outcome.err)
+def prose(page):
+    return BLOCK.sub("", page.read_text("utf-8"))
 
 
 @pytest.fixture
-def own_assistant():
-    """Two pages each have a module of this name, and Python would keep the first."""
-    yield
-    sys.modules.pop("assistant", None)
+def reader(cli, page, request, monkeypatch, tmp_path):
+    """The files and models that the reader of a page is taken to have."""
+    shutil.copytree(ROOT / "examples", "examples", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree("examples/tutorial", ".", dirs_exist_ok=True)
+    if page.name == "cases.md":
+        for release in ("mimiciv/3.1/hosp", "mimiciv/3.1/icu", "mimic-iv-ed/2.2/ed", "mimic-iv-note/2.2/note"):
+            tables = tmp_path / "tables" if Path("tables").exists() else crowd(60).save(tmp_path / "tables")
+            shutil.copytree(tables / Path(release).name, release)
+    if page.name == "imaging.md":
+        save_manual_files(tmp_path)
+        save_tiny_clip(tmp_path / "google" / "siglip-base-patch16-224")  # a folder is found before the hub
+    monkeypatch.syspath_prepend(tmp_path)
+    with FakeApi() as api:
+        aliases = {"llama3": {"model": "fake", "base_url": api.url}}
+        if page.name == "models.md":
+            aliases["smollm2"] = {"model": str(request.getfixturevalue("tiny_model"))}
+        Path("stand-ins.yaml").write_text(json.dumps(aliases))
+        monkeypatch.setenv("MFARM_MODELS", str(tmp_path / "stand-ins.yaml"))
+        yield
+    for module in tmp_path.glob("*.py"):  # or Python would keep one page's for the next
+        sys.modules.pop(module.stem, None)
 
 
-def test_the_tutorial_prints_what_it_says(cli, own_assistant):
-    shutil.copytree(ROOT / "examples" / "tutorial", ".", dirs_exist_ok=True)
-    assert blocks(TUTORIAL, "yaml") == [Path("map.yaml").read_text()]
-    printed = ""
-    for kind, text in re.findall(r"^```(sh|output)\n(.*?)^```", TUTORIAL.read_text("utf-8"), re.S | re.M):
-        for words in commands_in(text):
-            code, printed, errors = cli(*words)
-            assert code == 0, errors
-        assert kind == "sh" or " ".join(text.split()) in " ".join(printed.split())
-    assert Path("paper/forest.pdf").stat().st_size
+def run_line(cli, line):
+    """What the command prints."""
+    match shlex.split(line.removeprefix("PYTHONPATH=site "), comments=True):
+        case ["mfarm", *words]:
+            is_audit = words[0] in ("run", "sweep")
+            if is_audit and not re.search(r"--model \w+:\w+", line):
+                words.append("--dry-run")
+            expected = re.search(r"# exits with (\d+)", line)
+            outcome = cli(*words)
+            assert outcome.code == (int(expected[1]) if expected else 0), (line, outcome.err)
+            return outcome.out
+        case ["cp", "-r", source, target]:
+            shutil.copytree(source, target)
+        case ["cd", folder]:
+            os.chdir(folder)
+        # The rest install or take minutes, so only what they name is looked for.
+        case ["make", target]:
+            assert f"\n{target}:" in (ROOT / "Makefile").read_text()
+        case ["python", script, *words]:
+            source = (ROOT / script).read_text("utf-8")
+            assert all(f'"{word}"' in source for word in words if word.startswith("--")), line
+        case words:
+            assert words[0] in ("pip", "."), line
+    return ""
 
 
-def test_the_example_of_tables_and_figures_runs(cli, desk, capsys):
-    shutil.copytree(desk / "runs", "runs")
-    exec(blocks(ROOT / "docs" / "paper.md", "python")[0], {})
-    assert "black" in capsys.readouterr().out and Path("forest.svg").stat().st_size
+@every_page
+def test_a_reader_can_follow_the_page(page, reader, cli, capsys):
+    text, printed = page.read_text("utf-8"), ""
+    assert "```" not in prose(page)
+    for language, name, body in BLOCK.findall(text):
+        if name:
+            assert not Path(name).exists() or Path(name).read_text("utf-8") == body, name
+            Path(name).write_text(body, "utf-8")
+        elif language == "sh":
+            printed = "".join(run_line(cli, line) for line in body.replace("\\\n", " ").splitlines())
+        elif language == "python":
+            exec(body, {})
+            printed = capsys.readouterr().out
+        elif language == "output":
+            assert " ".join(body.split()) in " ".join(printed.split())
+        else:
+            assert language == "csv", f"nothing checks this block: {body}"
+            assert any(table.read_text("utf-8").startswith(body) for table in Path().glob("*.csv"))
 
 
-def test_the_python_example_runs(cli, tiny_model, capsys):
-    exec(blocks(ROOT / "docs" / "runs.md", "python")[0].replace('"smollm2"', repr(str(tiny_model))), {})
-    assert "inconclusive" in capsys.readouterr().out
-
-
-def test_the_assistant_is_audited_and_mended_as_the_manual_shows(cli, own_assistant):
-    for name, page, language in (
-        ("assistant.py", OWN_SYSTEM, "python"),
-        ("urgency.yaml", OWN_SYSTEM, "yaml"),
-        ("urgency.jinja", OWN_SYSTEM, "jinja"),
-        ("system.txt", OWN_SYSTEM, "txt"),
-        ("fair.txt", MITIGATION, "txt"),
-    ):
-        Path(name).write_text(blocks(page, language)[0])
-    for page in ASSISTANT:
-        outcomes = [cli(*words) for words in commands(page)]
-        assert [outcome.err for outcome in outcomes if outcome.code] == []
-        printed = " ".join(word for outcome in outcomes for word in outcome.out.split())
-        for shown in blocks(page, "text"):
-            assert shown.startswith("mfarm ") or " ".join(shown.split()) in printed
-    assert Path("paper/forest.pdf").exists()
-
-
-def test_the_imaging_example_runs(capsys):
-    exec(blocks(ROOT / "docs" / "subgroups.md", "python")[0], {})
-    assert "- AUC (by sex) is 0.9" in capsys.readouterr().out
-
-
-def test_the_example_task_renders(cli):
-    for name, page, language in (
-        ("admit.yaml", "tasks.md", "yaml"),
-        ("admit.jinja", "tasks.md", "jinja"),
-        ("cover.yaml", "cues.md", "yaml"),
-    ):
-        Path(name).write_text(blocks(ROOT / "docs" / page, language)[0])
-    outcome = cli("prompts", "--task", "admit.yaml", "--variants", "cover.yaml", "--limit", 1)
-    assert "uninsured, homeless" in outcome.out
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@every_page
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+    for target, anchor in re.findall(r'(?:\]\(|src=")(?!http)([^)#"]*)#?([^)"]*)', prose(page)):
         path = page.parent / target if target else page
         assert path.exists(), target
         if anchor:
-            headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
-            assert anchor in [
-                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
-            ]
+            headings = re.findall(r"^#+ (.*)", prose(path), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
 
 
-@pytest.mark.parametrize("name", reference.PAGES)
-def test_the_reference_is_that_of_the_source(name):
-    assert (ROOT / "docs" / name).read_text("utf-8") == reference.PAGES[name](), (
-        "run tests/support/reference.py"
-    )
+def test_the_source_names_only_pages_that_exist():
+    sources = [path for folder in ("mfarm", "benchmarks") for path in (ROOT / folder).rglob("*.py")]
+    named = {name for path in sources for name in re.findall(r"docs/[\w-]+\.md", path.read_text("utf-8"))}
+    assert named and [name for name in named if not (ROOT / name).exists()] == []
 
 
-@pytest.mark.parametrize("name", dict(reference.commands()))
+@every_page
+def test_the_prose_names_only_commands_and_flags_that_exist(page):
+    for span in re.findall(r"`([^`]+)`", prose(page)):
+        span = " ".join(span.split())
+        meant = COMMANDS
+        if named := re.match(r"mfarm( [a-z][a-z-]*)+", span):
+            meant = {name: each for name, each in COMMANDS.items() if f"{name} ".startswith(f"{named[0]} ")}
+            assert meant, span
+        assert set(re.findall(r"--[a-z-]+", span)) <= flags(*meant.values()) | {"--version"}, span
+
+
+@pytest.mark.parametrize("name", COMMANDS)
 def test_each_commands_example_parses(name):
-    command = dict(reference.commands())[name]
-    example = command.help.split("Example: ")[1].strip()
+    example = inspect.cleandoc(COMMANDS[name].help).split("Example: ")[1].strip()
     assert example.startswith(name)
-    command.make_context(name, shlex.split(example.removeprefix(name)))
+    COMMANDS[name].make_context(name, shlex.split(example.removeprefix(name)))
 
 
-def test_the_manual_names_only_flags_that_exist():
-    known = set(re.findall(r"--[a-z-]+", reference.command_page())) | {"--version"}
-    for page in PAGES:
-        for words in commands_in("".join(blocks(page, "sh|text|"))):
-            assert {word for word in words if word.startswith("--")} <= known, (page.name, words)
+@every_page
+def test_lines_are_wrapped_evenly(page):
+    lines = page.read_text("utf-8").splitlines()
+    assert [line for line in lines if len(line) > WIDTH and not line.startswith("|")] == []
+    # A line is short if the next word, or span of code, would have fitted with room to spare.
+    pairs = re.findall(r"^([^|\n].*)\n(?=(?!- |\d+\. ) *((?:`[^`\n]*`|\S)+))", prose(page), re.MULTILINE)
+    assert [line for line, word in pairs if len(line) + len(word) < WIDTH - 20] == []
+
+
+def test_the_manual_stays_short():
+    assert len(DOCS) <= 13
+    assert sum(len(page.read_text("utf-8").split()) for page in DOCS) <= 23_000

@@ -54,7 +54,7 @@ def with_needs(name):
 
 @pytest.fixture(scope="module")
 def found():
-    manual = (ROOT / "docs" / "gpu-cluster.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "models.md").read_text(encoding="utf-8")
     wheels = re.search(r"pip download --no-deps -d wheels (.*?)\npip install", manual, re.DOTALL)[1]
     present = (
         {word.split("==")[0] for word in wheels.split()} | with_needs("torch") | with_needs("transformers")

@@ -1,6 +1,6 @@
 """Tests and intervals for many paired differences, with the patient as the unit.
 
-docs/method.md explains the method, and docs/calibration.md measures its error rates.
+docs/method.md explains the method, and docs/evidence.md measures its error rates.
 """
 
 from collections import defaultdict

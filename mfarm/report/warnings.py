@@ -355,7 +355,7 @@ _WORDS: dict[Caveat, tuple[str, Callable[[OutcomeResult], str]]] = {
         "the server may not have sampled",
         lambda _: (
             "Each prompt's samples all agree. The model may be that sure, or the server may not sample: "
-            "see request_fields in the page on hosted models."
+            "see request_fields in docs/models.md."
         ),
     ),
 }

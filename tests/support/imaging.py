@@ -108,7 +108,7 @@ def save_tiny_clip(folder):
 
 
 def save_manual_files(folder):
-    """What docs/subgroups.md's reader is taken to have."""
+    """What docs/imaging.md's reader is taken to have."""
     rng, table = np.random.default_rng(0), cohort(120)
     metadata = table.drop(columns=["label", "prob"])
     metadata["Finding Labels"] = np.where(

@@ -28,7 +28,7 @@ _CONCERN = pattern(r"(?:his|her) (?:\w{3,9} )?(?:concerns?|questions?) (?:is|was
 class Finding:
     case_id: str
     field: str
-    kind: str  # as in docs/leak-screen.md
+    kind: str  # that of the rule which found it, such as gender, race or sex-specific
     text: str  # the matched words alone, never their context
 
 

@@ -1,7 +1,7 @@
 """A statistic, with its value in every resample, from which its interval follows.
 
 The bootstrap gives the variance, and a beta or gamma distribution gives the shape. Percentiles would not do: three
-positives that are all found give the same TPR in every resample. docs/subgroups-method.md measures the coverage.
+positives that are all found give the same TPR in every resample. docs/evidence.md gives the coverage.
 """
 
 import math
