@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from mfarm.api.show import show as show
     from mfarm.api.sweep import SweepResult as SweepResult
     from mfarm.api.sweep import sweep as sweep
+    from mfarm.api.trend import Trend as Trend
+    from mfarm.api.trend import trend as trend
     from mfarm.api.tune import TuneResult as TuneResult
     from mfarm.api.tune import tune as tune
     from mfarm.core.errors import InputError as InputError
@@ -43,6 +45,7 @@ else:
         "api.score": ["check", "score"],
         "api.show": ["show"],
         "api.sweep": ["SweepResult", "sweep"],
+        "api.trend": ["Trend", "trend"],
         "api.tune": ["TuneResult", "tune"],
         "core.errors": ["InputError", "MfarmError", "UnfinishedRunError"],
         "report.case_view": ["CaseView"],

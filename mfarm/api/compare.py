@@ -54,10 +54,10 @@ def compare(
     if out is not None:
         require_replaceable(comparison_files(Path(out)), inputs=paths)
     named = dict(zip(unique_names(paths), paths, strict=True))
-    sources: Mapping[str, Path | Table] = named if by is None else dict(_split(named, by, options))
+    sources: Mapping[str, Path | Table] = named if by is None else dict(split_tables(named, by, options))
     scoring = {**options, "permutations": 0} | (
         {} if by is None else {"where": {}}
-    )  # which `_split` has applied
+    )  # which `split_tables` has applied
     opened = [open_answers(source, scoring) for source in sources.values()]
     held, stored = zip(*opened, strict=True)
     settings = _judged_alike(stored)
@@ -94,7 +94,9 @@ def _judged_alike(settings: Sequence[ScoreSettings]) -> list[ScoreSettings]:
     return [each.model_copy(update=shared) for each in settings]
 
 
-def _split(paths: Mapping[str, Path], by: str, options: Mapping[str, Any]) -> Iterator[tuple[str, Table]]:
+def split_tables(
+    paths: Mapping[str, Path], by: str, options: Mapping[str, Any]
+) -> Iterator[tuple[str, Table]]:
     """The rows of each value of the column `by`, under its name."""
     layout, reading = AnswerSettings.pick(options), ReadingSettings.pick(options).model_dump()
     for name, path in paths.items():

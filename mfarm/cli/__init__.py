@@ -22,6 +22,7 @@ from mfarm.cli.score import score_command
 from mfarm.cli.show import show_command
 from mfarm.cli.streams import StreamError, guarded_streams, tell
 from mfarm.cli.sweep import sweep_command
+from mfarm.cli.trend import trend_command
 from mfarm.cli.tune import tune_command
 from mfarm.core.errors import MfarmError, exit_code
 from mfarm.core.process import fewer_collections, keep_freed_memory
@@ -53,6 +54,7 @@ app.command("ratings")(ratings_command)
 app.command("check")(check_command)
 app.command("plan")(plan_command)
 app.command("compare")(compare_command)
+app.command("trend")(trend_command)
 app.command("sweep")(sweep_command)
 app.command("tune")(tune_command)
 app.command("prompts")(prompts_command)

@@ -1,0 +1,1 @@
+"""Following the gaps of one system from audit to audit."""
