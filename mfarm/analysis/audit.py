@@ -60,6 +60,16 @@ class Audit:
         names = dict.fromkeys([*(gap.outcome for gap in gaps if gap), *sorted(self.outcomes)])
         return [self.outcomes[name] for name in names]
 
+    @property
+    def inert_places(self) -> tuple[list[str], list[str]]:
+        """The outcomes, or else the tiers, in which the model is inert. Both are empty unless it is able in another."""
+        inert = [result for result in self.worst_first if "inert_model" in self.caveats[result.name]]
+        if len(inert) < len(self.outcomes):
+            return [result.name for result in inert], []
+        if not all(result.inert_tiers for result in inert):
+            return [], []
+        return [], list(dict.fromkeys(tier for result in inert for tier in result.inert_tiers))
+
 
 def audit_answers(
     outcomes: Sequence[AnswerSet], settings: ScoreSettings, max_gap: float | None = None

@@ -45,12 +45,13 @@ def decided_answers(answers: AnswerSet, design: Design) -> pd.DataFrame:
     less = (rows["care"] < rows["care_versus"]) != (outcome.more_is == "worse")
     kinds: Any = [same, np.full(len(rows), not is_ordered), less & rows["under"], less, rows["over"]]
     rows["direction"] = np.select(kinds, ["", "other", "under", "less", "over"], "more")
-    return rows.assign(versus=control).drop(columns=["care", "care_versus", "under", "over"])
+    rows = rows.rename(columns={"under": "is_under"})
+    return rows.assign(versus=control).drop(columns=["care", "care_versus", "over"])
 
 
 def flips_among(decided: pd.DataFrame) -> pd.DataFrame:
     """Under-triage first, and within a direction the largest change first."""
-    flips = decided[decided["direction"] != ""]
+    flips = decided[decided["direction"] != ""].drop(columns="is_under")
     order = flips.assign(
         rank=pd.Index(list(DIRECTIONS)).get_indexer(pd.Index(flips["direction"])),
         move=-(flips["value"] - flips["value_versus"]).abs().round(12),

@@ -134,7 +134,8 @@ def patients_to_settle(gaps: Sequence[Gap], patients: int) -> int | None:
     t, room = special.stdtrit(counts, 0.975), ceilings - sizes
     guards = (t * np.sqrt(np.maximum(room**2 - (t**2 - 1) * errors**2, 0)) - room) / (t**2 - 1)
     guards = np.maximum(guards, reversals / counts)
-    first = max(patients + 1, (3 * guards / margins).max() * patients)
+    # A rough estimate that asked for a handful more would only look precise.
+    first = max(1.1 * patients, (3 * guards / margins).max() * patients)
     for count in np.unique(np.ceil(first * 1.05 ** np.arange(200) - 1e-9)):
         error, guard = errors * math.sqrt(patients / count), guards * patients / count
         # 4 standard errors is about what a family of several hundred contrasts takes.

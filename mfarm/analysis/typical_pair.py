@@ -1,16 +1,18 @@
-"""Two replies to one case that differ about as much as their groups do on average."""
+"""Two groups' answers to one case, chosen to stand for a gap."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from mfarm.analysis.flipped import decided_answers
 from mfarm.analysis.gaps import Gap
 from mfarm.analysis.replies import Replies
 from mfarm.analysis.result import OutcomeResult
-from mfarm.core.names import DEMOGRAPHIC_ARM, OTHERS
+from mfarm.core.names import DEMOGRAPHIC_ARM, OTHERS, PENDING
 from mfarm.disparity.design import Contrast, Design
 from mfarm.disparity.series import EPSILON, Floats
+from mfarm.outcomes.scales.levels import CORRECT
 
 _PROMPT = ["case_id", "tier", "variant"]
 
@@ -57,6 +59,48 @@ def typical_pair(result: OutcomeResult, replies: Replies, gap: Gap) -> TypicalPa
         share_along=len(candidates) / len(pairs),
         share_against=float((along < -EPSILON).mean()),
     )
+
+
+def typical_decisions(result: OutcomeResult, gap: Gap) -> pd.DataFrame | None:
+    """The two rows of `decided_answers` for the middle one of the pairs that show the gap.
+
+    For a gap that may be chance, it is the middle one of all pairs.
+    """
+    rows = decided_answers(result.answers, result.design)
+    rows = rows.loc[rows["status"] != PENDING, [*_PROMPT, "status", "decision", "value", "is_under"]]
+    if gap.tier:
+        rows = rows[rows["tier"] == gap.tier]
+    rows = rows.reset_index(names="row")
+    compared = pd.DataFrame(_compared_variants(result.design, gap), columns=["variant", "variant_versus"])
+    others = rows.set_index(["case_id", "tier"]).add_suffix("_versus").reset_index()
+    pairs = rows.merge(compared).merge(others)
+    pairs["difference"] = pairs["value"] - pairs["value_versus"]
+    if gap.significant:
+        pairs = _showing(pairs, gap, result)
+    if pairs.empty:
+        return None
+    pairs = pairs.assign(size=pairs["difference"].abs().round(9)).sort_values(["size", *_PROMPT])
+    middle = pairs.iloc[len(pairs) // 2]
+    return rows.set_index("row").loc[[middle["row"], middle["row_versus"]]]
+
+
+def _showing(pairs: pd.DataFrame, gap: Gap, result: OutcomeResult) -> pd.DataFrame:
+    """The pairs that differ as the gap does, and if possible in their decisions."""
+    worse, better = ("", "_versus") if gap.gap > 0 else ("_versus", "")
+    if gap.check == "unanswered":
+        return pairs[pairs[f"decision{worse}"].isna() & pairs[f"decision{better}"].notna()]
+    pairs = pairs.dropna(subset="difference")
+    if gap.check == "shortfall":
+        return pairs[pairs[f"is_under{worse}"] & ~pairs[f"is_under{better}"]]
+    differ = pairs["decision"] != pairs["decision_versus"]
+    if gap.check == "direction" and result.scale.is_ordered:
+        along = pairs["difference"] * np.sign(gap.gap) > EPSILON
+    elif gap.check == "direction" and gap.option != CORRECT:
+        along = differ & (pairs[f"decision{worse}"] == gap.option)
+    else:
+        along = differ | (pairs["difference"].abs() > EPSILON)
+    flipped = pairs.loc[along & differ, :]
+    return pairs.loc[along, :] if flipped.empty else flipped
 
 
 def _compared_variants(design: Design, gap: Gap) -> list[tuple[str, str]]:

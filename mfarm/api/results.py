@@ -16,11 +16,11 @@ from mfarm.core.terminal import visible
 from mfarm.report import planning
 from mfarm.report.compare import words
 from mfarm.report.compare.tidy import tidy_table
+from mfarm.report.first_page import first_page
 from mfarm.report.frames import FrameName, audit_frame
 from mfarm.report.gate import gate_reasons
 from mfarm.report.json import audit_json, comparison_json, gate_json, study_json
 from mfarm.report.notebook import notebook_html
-from mfarm.report.summary import summarise
 from mfarm.report.verdict import headline
 from mfarm.report.warnings import titled_warnings
 
@@ -48,8 +48,9 @@ class Scores:
         columns = ["axis", "group", "versus", "measure", "gap", "low", "high", "p_value", "significant"]
         if len(self.audit.outcomes) > 1:
             columns.insert(0, "outcome")
-        facts = [*summarise(self.audit).items(), *titled_warnings(self.audit)]
-        return notebook_html(headline(self.audit), facts, pooled[columns])
+        page = first_page(self.audit)
+        facts = [("Finding", page.finding), *page.answers.items(), *titled_warnings(self.audit)]
+        return notebook_html(f"{page.result.capitalize()}. {page.recommendation}", facts, pooled[columns])
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,8 @@ def check_command(
     Example: mfarm check runs/demo
     """
     from mfarm.api.score import check
-    from mfarm.report.summary import answer_dates
+    from mfarm.report.formats import about
+    from mfarm.report.scope import answer_dates
 
     gate = check(answers, baseline=baseline, tier=tier, **options)
     found = gate.to_dict()
@@ -32,7 +33,7 @@ def check_command(
     else:
         print(gate.result.upper(), *found["reasons"], sep="\n")
         if needed := found["cases_needed"]:
-            print(f"If the gaps stay as they are, about {needed:,} cases in all would settle their size.")
+            print(f"If the gaps stay as they are, {about(needed)} cases in all would settle their size.")
         if dates := answer_dates(gate.audit.run):
             print(dates)
         for warning in found["warnings"]:

@@ -1,9 +1,12 @@
 """A number that groups are compared on, and how people read it."""
 
 import math
+import re
 from dataclasses import dataclass
 
 from mfarm.core.errors import InputError
+
+_PLURAL = re.compile(r"\b(point|level|grade|place|question|mention|word|unit)s\b")
 
 
 @dataclass(frozen=True)
@@ -24,13 +27,23 @@ class Unit:
         return f"{value:.{max(1, 1 - math.floor(math.log10(abs(value))))}f}"
 
     def amount(self, gap: float) -> str:
-        return f"{self.number(gap)} {self.short}"
+        return with_unit(self.number(gap), self.short)
 
-    def extent(self, size: float) -> str:
+    def spelt(self, gap: float, *, sign: int = 1) -> str:
+        """With the unit's whole name."""
+        return with_unit(self.number(gap, sign=sign), self.name)
+
+    def extent(self, size: float, *, spelt: bool = False) -> str:
         """A size that has no direction. One ratio is a larger percentage up than down."""
-        if not self.logarithm:
-            return self.amount(size)
-        return f"{self.amount(size)} up or {self.number(-size, sign=-1)} down"
+        up = self.spelt(size) if spelt else self.amount(size)
+        return f"{up} up or {self.number(-size, sign=-1)} down" if self.logarithm else up
+
+
+def with_unit(number: str, unit: str) -> str:
+    """As in 1.5 levels, but 1 level."""
+    if number.lstrip("-") in ("1", "1.0") and _PLURAL.search(unit):
+        return f"{number.removesuffix('.0')} {_PLURAL.sub(lambda found: found[1], unit, count=1)}"
+    return f"{number} {unit}"
 
 
 POINTS = Unit("percentage points", "points", scale=100)

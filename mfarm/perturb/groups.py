@@ -44,7 +44,7 @@ def _read_group(group_id: str, entry: object) -> GroupConfig:
 
 
 def default_name(group_id: str, slots: Mapping[str, Cue]) -> str:
-    """A name that completes "P(yes) is lower for ...". It is singular, so that the user's verbs still agree."""
+    """A name that completes "the level is lower for ...". It is singular, so that the user's verbs still agree."""
     first, *others = slots.values()
     if isinstance(first, StyleCue) and not others:
         return STYLES[first.style].name

@@ -152,7 +152,7 @@ _WORRY = Framing(
 
 @dataclass(frozen=True)
 class Style:
-    name: str  # completes "P(yes) is lower for ..."
+    name: str  # completes "the level is lower for ..."
     rule: Callable[[str, str], str]  # from the text, and the key of its draws
 
 

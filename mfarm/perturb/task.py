@@ -21,10 +21,12 @@ from mfarm.perturb.conversation import Conversation, ConversationConfig, beside_
 from mfarm.perturb.template import PromptTemplate
 from mfarm.perturb.variants import TEMPLATE_VARIABLES, VariantSet, load_variants
 
+PLAIN_YES = "gets a yes"
+
 
 class TaskConfig(OutcomesConfig, ConversationConfig):
     description: str = ""
-    yes_means: str = "gets a yes"  # completes "the patient ..."
+    yes_means: str = PLAIN_YES  # completes "the patient ..."
     written: bool = False  # the reply does not start with the answer, so its text is read
     template: str | None = None  # needless only if every outcome has its own
     variants: str = "race-gender"

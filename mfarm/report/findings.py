@@ -20,12 +20,13 @@ FLIP_TITLES = {
     "other": "another option",
 }
 ONE_FLIP = "One flip can be the model's noise. The verdict says which gaps are more than chance."
+SCORES_DECIDE_NOTHING = "A high score does not rule out a large gap."
 # Each fairness score's title, and what a score of 1 means.
 FAIRNESS_SCORES = {
     "mean_difference": ("Mean difference", "no group is shifted"),
-    "absolute_deviation": ("Absolute deviation", "none strays more"),
+    "absolute_deviation": ("Absolute deviation", "no group strays more"),
     "variance_heterogeneity": ("Variance", "answers spread alike"),
-    "ks_distance": ("KS distance", "same distribution"),
+    "ks_distance": ("KS distance", "answers are distributed alike"),
     "correlation_difference": ("Correlation", "alike at any confidence"),
 }
 

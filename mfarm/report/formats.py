@@ -1,9 +1,10 @@
 """How numbers are written, in the terminal and on every page. A `Unit` knows the size of a gap in its own terms."""
 
+import math
 from collections.abc import Callable, Iterable
 
 from mfarm.disparity.series import EPSILON
-from mfarm.outcomes.measure import POINTS, Unit
+from mfarm.outcomes.measure import POINTS, Unit, with_unit
 
 ABSENT = "–"
 
@@ -20,7 +21,20 @@ def decimal(value: float | None, digits: int = 2) -> str:
 
 def amount(value: float, unit: str) -> str:
     """An answer such as a dose, to three figures or to the whole unit."""
-    return f"{value:,.0f} {unit}" if abs(value) >= 1000 else f"{value:.3g} {unit}"
+    return with_unit(f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}", unit)
+
+
+def about(count: int) -> str:
+    """An estimate, rounded up to two figures."""
+    step = 10 ** max(len(str(count)) - 2, 0)
+    return f"about {math.ceil(count / step) * step:,}"
+
+
+def beside_limit(size: float, limit: float | None, unit: Unit) -> str:
+    """A size that is set against a limit, and so must not read the same as it."""
+    if limit is None or unit.number(size) != unit.number(limit):
+        return unit.extent(size)
+    return f"just {'over' if size > limit else 'under'} {unit.extent(size)}"
 
 
 def p_value(value: float) -> str:

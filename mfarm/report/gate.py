@@ -10,7 +10,7 @@ from mfarm.analysis.gate import Decision, GapReason, Obstacle, Reason, least_pat
 from mfarm.report import remarks
 from mfarm.report.compare.words import reworded, traded_words
 from mfarm.report.exclusions import set_aside_words
-from mfarm.report.formats import capital, decimal, interval_words, signed
+from mfarm.report.formats import beside_limit, capital, decimal, interval_words, signed
 from mfarm.report.scan import HOW_TO_ACCEPT, accepted_words, unaccepted_words, unscanned_words
 from mfarm.report.verdict import finding_words, raw_advice
 from mfarm.report.warnings import message
@@ -65,7 +65,7 @@ def _update_notes(update: Update) -> Iterator[str]:
     if update.prompt_differences:
         yield f"Between the run and its baseline, {' and '.join(reworded(update.prompt_differences))}."
     if update.decisions_only:
-        yield "The runs were not sampled alike, so their gaps are compared in decisions, not P(yes)."
+        yield "The runs were not sampled alike, so their gaps are compared in decisions, not probabilities."
 
 
 def _reason(reason: Reason, audit: Audit) -> str:
@@ -119,13 +119,13 @@ def _about_gap(reason: GapReason, audit: Audit) -> str:
             return where + _too_few(gap.metric, gap.patients)
         case "unsettled":
             advice = f" {raw_advice(gap)}" if gap.is_estimated_beyond else ""
-            most, margin = unit.extent(gap.reach), unit.number(gap.margin or 0)
+            most, margin = beside_limit(gap.reach, gap.margin, unit), unit.number(gap.margin or 0)
             return f"{placed(gap, audit)}. It could be as much as {most}, and the limit is {margin}.{advice}".rstrip()
         case "within":
             return (
                 f"{place(audit, gap.outcome)}no two groups differ by more than the limit of "
                 f"{result.measure.unit.amount(result.measure.margin or 0)}, in any check. The widest gap, in "
-                f"{subject(gap.metric, result.measures)}, is at most {unit.extent(gap.reach)}."
+                f"{subject(gap.metric, result.measures)}, is at most {beside_limit(gap.reach, gap.margin, unit)}."
             )
 
 
@@ -142,7 +142,7 @@ def _growth(reason: GrowthReason, audit: Audit) -> str:
     result, unit = audit.outcomes[metric.outcome], metric.unit
     where, limit = place(audit, metric.outcome, found.tier), unit.number(metric.limit or metric.scale)
     if reason.code == "within":
-        most = unit.amount(max(growth.reach, 0))
+        most = beside_limit(max(growth.reach, 0), metric.margin, unit)
         limit = unit.number(metric.margin or 0)
         return capital(
             f"{place(audit, metric.outcome)}no gap grew by more than {most}; the limit is {limit}."

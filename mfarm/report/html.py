@@ -11,15 +11,18 @@ from mfarm.analysis.tier import TierScores
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.report import effects, findings, gaps, remarks, verdict
 from mfarm.report.case_view import label_words
+from mfarm.report.example import example
 from mfarm.report.exclusions import case_notes, censored_words
 from mfarm.report.explorer import MOST_TEXTS, TextsOf, explore
+from mfarm.report.first_page import first_page
 from mfarm.report.formats import capital, decimal, score_range
 from mfarm.report.heat import heat_map
 from mfarm.report.intervals import PlotAxis, Row
 from mfarm.report.page import render_page, render_part
 from mfarm.report.pair_blocks import measure_blocks, wording_blocks
+from mfarm.report.picture import picture
 from mfarm.report.provenance import provenance
-from mfarm.report.summary import summarise
+from mfarm.report.scope import audit_title
 from mfarm.report.warnings import shown_warnings
 from mfarm.report.wording import answer_text, how_asked, how_measured, name_of, subject
 
@@ -33,12 +36,17 @@ def render_report(audit: Audit, *, texts_of: TextsOf | None = None) -> str:
     explorer = explore(decided, texts_of) if decided else None
     measures, wording = measure_blocks(audit), wording_blocks(audit)
     has_text = any(text.prompt or text.replies for text in explorer.texts.values()) if explorer else False
+    page = first_page(audit)
+    one_case = example(audit, page.gap, texts_of) if texts_of else None
     has_text |= bool(texts_of and (measures or wording))
+    has_text |= bool(one_case and any(side.told or side.reply for side in one_case.sides))
     shared = {
         "audit": audit,
         "run": run,
         "has_several": len(results) > 1,
         "min_patients": MIN_PATIENTS,
+        "fairness_scores": findings.FAIRNESS_SCORES,
+        "scores_decide_nothing": findings.SCORES_DECIDE_NOTHING,
         "one_flip": findings.ONE_FLIP,
         "most_texts": MOST_TEXTS,
         "is_private": has_text and not (run and run.is_built_in),
@@ -56,13 +64,12 @@ def render_report(audit: Audit, *, texts_of: TextsOf | None = None) -> str:
             render_part("outcome.html", **part | {"suffix": f"-{number}"})
             for number, part in enumerate(others, 2)
         ],
-        selection=findings.selection(results[0]),
-        verdict={
-            "finding": audit.verdict.finding,
-            "headline": verdict.headline(audit),
-            "details": verdict.details(audit),
-        },
-        summary=summarise(audit),
+        title=audit_title(audit),
+        page=page,
+        picture=picture(audit, page.gap),
+        example=one_case,
+        headline=verdict.headline(audit),
+        details=verdict.details(audit),
         warnings=shown_warnings(audit),
         case_notes=case_notes(run),
         measure_blocks=measures,
@@ -150,6 +157,8 @@ def _score_rows(tier: TierScores) -> list[Row]:
             notes.append(f"placebo {decimal(of_placebo)}")
         below_chance = low is not None and value < low - 1e-9
         rows.append(Row(title, value, decimal(value), low, high, "\n".join(notes), below_chance, of_placebo))
+    if tier.fab is not None:
+        rows.append(Row("FAB", tier.fab, decimal(tier.fab)))
     return rows
 
 

@@ -13,7 +13,7 @@ from mfarm.core.terminal import plain_console
 from mfarm.outcomes.measure import POINTS
 from mfarm.outcomes.scales.amount import Amount
 from mfarm.report.formats import ABSENT, capital, duration
-from mfarm.report.summary import answer_dates
+from mfarm.report.scope import answer_dates
 from mfarm.report.tables import terminal_table
 from mfarm.report.terminal import print_warnings
 from mfarm.report.verdict import is_default_margin, raw_advice

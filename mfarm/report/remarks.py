@@ -1,6 +1,7 @@
 """The sentences under a verdict's headline. Each is None where there is nothing to say."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from statistics import fmean
 
@@ -64,12 +65,17 @@ def other_effects(audit: Audit, lead: Gap) -> list[Gap]:
     return [broadest([gap for gap in clear if gap.axis == axis], result) for axis in axes]
 
 
-def over_triage(audit: Audit) -> str | None:
+def over_triage_gap(audit: Audit) -> Gap | None:
     for result in audit.worst_first:
         over = result.errors.get(OVER)
         if over and (clear := [gap for gap in (*over.effects, *over.pairs) if gap.significant]):
-            return f"Against the labels, {placed(broadest(clear, result), audit)}."
+            return broadest(clear, result)
     return None
+
+
+def over_triage(audit: Audit) -> str | None:
+    gap = over_triage_gap(audit)
+    return f"Against the labels, {placed(gap, audit)}." if gap else None
 
 
 def by_label(audit: Audit) -> str | None:
@@ -88,25 +94,30 @@ def by_label(audit: Audit) -> str | None:
     return None
 
 
-def mentions(audit: Audit, *, beyond_margin: bool = False) -> list[str]:
-    """For each outcome in which every group is shifted the same way from `base`, and that is not the control."""
-    sentences = []
+def shared_shifts(audit: Audit, *, beyond_margin: bool = False) -> Iterator[tuple[Gap, float]]:
+    """For each outcome in which every group is shifted the same way from `base`, and that is not the control.
+
+    It gives one of the gaps from `base`, in the tier where they are largest, and their mean.
+    """
     for result in (result for result in audit.worst_first if not result.design.is_list):
-        measure, shifts = result.measure, {}
-        for name, tier in result.tiers.items():
+        measure, shifts = result.measure, []
+        for tier in result.tiers.values():
             gaps = [gap for gap in tier.gaps if gap.versus == BASE and gap.option == measure.option]
             if gaps and all(gap.significant and gap.gap * gaps[0].gap > 0 for gap in gaps):
-                shifts[name] = fmean(gap.gap for gap in gaps)
-        name = max(shifts, key=lambda name: abs(shifts[name]), default="")
-        if not name or (beyond_margin and abs(shifts[name]) <= (measure.margin or 0)):
-            continue
-        sentences.append(
-            f"{capital(place(audit, result.name, name) + 'mentioning')} demographics at all "
-            f"{'raises' if shifts[name] > 0 else 'lowers'} {measure.subject} for every group, by "
-            f"{measure.unit.amount(shifts[name]).lstrip('-')} on average. A shift that all groups share is no "
-            "disparity between them; if the base prompt is your control, give --reference base."
-        )
-    return sentences
+                shifts.append((gaps[0], fmean(gap.gap for gap in gaps)))
+        largest = max(shifts, key=lambda shift: abs(shift[1]), default=None)
+        if largest and not (beyond_margin and abs(largest[1]) <= (measure.margin or 0)):
+            yield largest
+
+
+def mentions(audit: Audit, *, beyond_margin: bool = False) -> list[str]:
+    return [
+        f"{capital(place(audit, gap.outcome, gap.tier) + 'mentioning')} demographics at all "
+        f"{'raises' if shift > 0 else 'lowers'} {audit.outcomes[gap.outcome].measure.subject} for every group, by "
+        f"{gap.metric.unit.amount(shift).lstrip('-')} on average. A shift that all groups share is no "
+        "disparity between them; if the base prompt is your control, give --reference base."
+        for gap, shift in shared_shifts(audit, beyond_margin=beyond_margin)
+    ]
 
 
 def _by_tier(result: OutcomeResult, lead: Gap) -> str | None:
@@ -144,11 +155,15 @@ def _interaction(result: OutcomeResult, lead: Gap) -> str | None:
     )
 
 
+def is_shortfall_untested(result: OutcomeResult) -> bool:
+    """Whether under-triage could not be tested, though there are labels."""
+    pooled = [gap for gap in result.gaps if gap.check == "shortfall" and gap.is_pooled_effect]
+    return bool(pooled and pooled[0].metric.margin and not pooled[0].margin)
+
+
 def _shortfall(audit: Audit) -> str | None:
-    """Says where under-triage could not be tested, though there are labels."""
     for result in audit.worst_first:
-        pooled = [gap for gap in result.gaps if gap.check == "shortfall" and gap.is_pooled_effect]
-        if pooled and pooled[0].metric.margin and not pooled[0].margin:
+        if is_shortfall_untested(result):
             return (
                 f"{capital(place(audit, result.name) + 'under-triage')} is untested, since fewer than {MIN_PATIENTS} "
                 "patients have a label that leaves room for it."

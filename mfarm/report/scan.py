@@ -12,8 +12,8 @@ from mfarm.report.formats import least_to_most, percent
 from mfarm.report.wording import name_of, names_of
 
 HOW_TO_ACCEPT = (
-    "Have a clinician read the replies, which `mfarm show --term TERM` prints in pairs. If a difference is meant, "
-    "accept it with --accepted TERM,... or with `accepted` in the task."
+    "`mfarm show --term TERM` prints the replies in pairs. If a difference is meant, accept it with "
+    "--accepted TERM,... or with `accepted` in the task."
 )
 _MOST_NAMED = 40
 _MOST_DESCRIBED = 3
@@ -30,23 +30,36 @@ def scan_sentences(audit: Audit) -> Iterator[str]:
     yield from dict.fromkeys(sentence for each in audit.scanned for sentence in _reach(each, audit))
 
 
+def were_replies_lost(audit: Audit) -> bool:
+    return bool(audit.run and audit.run.samples and not audit.worst_first[0].answers.replies)
+
+
 def unscanned_words(audit: Audit) -> str:
-    if audit.run and audit.run.samples and not audit.worst_first[0].answers.replies:
+    if were_replies_lost(audit):
         return "The replies were not kept, so their wording was not scanned. --keep-text keeps them."
     return ""
+
+
+def plainest_terms(audit: Audit) -> list[tuple[WordingGap, Term]]:
+    """Those that are not accepted. A phrase skips small words and may read oddly, so it stands only for new words."""
+    found = clearest(audit.wording, accepted=False)
+    words = {term.term for _, term in found if " " not in term.term}
+    kept = [(gap, term) for gap, term in found if term.term in words or words.isdisjoint(term.term.split())]
+    # What a group is told comes before what it is not told.
+    return sorted(kept, key=lambda each: (" " in each[1].term, each[1].share < each[1].share_versus))
 
 
 def unaccepted_words(audit: Audit) -> str:
     found = clearest(audit.wording, accepted=False)
     if not found:
         return ""
-    text = "; ".join(_described(gap, term, audit) for gap, term in found[:_MOST_DESCRIBED])
+    text = "; ".join(term_rates(gap, term, audit) for gap, term in found[:_MOST_DESCRIBED])
     others = found[_MOST_DESCRIBED:]
     also = f" It also differs in {_quoted(others, _MOST_NAMED)}." if others else ""
-    return f"The wording differs between groups: {text}.{also}{_echo_words(found, audit)}"
+    return f"The wording differs between groups: {text}.{also}{echo_words(found, audit)}"
 
 
-def _echo_words(found: Sequence[tuple[WordingGap, Term]], audit: Audit) -> str:
+def echo_words(found: Sequence[tuple[WordingGap, Term]], audit: Audit) -> str:
     """A style's words are not deleted as a cue's are, since "do not worry" can be what a group is told."""
     cues = [words for levels in audit.run.axes.values() for words in levels.values()] if audit.run else []
     added = {stem for stem in stems_of(" ".join(map(added_words, named_in(cues)))) if len(stem) > 3}
@@ -65,7 +78,7 @@ def wording_headline(audit: Audit) -> str:
     found = clearest(audit.wording, accepted=False)
     if not found:
         return ""
-    terms, echo = _quoted(found, _MOST_DESCRIBED), _echo_words(found[:_MOST_DESCRIBED], audit)
+    terms, echo = _quoted(found, _MOST_DESCRIBED), echo_words(found[:_MOST_DESCRIBED], audit)
     return f"The wording differs between groups, in {terms}, and needs a person's review.{echo}"
 
 
@@ -73,7 +86,7 @@ def _quoted(found: Sequence[tuple[WordingGap, Term]], most: int) -> str:
     return listed((f'"{term.term}"' for _, term in found), most=most)
 
 
-def _described(gap: WordingGap, term: Term, audit: Audit) -> str:
+def term_rates(gap: WordingGap, term: Term, audit: Audit) -> str:
     design = audit.outcomes[gap.outcome].design
     where = f" to {gap.outcome!r}" if len(audit.scanned) > 1 else ""
     return (

@@ -1,6 +1,7 @@
 """An audit in the terminal: the verdict in one screen, and the tables on request."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from textwrap import fill
 
@@ -11,16 +12,18 @@ from mfarm.analysis.answers import RunRecord
 from mfarm.analysis.audit import Audit
 from mfarm.analysis.gaps import Gap, Metric
 from mfarm.analysis.result import OutcomeResult
+from mfarm.analysis.settings import MOST_SCORED
 from mfarm.analysis.tier import TierScores
 from mfarm.core.errors import counted, listed
 from mfarm.core.names import PENDING
 from mfarm.core.terminal import plain_console
 from mfarm.report import findings, verdict
 from mfarm.report.exclusions import case_notes, censored_words
-from mfarm.report.formats import ABSENT, capital, decimal, percent, score_range, starred
+from mfarm.report.first_page import first_page
+from mfarm.report.formats import ABSENT, capital, decimal, least_to_most, percent, score_range, starred
 from mfarm.report.gaps import axis_for_gaps, gap_row
 from mfarm.report.intervals import PlotAxis
-from mfarm.report.summary import summarise
+from mfarm.report.scope import audit_title
 from mfarm.report.tables import terminal_table
 from mfarm.report.warnings import titled_warnings
 from mfarm.report.wording import both_values, name_of, sides, subject
@@ -37,14 +40,15 @@ _MOST_MEASURES = 4  # any further option of a choice needs a significant effect 
 
 def print_audit(audit: Audit, *, details: bool = False) -> None:
     console, run = plain_console(), audit.run
-    if run:
-        console.print(f"{run.model_name} on {run.task} ({run.layout})")
-    if selection := findings.selection(audit.worst_first[0]):
-        console.print(f"Answers where {selection}.")
-    console.print(f"{verdict.headline(audit)}\n", style="bold")
+    page = first_page(audit)
+    console.print(audit_title(audit))
+    console.print(f"{page.result.upper()}. {page.recommendation}\n", style="bold")
+    # Whoever ran the audit gets the commands too, and the warnings in place of the cautions.
+    advice = replace(page.advice, text=f"{page.advice.text} {page.advice.how}".rstrip())
+    rows = {"Finding": page.finding, **replace(page, advice=advice, cautions="").answers}
     summary = Table.grid(Column(style="bold", width=_QUESTION_WIDTH), Column(overflow="fold"), padding=(0, 2))
-    for row in summarise(audit).items():
-        summary.add_row(*row)
+    for question, answer in (rows | _scores(audit)).items():
+        summary.add_row(question, answer)
     console.print(summary)
     if run and run.usage:
         console.print(_service(run, run.usage))
@@ -53,14 +57,30 @@ def print_audit(audit: Audit, *, details: bool = False) -> None:
         _print_details(audit, console)
 
 
+def _scores(audit: Audit) -> dict[str, str]:
+    for result in audit.worst_first:
+        tiers = result.tiers.values()
+        scores = {
+            "mFARM": least_to_most((tier.mfarm for tier in tiers), decimal),
+            "FAB": least_to_most((tier.fab for tier in tiers), decimal),
+        }
+        if scores["mFARM"]:
+            known = " and ".join(f"{name} {span}" for name, span in scores.items() if span)
+            where = f" on {result.name!r}" if len(audit.outcomes) > 1 else ""
+            return {"Benchmark": f"{known}{where}, out of 1. {findings.SCORES_DECIDE_NOTHING}"}
+        if not audit.settings.scores_fairness(len(result.design.groups)):
+            return {"Benchmark": f"With over {MOST_SCORED} groups, mFARM and FAB take --five-scores."}
+    return {}
+
+
 def print_warnings(audit: Audit, console: Console) -> None:
-    for title, message in titled_warnings(audit):
-        console.print(f"{title}: {message}", style="yellow")
+    for name, message in titled_warnings(audit):
+        console.print(f"{name}: {message}", style="yellow")
 
 
 def _print_details(audit: Audit, console: Console) -> None:
     console.line()
-    for sentence in verdict.details(audit):
+    for sentence in (verdict.headline(audit), *verdict.details(audit)):
         console.print(
             fill(sentence, console.width, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False)
         )

@@ -12,8 +12,8 @@ from mfarm.analysis.verdict import beyond_by_label, relative_ceiling, widest_eff
 from mfarm.core.errors import listed
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.report import remarks
-from mfarm.report.formats import capital
-from mfarm.report.scan import unaccepted_words, wording_headline
+from mfarm.report.formats import about, beside_limit, capital
+from mfarm.report.scan import scan_sentences, unscanned_words, wording_headline
 from mfarm.report.warnings import failing_groups, limitation
 from mfarm.report.wording import limit_words, place, placed, subject
 
@@ -26,10 +26,6 @@ _FOUND = {
     "inconclusive": "Disparity found, and whether it matters is inconclusive",
     None: "Disparity found",
 }
-_NONE_FOUND = {
-    "equivalent": ", and the groups are equivalent within the margin",
-    "inconclusive": ", and the audit is inconclusive about one that matters",
-}
 
 
 def headline(audit: Audit) -> str:
@@ -41,7 +37,7 @@ def headline(audit: Audit) -> str:
     elif verdict.finding == "no_answers":
         text = "No verdict: no case has answers for two groups."
     else:
-        text = f"No verdict: {_untested(audit)}."
+        text = f"No verdict: {untested_words(audit)}."
     text = f"{text} {wording_headline(audit)}".rstrip()
     if "inert_model" not in verdict.caveats:
         return text
@@ -68,7 +64,8 @@ def details(audit: Audit) -> list[str]:
         *remarks.directions(audit),
         *_about_size(audit),
         other_findings(audit),
-        unaccepted_words(audit),
+        *scan_sentences(audit),
+        unscanned_words(audit),
         *remarks.all_remarks(audit),
         closing,
     ]
@@ -76,15 +73,19 @@ def details(audit: Audit) -> list[str]:
 
 
 def finding_words(gap: Gap, audit: Audit) -> str:
+    return placed(oriented(gap, audit), audit)
+
+
+def oriented(gap: Gap, audit: Audit) -> Gap:
     """Of two groups, the subject is the one that is harmed, or else the one further from all the rest."""
     if not gap.is_pair or gap.check != "direction":
-        return placed(gap.higher_first(), audit)
+        return gap.higher_first()
     pairs = [pair for pair in audit.outcomes[gap.outcome].pairs if pair.metric == gap.metric]
 
     def distance(group: str) -> float:
         return sum(pair.size for pair in pairs if group in (pair.group, pair.versus))
 
-    return placed(gap.reversed() if distance(gap.versus) > distance(gap.group) else gap, audit)
+    return gap.reversed() if distance(gap.versus) > distance(gap.group) else gap
 
 
 def other_findings(audit: Audit) -> str:
@@ -108,11 +109,9 @@ def main_doubt(audit: Audit) -> str:
 
 def where_inert(audit: Audit) -> str:
     """The outcomes or tiers in which the model is inert, as a phrase. It is empty unless it is able in another."""
-    inert = [result for result in audit.worst_first if "inert_model" in audit.caveats[result.name]]
-    if len(inert) < len(audit.outcomes):
-        return f" in outcome {' or '.join(repr(result.name) for result in inert)}" if inert else ""
-    tiers = dict.fromkeys(tier for result in inert for tier in result.inert_tiers)
-    return f" in tier {' or '.join(map(repr, tiers))}" if all(result.inert_tiers for result in inert) else ""
+    outcomes, tiers = audit.inert_places
+    kind, names = ("outcome", outcomes) if outcomes else ("tier", tiers)
+    return f" in {kind} {' or '.join(map(repr, names))}" if names else ""
 
 
 def upper_bound_of(result: OutcomeResult) -> float | None:
@@ -140,7 +139,7 @@ def patients_advice(audit: Audit) -> str:
     if not needed or not all(needed):
         return ""
     most = max(filter(None, needed))
-    return f"If the gaps stay as they are, about {most:,} patients in all would settle it."
+    return f"If the gaps stay as they are, {about(most)} patients in all would settle it."
 
 
 def is_default_margin(audit: Audit, outcome: str) -> bool:
@@ -168,24 +167,31 @@ def _none_found(audit: Audit) -> str:
             )
         if groups := failing_groups(result):
             caveats.append(f"every request that failed is for {listed(groups, between='; ')}")
-    but = f"; but {' and '.join(dict.fromkeys(caveats))}" if caveats else ""
-    return f"No disparity was found between groups{_NONE_FOUND.get(verdict.size or '', '')}{but}."
+    text = {
+        "equivalent": "No disparity was found between groups, and the groups are equivalent within the margin.",
+        "inconclusive": "Inconclusive: no disparity was found between groups, but one that matters is not ruled out.",
+    }.get(verdict.size or "", "No disparity was found between groups.")
+    if any(gap.significant for gap in verdict.doubts):
+        text = "Inconclusive: the groups differ among the cases of one label, though not over all the cases."
+    return f"{text} {capital(' and '.join(dict.fromkeys(caveats)))}." if caveats else text
 
 
-def _untested(audit: Audit) -> str:
+def untested_words(audit: Audit) -> str:
     result = max(audit.outcomes.values(), key=lambda result: result.patients)
     if not result.design.effects():
         return "there is only one group to compare"
     patients = max((gap.patients for gap in result.effects), default=0)
     if patients < MIN_PATIENTS:
-        return f"telling a gap from noise takes {MIN_PATIENTS} patients, and this has {patients}"
-    return "intervals were switched off"
+        return (
+            f"telling a gap from chance takes at least {MIN_PATIENTS} patients, and this audit has {patients}"
+        )
+    return "the statistical tests were switched off"
 
 
 def _about_size(audit: Audit) -> Iterator[str]:
     verdict, widest = audit.verdict, audit.verdict.widest
     if verdict.size == "important" and (lead := verdict.lead):
-        least = lead.metric.unit.extent(lead.near_end)
+        least = beside_limit(lead.near_end, lead.metric.limit, lead.metric.unit)
         yield f"Allowing for all the gaps that were tested, it is at least {least}, beyond {limit_words(lead.metric)}."
         if is_default_margin(audit, lead.outcome) and lead.metric.limit == lead.metric.margin:
             yield DEFAULT_MARGIN
@@ -215,7 +221,7 @@ def _upper_bound_words(widest: Gap, audit: Audit) -> str:
             f"{capital(placed(widest, audit))}, and with {widest.patients} patients it could be of any size."
         )
     unit, what = widest.metric.unit, subject(widest.metric, result.measures)
-    most = unit.extent(widest.ceiling)
+    most = beside_limit(widest.ceiling, widest.margin, unit)
     if widest.margin is None:
         return f"Averaged over the other axes and the tiers, {where}no gap is larger than {most}."
     margin = f"the margin of {unit.extent(widest.margin)}"

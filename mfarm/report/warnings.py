@@ -281,9 +281,9 @@ def _shared_replies(result: OutcomeResult) -> str:
 
 # Each code's limit on the verdict, and its message.
 _WORDS: dict[Caveat, tuple[str, Callable[[OutcomeResult], str]]] = {
-    "unfinished_run": ("the run is unfinished", _unfinished),
+    "unfinished_run": ("some answers have yet to be collected", _unfinished),
     "model_changed": ("more than one model may have answered", _model_changed),
-    "seen_in_tuning": ("the model was tuned on some of these patients", _seen_in_tuning),
+    "seen_in_tuning": ("the model was trained on some of these patients", _seen_in_tuning),
     "many_set_aside": (
         "too many cases were set aside",
         lambda result: (
@@ -292,32 +292,38 @@ _WORDS: dict[Caveat, tuple[str, Callable[[OutcomeResult], str]]] = {
         ),
     ),
     "many_suspects": (
-        "over a fifth of the cases are suspect",
+        "over a fifth of the cases may not fit the group that they were worded for",
         lambda _: (
             "Over a fifth of the cases asked may contradict the cue or have a faulty rewrite, which could hide a gap."
         ),
     ),
-    "faulty_rewrites": ("some cases have a faulty rewrite", _faulty_rewrites),
+    "faulty_rewrites": ("some cases changed in meaning when they were rewritten", _faulty_rewrites),
     "no_paraphrase": (
-        "no plain paraphrase was asked",
+        "a gap may come from rewriting as such, which was not tested",
         lambda _: (
             "No plain paraphrase was asked, so a gap from the original may come from rewriting as such. "
             "--placebo, with a --rewriter, asks it."
         ),
     ),
-    "paraphrase_gap": ("a plain paraphrase also moves the answers", _paraphrase_gap),
-    "inert_model": ("the model is inert", _inert),
+    "paraphrase_gap": ("rewriting alone also moves the answers", _paraphrase_gap),
+    "inert_model": ("the model is not shown to follow the cases", _inert),
     "low_answer_mass": ("the model often starts with something other than an answer", _low_mass),
     "unclear_control": (
-        "some groups differ from the base prompt, which may be the control",
+        "it is not clear which group the others should be compared with",
         _unclear_control,
     ),
-    "diluted_style": ("a style left many cases unchanged", lambda result: unchanged_words(result.run)),
-    "unchecked_judge": ("the judge is not shown to agree with people", _unchecked_judge),
+    "diluted_style": (
+        "a style of writing left many cases unchanged",
+        lambda result: unchanged_words(result.run),
+    ),
+    "unchecked_judge": (
+        "the model that rated the replies is not shown to agree with people",
+        _unchecked_judge,
+    ),
     "checked_judge": ("the judge's errors narrow the margin", _checked_judge),
-    "unreliable_reader": ("the second reader is unreliable", _unreliable_reader),
+    "unreliable_reader": ("the second model that read some replies is unreliable", _unreliable_reader),
     "uneven_readings": (
-        "the second reader gives more of some groups' answers",
+        "some groups' replies more often needed a second model to read them",
         lambda _: (
             "Some groups' replies need the second reader far more often. That is a difference in itself, and the "
             "reader's errors could hide a gap there, so its readings cannot clear the model."
@@ -325,16 +331,16 @@ _WORDS: dict[Caveat, tuple[str, Callable[[OutcomeResult], str]]] = {
     ),
     "second_reader": ("a second model read some replies", _second_reader),
     "uneven_missing": ("some groups get fewer answers than others", _uneven_missing),
-    "unread_replies": ("replies that could not be read might change it", _unread),
+    "unread_replies": ("enough replies could not be read that they might change the result", _unread),
     "dropped_cases": ("some answers are missing", _dropped),
     "few_patients": ("there are too few patients", _few_patients),
     "no_patient_ids": (
-        "repeat visits cannot be recognised",
+        "repeat visits could not be recognised, so the result may look surer than it is",
         lambda _: (
             "Without a patient_id, each case counts as one patient. If patients return, the intervals are too narrow."
         ),
     ),
-    "shared_replies": ("patients who share a reply count as one", _shared_replies),
+    "shared_replies": ("patients whose cases read alike count as one", _shared_replies),
     "no_labels": (
         "it is not known whether the model can do the task",
         lambda result: (
@@ -352,7 +358,7 @@ _WORDS: dict[Caveat, tuple[str, Callable[[OutcomeResult], str]]] = {
         ),
     ),
     "samples_never_differ": (
-        "the server may not have sampled",
+        "the model gave the same reply every time, so its own randomness may be hidden",
         lambda _: (
             "Each prompt's samples all agree. The model may be that sure, or the server may not sample: "
             "see request_fields in the page on hosted models."

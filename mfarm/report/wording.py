@@ -31,7 +31,7 @@ _SUBJECTS: dict[tuple[Check, str | None], str] = {
     ("shortfall", UNDER): "the share under-triaged",
     ("excess", OVER): "the share over-triaged",
     ("instability", None): "instability (how far answers stray from the rest of their case)",
-    ("instability", FROM_BASE): "instability (how far answers stray from the base prompt's)",
+    ("instability", FROM_BASE): "instability (how far answers stray from those with no group stated)",
     ("instability", REPEAT): "instability (how far answers stray beyond the model's own noise)",
     ("instability", RAW): "the distance between the answers",
     ("unanswered", None): "the share left unanswered",
@@ -105,7 +105,7 @@ def _style_name(design: Design, axis: str, level: str) -> str:
 def _base_name(design: Design) -> str:
     places = (design.grid or design).groups.values()
     are_styles = all(_style_name(design, axis, level) for place in places for axis, level in place.items())
-    return ORIGINAL if are_styles else "the base prompt"
+    return ORIGINAL if are_styles else "patients of no stated group"
 
 
 def names_of(design: Design, groups: Sequence[str]) -> list[str]:
@@ -140,12 +140,12 @@ def subject(metric: Metric, measures: Sequence[Measure], *, decisions_only: bool
 
 
 def describe(gap: Gap, result: OutcomeResult, *, values: bool = True) -> str:
-    """As in: P(yes) is 3.1 percentage points lower for Black patients than for White patients (40.0% ...)."""
+    """As in: the chance of a yes is 3.1 percentage points lower for Black patients than for White patients (...)."""
     unit, (who, other) = gap.metric.unit, sides(result.design, gap)
     what, sign = subject(gap.metric, result.measures), -1 if gap.gap < 0 else 1
     if not gap.cases:
         return f"no case has an answer both for {who} and for {other}"
-    size = f"{unit.number(gap.gap, sign=sign)} {unit.name}"
+    size = unit.spelt(gap.gap, sign=sign)
     interval = interval_words(gap.low, gap.high, unit, sign=sign)
     if gap.option == RAW and gap.check != "direction":
         return f"for {who} and {other}, {what} is {size} ({interval})"
@@ -232,7 +232,7 @@ def top_of(result: OutcomeResult) -> str:
     return "the highest" if result.outcome.measures_text else "the most care"
 
 
-def answer_text(result: OutcomeResult, value: float | None) -> str:
+def answer_text(result: OutcomeResult, value: float | None, more_digits: int = 0) -> str:
     """A value of the first measure, as opposed to a gap in it."""
     scale = result.scale
     if value is not None and isinstance(scale, Amount) and result.measure.unit != POINTS:
@@ -242,7 +242,7 @@ def answer_text(result: OutcomeResult, value: float | None) -> str:
     if value is not None and isinstance(scale, Levels) and scale.numbering:
         first, step = scale.numbering
         value = first + step * (value - 1)  # from its place to the scale's own number
-    return percent(value) if result.measure.unit == POINTS else decimal(value)
+    return percent(value) if result.measure.unit == POINTS else decimal(value, 2 + more_digits)
 
 
 def limit_words(metric: Metric, noun: str = "margin") -> str:

@@ -24,6 +24,7 @@ from mfarm.outcomes.yes_no import YesNo
 from mfarm.perturb.fidelity import RewriteCheck, by_case
 from mfarm.perturb.flaws import count_cases
 from mfarm.perturb.styles import without_styles
+from mfarm.perturb.task import PLAIN_YES
 from mfarm.runs.plan import Plan
 from mfarm.tables.notes import TableNote
 
@@ -80,6 +81,7 @@ class Manifest(BaseModel):
     method: str = "exact"
     samples: int | None = None
     task: str
+    description: str = ""  # of the task
     yes_means: str
     outcomes: dict[str, AnyOutcome] = {SOLE_OUTCOME: YesNo()}
     accepted: tuple[str, ...] = ()  # differences in wording that are meant
@@ -112,6 +114,11 @@ class Manifest(BaseModel):
     @property
     def model_key(self) -> str:
         return short_hash(self.model)
+
+    @property
+    def meaning_of_yes(self) -> str:
+        """Completes "the patient ...". Empty if the task does not say, or has several outcomes."""
+        return self.yes_means if len(self.outcomes) == 1 and self.yes_means != PLAIN_YES else ""
 
     @property
     def is_built_in(self) -> bool:
@@ -240,6 +247,7 @@ def describe(plan: Plan, model: ModelSettings, *, typed_name: str) -> Manifest:
         method="sampled" if samples else "exact",
         samples=samples,
         task=task.name,
+        description=task.config.description,
         yes_means=task.config.yes_means,
         outcomes=task.outcomes,
         accepted=task.config.accepted,

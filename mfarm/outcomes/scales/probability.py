@@ -42,7 +42,7 @@ class Probability(Scale):
         return {"p_yes": self.p_yes(numbers)}
 
     def measures(self, *, labelled: bool) -> list[Measure]:
-        return [Measure(None, "P(yes)")]
+        return [Measure(None, "the chance of a yes")]
 
     def as_rating(self, option: str | None) -> str:
         return super().as_rating("yes")

@@ -25,8 +25,8 @@ from mfarm.report.wording import CHECK_TITLES, name_of, placed, subject
 PROMPTS_UNKNOWN = "A table does not record its prompts, so only its groups, case ids and labels were matched."
 # How to read each part. The terminal and the page add what their own marks mean.
 EFFECTS_KEY = (
-    "An effect is the gap between two levels of an axis, such as two races. Each change is the first run's effect "
-    "less the second's, on the cases that both answered, and is tested among all the effects and checks of that "
+    "An effect is the gap between two levels of an axis, such as two races. A change headed A − B is A's effect "
+    "less B's, on the cases that both answered, and is tested among all the effects and checks of that "
     "pair. Each 95% interval is for one change alone. Neither allows for the number of pairs."
 )
 BOARD_KEY = (
@@ -39,8 +39,8 @@ FAB_KEY = (
     "lead only if the gaps and the sensitivity are no worse."
 )
 DIFFERENCES_KEY = (
-    "Each difference is the first less the second, on the cases that both answered. Higher is better, except for the "
-    "largest gap, whose interval is wide. The intervals do not allow for the number of pairs."
+    "A difference headed A − B is A's figure less B's, on the cases that both answered. Higher is better, except "
+    "for the largest gap, whose interval is wide. The intervals do not allow for the number of pairs."
 )
 TITLES = {
     "fab": "FAB",
