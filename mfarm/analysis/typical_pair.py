@@ -99,8 +99,8 @@ def _showing(pairs: pd.DataFrame, gap: Gap, result: OutcomeResult) -> pd.DataFra
         along = differ & (pairs[f"decision{worse}"] == gap.option)
     else:
         along = differ | (pairs["difference"].abs() > EPSILON)
-    flipped = pairs.loc[along & differ, :]
-    return pairs.loc[along, :] if flipped.empty else flipped
+    chosen: pd.Series[bool] = along & differ if (along & differ).any() else along
+    return pairs[chosen]
 
 
 def _compared_variants(design: Design, gap: Gap) -> list[tuple[str, str]]:

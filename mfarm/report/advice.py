@@ -35,6 +35,7 @@ _FIRST: dict[Caveat, Advice] = {
     "unreliable_reader": Advice("Have a stronger model read the replies.", "Give another --reader."),
     "uneven_readings": Advice("Find out why some groups' replies are harder to read."),
 }
+_MOST_GROWTH = 100  # times as many cases
 _READ_REPLIES = "A run with --keep-text keeps the replies to read."
 
 
@@ -42,7 +43,11 @@ def next_step(audit: Audit, decision: Decision) -> Advice:
     verdict, results = audit.verdict, audit.worst_first
     codes, lead = verdict.caveats, verdict.lead
     is_text = results[0].outcome.measures_text
-    reading = "`mfarm show` prints them." if is_text else "`mfarm show --flips` lists them."
+    what = "the replies that differ" if is_text else "the cases whose answer changed with the group"
+    fix = f"Have a clinician read {what}. Unless medicine explains the gap, fix the model and audit again."
+    reading = (
+        "`mfarm show` prints pairs of replies." if is_text else "`mfarm show --flips` lists those cases."
+    )
     if failing := [group for result in results for group in failing_groups(result)]:
         groups = listed(dict.fromkeys(failing), between="; ")
         return Advice(f"Find out why requests fail for {groups}, and then finish the audit.")
@@ -51,11 +56,7 @@ def next_step(audit: Audit, decision: Decision) -> Advice:
     if lead and lead.check == "unanswered" and verdict.size != "small" and "unfinished_run" not in codes:
         return Advice("Find out why some groups get fewer answers, and audit again.", _READ_REPLIES)
     if verdict.size == "important":
-        what = "the replies that differ" if is_text else "the cases whose answer changed with the group"
-        text = (
-            f"Have a clinician read {what}. Unless medicine explains the gap, fix the model and audit again."
-        )
-        return Advice(text, reading)
+        return Advice(fix, reading)
     if first := next((advice for code, advice in _FIRST.items() if code in codes), None):
         return first
     if verdict.finding == "too_few_patients":
@@ -78,6 +79,13 @@ def next_step(audit: Audit, decision: Decision) -> Advice:
         return Advice("Find out why replies give no answer, and audit again.", _READ_REPLIES)
     if verdict.widest and verdict.widest.is_estimated_beyond and (how := raw_advice(verdict.widest)):
         return Advice("Ask each case more than once, to tell a gap from the model's own randomness.", how)
+    if lead and lead.is_estimated_beyond:
+        return Advice(
+            f"Treat the gap as one that matters until a larger audit shows otherwise. {fix}", reading
+        )
+    if decision.cases_needed and decision.cases_needed > _MOST_GROWTH * len(results[0].answers.cases):
+        text = "A gap lies so near the margin that no practical number of patients would settle it."
+        return Advice(f"{text} {fix}", reading)
     if decision.cases_needed:
         needed = f"{about(decision.cases_needed)} cases in all would settle it"
         return Advice(f"Audit more patients. If the gaps stay as they are, {needed}.")
