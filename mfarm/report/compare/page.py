@@ -16,7 +16,7 @@ from mfarm.outcomes.measure import Unit
 from mfarm.report.compare import words
 from mfarm.report.intervals import PlotAxis, Row, difference_row
 from mfarm.report.page import render_page
-from mfarm.report.summary import answer_dates
+from mfarm.report.scope import answer_dates
 from mfarm.report.verdict import headline
 from mfarm.report.warnings import warnings_of
 

@@ -15,7 +15,7 @@ from mfarm.outcomes.measure import POINTS
 from mfarm.report.compare import words
 from mfarm.report.formats import ABSENT, decimal, distance, interval, percent, starred
 from mfarm.report.intervals import PlotAxis
-from mfarm.report.summary import answer_dates
+from mfarm.report.scope import answer_dates
 from mfarm.report.tables import terminal_table
 
 _EFFECT_MARKS = "* marks a change that is more than chance; compare.html and the JSON have every change."
