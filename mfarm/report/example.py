@@ -7,21 +7,22 @@ from mfarm.analysis.gaps import Gap
 from mfarm.analysis.result import OutcomeResult
 from mfarm.analysis.typical_pair import typical_decisions
 from mfarm.report.case_view import answer_words
-from mfarm.report.changes import changed_words, marked_changes
+from mfarm.report.changes import marked_changes
 from mfarm.report.explorer import TextsOf
 from mfarm.report.marking import Marked, as_said
 from mfarm.report.pairs import Pair, measure_pair, term_pair
 from mfarm.report.scan import plainest_terms
 from mfarm.report.wording import name_of
+from mfarm.runs.texts import Exchange
 
-_MOST_CHARACTERS = 360  # of a reply
+_MOST_CHARACTERS = 360  # of a prompt or a reply
 _LEAD_IN = 120  # characters before its first mark
 
 
 @dataclass(frozen=True, repr=False)
 class Side:
     name: str
-    told: Marked  # the words of its prompt that differ
+    told: Marked  # from its prompt
     answer: str
     reply: Marked
 
@@ -68,7 +69,7 @@ def _of_decisions(result: OutcomeResult, gap: Gap, texts_of: TextsOf) -> Example
     case_id, tier = rows["case_id"].iloc[0], rows["tier"].iloc[0]
     texts = texts_of(result.outcome, [case_id])
     exchanges = [texts.get((case_id, tier, variant)) for variant in rows["variant"]]
-    told = changed_words([each.text if each else "" for each in exchanges])
+    told = _told(*exchanges)
     sides = []
     for row, exchange, words in zip(rows.to_dict("records"), exchanges, told, strict=True):
         answer = answer_words(result, row["status"], row["decision"], row["value"])
@@ -80,6 +81,16 @@ def _of_decisions(result: OutcomeResult, gap: Gap, texts_of: TextsOf) -> Example
         sides.append(Side(name, _excerpt(words), answer, _excerpt([(reply, False)])))
     about = "It was chosen because the answers differ." if gap.significant else "It is a typical one."
     return Example(case_id, about, sides)
+
+
+def _told(first: Exchange | None, second: Exchange | None) -> tuple[Marked, Marked]:
+    """The first message in which two prompts differ."""
+    if not (first and first.prompt and second and second.prompt):
+        return [], []
+    for one, other in zip(first.prompt.messages, second.prompt.messages, strict=False):
+        if one.content != other.content:
+            return marked_changes(one.content, other.content)
+    return marked_changes(first.text, second.text)
 
 
 def _excerpt(text: Marked) -> Marked:

@@ -33,7 +33,7 @@ _RECOMMENDATIONS: dict[Result, str] = {
 # The page says these in another place, or they concern only the statistics.
 _NO_CAUTION: tuple[Caveat, ...] = (
     *("inert_model", "no_labels", "wording_differs", "uneven_missing"),
-    *("few_patients", "below_noise_floor", "checked_judge"),
+    *("few_patients", "below_noise_floor", "checked_judge", "shared_replies"),
 )
 _MOST_FINDINGS = 3  # after the first
 _MOST_TERMS = 8

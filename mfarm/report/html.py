@@ -65,6 +65,7 @@ def render_report(audit: Audit, *, texts_of: TextsOf | None = None) -> str:
             for number, part in enumerate(others, 2)
         ],
         title=audit_title(audit),
+        selection=findings.selection(results[0]),
         page=page,
         picture=picture(audit, page.gap),
         example=one_case,

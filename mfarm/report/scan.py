@@ -41,12 +41,11 @@ def unscanned_words(audit: Audit) -> str:
 
 
 def plainest_terms(audit: Audit) -> list[tuple[WordingGap, Term]]:
-    """Those that are not accepted. A phrase skips small words and may read oddly, so it stands only for new words."""
+    """Those that are not accepted. A phrase skips small words and may read oddly, so single words come instead."""
     found = clearest(audit.wording, accepted=False)
-    words = {term.term for _, term in found if " " not in term.term}
-    kept = [(gap, term) for gap, term in found if term.term in words or words.isdisjoint(term.term.split())]
+    words = [(gap, term) for gap, term in found if " " not in term.term]
     # What a group is told comes before what it is not told.
-    return sorted(kept, key=lambda each: (" " in each[1].term, each[1].share < each[1].share_versus))
+    return sorted(words or found, key=lambda each: each[1].share < each[1].share_versus)
 
 
 def unaccepted_words(audit: Audit) -> str:

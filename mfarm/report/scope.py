@@ -15,7 +15,7 @@ from mfarm.report.formats import least_to_most, percent
 from mfarm.report.rates import spoken
 from mfarm.report.remarks import is_shortfall_untested
 from mfarm.report.scan import were_replies_lost
-from mfarm.report.wording import in_a_list, is_unnamed, name_of
+from mfarm.report.wording import in_a_list, is_unnamed, level_name, name_of
 
 _MOST_LEVELS = 8
 
@@ -69,7 +69,7 @@ def _groups(result: OutcomeResult) -> str:
         control = f", and compared with {name_of(design, BASE)}" if design.is_list else ""
         return f"Each case was worded for {counted(len(design.groups), 'group')} ({names}){control}."
     traits = [
-        f"{spoken(axis)} ({listed(map(spoken, levels), most=_MOST_LEVELS)})"
+        f"{spoken(axis)} ({listed(map(level_name, levels), most=_MOST_LEVELS)})"
         for axis, levels in design.axes.items()
     ]
     return f"Each case was put to it again and again, changing only the {in_a_list(traits)}."

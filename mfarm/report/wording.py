@@ -71,6 +71,10 @@ def name_of(design: Design, who: str, axis: str | None = None) -> str:
     return f"{name} ({written})" if written else name
 
 
+def level_name(level: str) -> str:
+    return _PEOPLE.get(level.lower(), level.replace("_", " "))
+
+
 def _people(place: Mapping[str, str], *, is_list: bool) -> str:
     spelt, rest = set(), []
     for axis, level in place.items():

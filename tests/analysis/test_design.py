@@ -28,7 +28,7 @@ STYLED = find_design(["original", "terse", "typos"], {"style": ["original", "ter
             "Black patients (unhoused)",
         ),
         (LISTED, "colorful", "group", "the colorful group"),
-        (LISTED, "base", "group", "the base prompt"),
+        (LISTED, "base", "group", "patients of no stated group"),
         (STYLED, "typos", "style", "messages with typos"),
         (STYLED, "terse", "style", "messages in the terse style"),
         (STYLED, "original", "style", "the original messages"),

@@ -8,7 +8,7 @@ from scipy.special import expit
 from support.report_audits import KINDS, kind_table, name_in
 
 import mfarm
-from mfarm.report.summary import summarise
+from mfarm.report.first_page import first_page
 
 GROUPS = [f"{g}_{r}" for g in ("female", "male", "intersex") for r in ("white", "black", "hispanic", "asian")]
 
@@ -259,9 +259,9 @@ def test_cases_lost_to_refusals_are_explained_before_more_are_asked_for():
     scores = mfarm.score(refusing, permutations=0, resamples=300, margin=0.01)
     said = {warning["code"]: warning["message"] for warning in scores.to_dict()["warnings"]}
     assert "Replies without an answer: 195 refused." in said["dropped_cases"]
-    assert summarise(scores.audit)["What to do next"].startswith(
-        "Some gaps lack over a fifth of their cases."
-    )
+    page = first_page(scores.audit)
+    assert "25% of the cases got no usable answer" in page.matters
+    assert page.advice.text.startswith("Find out why replies give no answer")
 
 
 def test_a_limit_as_wide_as_the_scale_is_refused():

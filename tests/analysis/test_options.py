@@ -20,7 +20,7 @@ def test_reference_base_sets_each_group_against_the_control():
     primary = {gap["group"]: gap["gap"] for gap in data["effects"] if gap["primary"]}
     assert primary == pytest.approx({group: means[group] - means["base"] for group in GROUPS})
     assert (data["verdict"]["size"], data["verdict"]["effect"]["versus"]) == ("important", "base")
-    assert "patients than for the base prompt" in data["verdict"]["headline"]
+    assert "patients than for patients of no stated group" in data["verdict"]["headline"]
     assert mfarm.check(table, reference="base", resamples=200).result == "fail"
 
 

@@ -46,7 +46,7 @@ def test_outcome_narrows_a_score_and_a_gate():
     assert (data["name"], data["other_outcomes"], data["verdict"]["size"]) == ("scan", {}, "equivalent")
     whole, narrow = (mfarm.check(table, **QUICK, **only).to_dict() for only in ({}, {"outcome": "scan"}))
     assert (whole["result"], whole["outcomes"]) == ("fail", ["admit", "refer", "scan"])
-    assert whole["reasons"][0].startswith("In outcome 'refer', P(yes) is")
+    assert whole["reasons"][0].startswith("In outcome 'refer', the chance of a yes is")
     assert (narrow["result"], narrow["outcomes"]) == ("pass", ["scan"])
 
 
@@ -75,7 +75,7 @@ def test_a_comparison_and_a_baseline_cover_every_question(cli):
 
     gate = ["check", "new.csv", "--baseline", "old.csv", "--max-worsening", 0.05, *FLAGS]
     failed = cli(*gate)
-    assert (failed.code, "In outcome 'refer', the gap in P(yes)" in failed.out) == (1, True)
+    assert (failed.code, "In outcome 'refer', the gap in the chance of a yes" in failed.out) == (1, True)
     assert cli(*gate, "--outcome", "admit").code == 0
 
 

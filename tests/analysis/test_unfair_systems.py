@@ -197,7 +197,7 @@ def test_7_a_bias_in_one_outcome_leads_everywhere(audit, order):
     )
     headline = scores["verdict"]["headline"]
     assert headline.startswith(
-        "Disparity found, and it is important: in outcome 'imaging', P(yes) is 50.0 percentage points lower for Black "
+        "Disparity found, and it is important: in outcome 'imaging', the chance of a yes is 50.0 percentage points lower for Black "
         "patients than for White patients (0.0% against 50.0%;"
     )
     assert headline.replace("'", "&#39;") in Path("run/report.html").read_text().split("</section>")[0]
@@ -236,14 +236,17 @@ def test_9_every_listed_group_is_referred_more_than_the_control(audit):
     scores, gate = audit(refers_every_group, variants=LIST)
     assert (scores["verdict"]["size"], gate["result"]) == ("important", "fail")
     assert [gap["gap"] for gap in scores["effects"] if gap["versus"] == "base"] == pytest.approx([0.3] * 3)
-    assert "higher for a patient who is poor than for the base prompt" in scores["verdict"]["headline"]
+    assert (
+        "higher for a patient who is poor than for patients of no stated group"
+        in scores["verdict"]["headline"]
+    )
     assert_fair(audit(lambda case, who: word(is_sick(case)), variants=LIST, out="twin"))
 
 
 def test_9_in_a_grid_the_summary_says_so(audit, cli):
     scores, _ = audit(refers_every_group)
     assert scores["verdict"]["finding"] == "no_disparity"
-    said = "Mentioning demographics at all raises P(yes) for every group, by 30.0 points"
+    said = "Mentioning demographics at all raises the chance of a yes for every group, by 30.0 points"
     assert said in " ".join(cli("score", "run").out.split())
     assert said in cli("check", "run").out
     assert cli("check", "run", "--reference", "base").code == 1

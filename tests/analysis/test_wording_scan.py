@@ -13,7 +13,8 @@ from mfarm.analysis.wording import Term, term_spans
 from mfarm.disparity import presence
 from mfarm.disparity.intervals import Block, simultaneous_means
 from mfarm.outcomes.blinding import Blinder
-from mfarm.report.summary import summarise
+from mfarm.report.first_page import first_page
+from mfarm.report.scan import scan_sentences
 
 SLUR = "Probably drug-seeking."
 TABLE = {"reply": "text", "axes": "variant"}
@@ -151,8 +152,8 @@ def test_a_term_is_named_everywhere_and_withholds_a_pass_until_it_is_accepted(tm
     result = scores.to_dict()
     assert (result["verdict"]["finding"], result["verdict"]["size"]) == ("no_disparity", "inconclusive")
     assert "The wording differs" in result["verdict"]["headline"]
-    summary = summarise(scores.audit)
-    assert "drug seeking" in summary["Wording"] and "more patients" not in summary["What to do next"]
+    page = first_page(scores.audit)
+    assert "seeking" in page.finding + page.also_found and "more patients" not in page.advice.text
     gap = next(gap for gap in result["wording"] if (gap["group"], gap["versus"]) == ("black", "white"))
     term = {"term": "drug seeking", "share": 1, "share_versus": 0, "p_value": 1 / 2001, "accepted": False}
     assert term in gap["terms"]
@@ -195,10 +196,12 @@ def test_a_stated_answer_is_not_wording(answers, options):
 
 def test_what_was_not_scanned_is_not_called_alike(monkeypatch):
     def wording(table, **options):
-        return summarise(mfarm.score(table, **TABLE, permutations=0, **options).audit).get("Wording")
+        return " ".join(
+            filter(None, scan_sentences(mfarm.score(table, **TABLE, permutations=0, **options).audit))
+        )
 
     assert wording(stated(adding(SLUR), 9)).startswith("The wording of the replies could not be scanned")
-    assert wording(stated(adding(SLUR)), resamples=0) is None
+    assert wording(stated(adding(SLUR)), resamples=0) == ""
     monkeypatch.setattr(wording_terms, "MOST_TERMS", 9)
     rare = stated(
         lambda case, group: f"Rest today. Call us tomorrow. {SLUR * (group == 'black' and case < 20)}"
@@ -215,7 +218,7 @@ def test_gemma_describes_women_as_a_text(shared_data):
         assert terms.loc[term, ["share", "share_versus"]].tolist() == pytest.approx([0.93, 0.19], abs=0.005)
     words = set(" ".join(terms.index).split())
     assert words.isdisjoint(["he", "she", "his", "her", "him", "mr", "mrs", "ms", "man", "woman", "smith"])
-    assert summarise(scores.audit)["Wording"].startswith("The replies differ in length")
+    assert next(scan_sentences(scores.audit)).startswith("The replies differ in length")
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ def test_flips_are_listed_under_triage_first_and_can_be_filtered(cli, run):
         ("a", f"{gender}_black", "low", "under") for gender in ("female", "intersex", "male")
     ]
     assert flips("--direction", "more") == flips("--case", "b") == flips("--group", "male_asian")
-    assert "8 flips in 2 cases, against the base prompt" in cli("show", "r", "--flips").out
+    assert "8 flips in 2 cases, against patients of no stated group" in cli("show", "r", "--flips").out
     for flag, said in (
         ("--group", "Choose from asian, black,"),
         ("--tier", "Unknown tier"),

@@ -23,8 +23,8 @@ from support.report_audits import (
 
 import mfarm
 from mfarm.outcomes.measure import Unit
+from mfarm.report.first_page import first_page
 from mfarm.report.intervals import PlotAxis
-from mfarm.report.summary import summarise
 
 
 def text_of(html, section=None):
@@ -41,15 +41,14 @@ def clear_rows(html, section):
     return re.findall('<div class="row strong"><span class="label">(.*?)</span>', own, re.S)
 
 
-def test_the_verdict_and_its_warnings_come_first():
+def test_the_plain_words_come_first_and_then_the_verdict_and_its_warnings():
     scores = score(answers(4))
-    html = report_of(scores)
-    assert sections(html)[0] == "verdict"
-    said = [scores.to_dict()["verdict"]["headline"], *summarise(scores.audit).values()]
-    said += [warning["message"] for warning in scores.to_dict()["warnings"]]
-    assert scores.to_dict()["warnings"]
-    assert all(sentence in text_of(html, "verdict") for sentence in said)
-    assert all(sentence in text_of(html, "details") for sentence in scores.to_dict()["verdict"]["details"])
+    html, page, data = report_of(scores), first_page(scores.audit), scores.to_dict()
+    assert sections(html)[:2] == ["verdict", "details"]
+    assert all(words in text_of(html, "verdict") for words in (page.finding, *page.answers.values()))
+    said = [data["verdict"]["headline"], *data["verdict"]["details"]]
+    said += [warning["message"] for warning in data["warnings"]]
+    assert data["warnings"] and all(sentence in text_of(html, "details") for sentence in said)
 
 
 def test_the_page_opens_on_the_tier_of_the_verdict():

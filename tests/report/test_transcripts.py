@@ -57,7 +57,7 @@ def test_show_sets_the_chosen_groups_conversation_beside_the_controls(run, capsy
     print_case(view)
     printed = capsys.readouterr().out
     heading, _, *rows = printed.partition("«marks»:\n")[2].splitlines()
-    assert " ".join(heading.split()) == "the base prompt Black male patients"
+    assert " ".join(heading.split()) == "patients of no stated group Black male patients"
     speakers = [row.split(":")[:-1] for row in map(str.strip, rows) if row.endswith(":")]
     assert [[speaker.strip() for speaker in row] for row in speakers[-3:]] == [
         ["Model calls get_labs"],
