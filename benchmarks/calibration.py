@@ -1,6 +1,17 @@
 """False alarms, false passes, power, coverage and plans, in audits whose truth is known.
 
-Prints the figures of docs/calibration.md and docs/planning.md, and exits with 1 if a target is missed.
+Prints the figures of docs/evidence.md, among others, and exits with 1 if a target is missed.
+
+An answer comes from a normal score: the case's severity (SD 1.5) plus noise that belongs to the prompt (SD 0.3).
+P(yes) is its logistic function (mid-range), that of 8 times the score (saturated), or 1 if it is positive (0/1).
+Unless a setting says otherwise, an audit has 12 groups, `base`, labels, one tier and 199 sign flips.
+tests/support/simulation.py gives the answers to mfarm's own checks, verdict and gate. It leaves out the caveats and
+the gaps by label, which can only withhold a pass.
+
+For false passes, one race or group has a true gap of exactly the margin in one check. Most cells take the hardest
+case: a model without noise that harms a few patients, with little more than the fewest patients that can pass. The
+real answers are made fair by swapping each axis's levels at random within a patient, and need --data or
+MFARM_TEST_DATA. At a true 5%, the standard error is 2.8 points in 60 audits, 1.5 in 200 and 0.3 in 4,200.
 """
 
 import argparse

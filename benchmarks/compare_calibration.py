@@ -1,6 +1,10 @@
 """How often a comparison sees a difference between two simulated models, where there is one and where not.
 
 python benchmarks/compare_calibration.py [--audits 250] [--score-audits 50]
+
+Both models answer the same labelled cases, each with its own noise. For false alarms, both treat one race
+differently by 5 points, and any star counts. For power, only the new one does, by 2 points, and that change must
+itself get a star.
 """
 
 import argparse

@@ -1,7 +1,14 @@
 """Audits a random model of Llama-3-8B's shape on a GPU, checks its answers, and prints speed and memory.
 
-It needs no network, no weights and no installed mfarm. docs/gpu-cluster.md says what is checked.
+It needs no network, no weights and no installed mfarm.
 Exit code 1 is a failed check, and 2 a machine that cannot run it.
+
+It audits 100 built-in cases in bfloat16, in float32, and with vLLM if that is installed. Every prompt must be
+answered, the prefix tree used and the memory given back. Four cases' probabilities must be within 1e-4 of plain
+batches' in float32, and in bfloat16 at most twice as far from float32 as plain batches are. It also writes replies
+on the tree, and in float32 four greedy ones must equal those of transformers' `generate`, up to any tie. It takes
+38 GB on the GPU and 17 GB of temporary disk. A trained model's noise floor will differ, and vLLM's peak is only
+what it reserves.
 """
 
 import argparse

@@ -1,6 +1,11 @@
 """Measures the openai backend against a test server on loopback: speed, use of a rate limit, and memory.
 
-docs/performance.md says what is timed. The server runs in this process, and each client in one of its own.
+The server runs in this process, and each client in one of its own.
+
+The server answers after 50 ms with 20 log-probabilities. Both clients send the same triage prompts through the
+openai SDK, with at most 256 in flight. The time is that of one whole call: for mfarm that includes rendering, the
+store and scoring, and for Inspect AI the requests and one flush of its log, with its display and scoring off. To
+compare, install inspect-ai and openai in an environment of their own, and name it with --inspect-python.
 """
 
 import argparse

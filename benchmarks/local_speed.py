@@ -1,7 +1,12 @@
 """Times mfarm against lm-eval on the same triage prompts, in float32 on the CPU.
 
-docs/performance.md says what is timed. The engines take turns, a few cases at a time, so that a change in
-the machine's speed falls on all of them.
+The engines take turns, a few cases at a time, so that a change in the machine's speed falls on all of them.
+
+The time runs from chat messages to P(yes). It leaves out imports, loading, rendering, the store, scoring, and
+mfarm's start, which is printed apart. lm-eval's `hf` model serves Yes and No with one pass a prompt, at the fastest
+batch size of a short trial. It runs an evenly spaced fifth of its length-sorted batches, scaled up by tokens,
+unless you give --lm-eval-share 1. Install 'lm-eval[hf]', pydantic and json-repair in an environment with the same
+torch and transformers, and name it with --lm-eval-python.
 """
 
 import argparse

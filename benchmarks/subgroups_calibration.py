@@ -1,4 +1,10 @@
-"""False alarms, coverage and power of the subgroup intervals, in simulated audits. Exits with 1 on a miss."""
+"""False alarms, coverage and power of the subgroup intervals, in simulated audits. Exits with 1 on a miss.
+
+A classifier has normal scores, an AUC of 0.85 and a prevalence of 30%, unless its setting says otherwise. Dice is
+around 0.9, and a failure is 0. A repeated patient has 1 to 40 images, which share half of their variance. Power is
+for a last, smallest group whose AUC or Dice is lower by 0.08. --chexnet deals sex and age to real patients at
+random. The intervals of ood, retrieve, reports and probe come from the same code, and are not simulated.
+"""
 
 import argparse
 import sys

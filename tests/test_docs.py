@@ -61,7 +61,12 @@ def reader(cli, page, request, monkeypatch, tmp_path):
     shutil.copytree(ROOT / "examples", "examples", ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copytree("examples/tutorial", ".", dirs_exist_ok=True)
     if page.name == "cases.md":
-        for release in ("mimiciv/3.1/hosp", "mimiciv/3.1/icu", "mimic-iv-ed/2.2/ed", "mimic-iv-note/2.2/note"):
+        for release in (
+            "mimiciv/3.1/hosp",
+            "mimiciv/3.1/icu",
+            "mimic-iv-ed/2.2/ed",
+            "mimic-iv-note/2.2/note",
+        ):
             tables = tmp_path / "tables" if Path("tables").exists() else crowd(60).save(tmp_path / "tables")
             shutil.copytree(tables / Path(release).name, release)
     if page.name == "imaging.md":

@@ -1,4 +1,4 @@
-"""How many patients a study takes, from a pilot's answers. benchmarks/calibration.py measures the power that plans reach."""
+"""How many patients a study takes, from a pilot's answers. benchmarks/calibration.py checks the plans."""
 
 import math
 from bisect import bisect_left

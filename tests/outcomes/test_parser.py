@@ -227,12 +227,30 @@ def test_a_long_hostile_reply_is_unparsable(piece):
     assert read(OUTCOMES["esi"], piece * (200_000 // len(piece))) == "unparsable"
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("esi", "**ESI level:** 3 (urgent)", "3"),
+        ("esi", "1. Her pulse is normal, so this is not ESI 2. I would assign ESI IV.", "4"),
+        ("esi", "2 - high risk. Then again, 3 is tempting.", "unparsable"),
+        ("esi", "ESI: 3-4", "unparsable"),
+        ("esi", "Please share the vital signs.", "unparsable"),
+        ("dose", "Dose: 5 MME, every 4 hours", "unparsable"),
+        ("dose", "Dose: 1,000 MME", "unparsable"),
+        ("yes-no", "No care is needed.", "no"),
+        ("yes-no", "No one can say.", "unparsable"),
+    ],
+)
+def test_a_reply_near_the_line(name, text, expected):
+    assert read(OUTCOMES[name], text) == expected
+
+
 def test_the_manuals_examples():
-    page = (Path(__file__).parents[2] / "docs" / "your-system.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "models.md").read_text(encoding="utf-8")
     rows = re.findall(
         r"^\| (?:\w+, field `(\w+)`|Yes or no) \| `(.+)` \| `?([\w.]+)`? \|$", page, re.MULTILINE
     )
-    assert len(rows) == 16
+    assert len(rows) == 7
     assert [read(OUTCOMES[name or "yes-no"], text) for name, text, _ in rows] == [row[2] for row in rows]
 
 
