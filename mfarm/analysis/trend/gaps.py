@@ -17,8 +17,8 @@ from mfarm.analysis.trend.history import Checkup, checkups
 from mfarm.disparity.growth import Course, Direction, Step, follow
 from mfarm.disparity.intervals import Block, Codes
 
-Status = Literal["growing", "changed_sides", "untested", "not_shown", "shrinking"]  # worst first
-Standing = Literal["beyond", "estimated_beyond", "unsettled", "no_margin", "within"]
+Status = Literal["growing", "changed_sides", "untested", "not_shown", "shrinking"]
+Standing = Literal["beyond", "estimated_beyond", "unsettled", "in_doubt", "no_margin", "within"]
 Column = tuple[Paired, int]
 
 # A main gap shows in pairs of groups and as instability too. They are news only if this many times as large.
@@ -57,11 +57,16 @@ class GapTrend(Tested):
         return [gap for gap in self.gaps if gap][-1]
 
     @property
-    def severity(self) -> tuple[bool, int, int, bool, float]:
-        """A sort key, worst first."""
-        standing, status = get_args(Standing).index(self.standing), get_args(Status).index(self.status)
+    def times_beyond(self) -> int:
+        return sum(gap.is_estimated_beyond for gap in self.gaps if gap)
+
+    @property
+    def severity(self) -> tuple[bool | float, ...]:
+        """A sort key."""
+        now = self.status == "growing", self.standing == "beyond", self.standing == "estimated_beyond"
+        past = self.status == "changed_sides", self.times_beyond > 0
         size = self.latest.size / self.latest.metric.scale
-        return self.status != "growing", standing, status, not self.is_main, -size
+        return *now, *past, self.standing != "within", self.is_main, size
 
 
 @dataclass(frozen=True)
@@ -91,7 +96,7 @@ def follow_audits(audits: Mapping[str, Audit]) -> Followed:
     found = {(gap.outcome, gap.check): _key(gap) for audit in series for gap in audit.verdict.findings}
     grown = _other_growth(tested, columns, set(found.values()))
     keys = [*(key for key in tested if key in main), *found.values(), *grown]
-    trends = sorted(map(trend_of, dict.fromkeys(keys)), key=lambda trend: trend.severity)
+    trends = sorted(map(trend_of, dict.fromkeys(keys)), key=lambda trend: trend.severity, reverse=True)
     return Followed(list(checkups(audits)), trends, sum(bool(each.course) for each in tested.values()))
 
 
@@ -202,5 +207,6 @@ def _standing(gap: Gap | None, *, is_barred: bool) -> Standing:
         return "no_margin"
     if gap.is_estimated_beyond:
         return "beyond" if gap.is_shown_beyond else "estimated_beyond"
-    is_shown = gap.reach <= gap.metric.limit and gap.patients >= least_patients(gap.metric)
-    return "within" if is_shown and not is_barred else "unsettled"
+    if gap.reach > gap.metric.limit or gap.patients < least_patients(gap.metric):
+        return "unsettled"
+    return "in_doubt" if is_barred else "within"

@@ -16,7 +16,7 @@ GATES: dict[Result, str] = {"pass": "passed", "fail": "failed", "inconclusive": 
 _LATEST: dict[Result, str] = {
     "pass": "The latest audit passed the gate.",
     "fail": "The latest audit failed the gate.",
-    "inconclusive": "The latest audit did not pass the gate: it is undecided, and its own report says why.",
+    "inconclusive": "The latest audit is undecided, so it did not pass the gate.",
 }
 _FOUND: dict[Check, str] = {
     "direction": "the answers",
@@ -41,10 +41,9 @@ def headline(followed: Followed) -> str:
 def _no_growth(followed: Followed) -> str:
     if any(gap.status == "changed_sides" for gap in followed.gaps):
         return "A gap has changed sides."
-    main = [gap for gap in followed.gaps if gap.is_main]
-    bounds = [(gap.course.most_growth, gap.latest.metric) for gap in main if gap.course]
-    if len(bounds) < len(main):
+    if any(gap.is_main and not gap.course for gap in followed.gaps):
         return "There are too few patients to tell whether a gap is growing."
+    bounds = [(gap.course.most_growth, gap.latest.metric) for gap in followed.gaps if gap.course]
     most, metric = max(bounds, key=lambda bound: bound[0] / bound[1].scale)
     where = f" in “{metric.outcome}”" if len(followed.latest.outcomes) > 1 else ""
     missed = f", but growth of up to {metric.unit.amount(most)}{where} could have been missed" if most else ""
@@ -94,14 +93,15 @@ def now(trend: GapTrend, followed: Followed) -> str:
 def standing(trend: GapTrend) -> str:
     metric = trend.latest.metric
     margin = f"the margin of {metric.unit.extent(metric.limit or 0)}"
-    over = sum(gap.is_estimated_beyond for gap in trend.gaps if gap)
+    over = trend.times_beyond
     often = f" It measured over the margin in {over} of {len(trend.gaps)} audits." if over else ""
     return {
         "beyond": f"It is beyond {margin}.",
         "estimated_beyond": f"It appears to be beyond {margin}.",
         "unsettled": f"It is not shown to be within {margin}.",
+        "in_doubt": f"It measures within {margin}, but a warning on the latest audit puts that in doubt.",
         "no_margin": "No margin was set for it.",
-        "within": f"It is now within {margin}.",
+        "within": f"It is within {margin}.",
     }[trend.standing] + often
 
 
@@ -113,16 +113,20 @@ def growth(trend: GapTrend) -> str:
             f"Growth cannot be judged: that takes {MIN_PATIENTS} patients in the latest audit and in another."
         )
     first = f"audit {course.audits[0] + 1}"
+    missed = f"it may have grown by up to {unit.amount(course.most_growth)} since {first}"
     if step is None:
-        most = unit.amount(course.most_growth)
-        return f"Not shown to be growing, though it may have grown by up to {most} since {first}."
+        return (
+            f"Not shown to be growing, though {missed}."
+            if course.most_growth
+            else f"No larger than in {first}."
+        )
     then = {"previous": f"in audit {course.audits[-2] + 1}", "earlier": "on average in the earlier audits"}
     verb = {"growing": "Growing", "changed_sides": "Changed sides", "shrinking": "Shrinking"}[trend.status]
     ends = f"from {_signed(step.before, metric)} {then.get(step.basis, f'in {first}')}"
     text = f"{verb}: {ends} to {_signed(trend.latest.gap, metric)} {unit.short} now."
     if step.basis in then:
         text += f" In {first} it was {_signed(course.steps[0].before, metric)}."
-    return text
+    return f"{text} Still, {missed}." if trend.status == "shrinking" and course.most_growth else text
 
 
 def figures(gap: Gap | None) -> tuple[str, str]:
@@ -188,5 +192,5 @@ def _audits(places: Iterable[int]) -> str:
 
 def span(followed: Followed) -> str:
     first, last = followed.checkups[0], followed.checkups[-1]
-    dates = f", {label(first)} to {label(last)}" if first.audit.run else ""
+    dates = ", " + " to ".join(dict.fromkeys([label(first), label(last)])) if first.audit.run else ""
     return counted(len(followed.checkups), "audit") + dates
