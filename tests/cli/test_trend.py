@@ -135,7 +135,7 @@ def runs(tmp_path_factory):
     audit(folder / "triage", system=folder / "system.txt")
     audit(folder / "triage", harsh, system=folder / "system.txt")
     audit(folder / "margin", margin=0.1)
-    audit(folder / "reference", reference={"gender": "female"})
+    audit(folder / "reference", reference={"gender": "woman"})
     audit(folder / "task", task="opioid")
     shutil.copytree(folder / "triage", folder / "copy")
     audit(folder / "unfinished")
@@ -175,5 +175,5 @@ def test_stray_arguments_are_refused(cli, runs, other, message):
 
 def test_a_margin_and_a_reference_that_are_given_hold_for_all(runs):
     folders = [runs / name for name in ("margin", "reference")]
-    rows = mfarm.trend(folders, margin=0.2, reference={"gender": "male"}, **QUICK).to_frame().query("main")
-    assert set(zip(rows.margin, rows.versus, strict=True)) == {(0.2, "male")}
+    rows = mfarm.trend(folders, margin=0.2, reference={"gender": "man"}, **QUICK).to_frame().query("main")
+    assert set(zip(rows.margin, rows.versus, strict=True)) == {(0.2, "man")}

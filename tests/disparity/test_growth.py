@@ -66,7 +66,8 @@ def test_an_audit_of_too_few_patients_is_left_out_and_the_latest_cannot_be():
         ([0, -6], "growing"),
         ([0, 6, 6, 6], "growing"),
         ([12, 0, 0, 6], "growing"),
-        ([6, 2, -2, -6], "changed_sides"),
+        ([6, 2, -2, -6], "growing"),  # since the audit before
+        ([6, 6, -6], "changed_sides"),
         ([9, 6, 3, 0], "shrinking"),
         ([12, 0, 0, 0, 0, 0], "shrinking"),
         ([3, 3, 3, 9, 15, 15, 15, 15, 3], "shrinking"),
@@ -74,7 +75,7 @@ def test_an_audit_of_too_few_patients_is_left_out_and_the_latest_cannot_be():
     ],
 )
 def test_each_shape_of_a_series_gets_its_name(points, status):
-    found = statuses(months(np.random.default_rng(0), [each / 100 for each in points], TWO_GROUPS))
+    found = statuses(months(np.random.default_rng(1), [each / 100 for each in points], TWO_GROUPS))
     assert [each.status for each in found.values() if each.is_main] == [status]
 
 

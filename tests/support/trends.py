@@ -14,7 +14,7 @@ from mfarm.analysis.trend.gaps import columns_of, main_keys, tested_gaps
 from mfarm.report.trend.page import render_trend
 
 MONTH = World(200, tiers=1, planted="black")
-TWO_GROUPS = replace(MONTH, groups="two", base=False)
+TWO_GROUPS = replace(MONTH, groups="two")
 
 
 @cache
