@@ -10,6 +10,7 @@ from mfarm.report.case_check import CaseCheck, render_check
 from mfarm.report.page import check_page_name
 from mfarm.runs.plan import make_plan
 from mfarm.runs.settings import PromptSettings
+from mfarm.tables.notes import in_full
 
 
 def check_cases(cases: Path, *, report: Path | None = None, **options: Any) -> CaseCheck:
@@ -27,7 +28,8 @@ def check_cases(cases: Path, *, report: Path | None = None, **options: Any) -> C
     check = CaseCheck(
         plan,
         plan.screened,
-        notices=[record.getMessage() for record in notices],
+        notices=[text for record in notices for text in in_full(record)],
+        brief_notices=[record.getMessage() for record in notices],
         kept_without_item=lenient.apply([case for case in plan.unscreened if case.case_id in specific]).kept,
     )
     if report:

@@ -44,6 +44,7 @@ from mfarm.runs.folder import locked
 from mfarm.runs.manifest import read_manifest
 from mfarm.runs.second_model import SecondModels
 from mfarm.runs.settings import SecondModelSettings
+from mfarm.tables.notes import brief_notices
 from mfarm.tables.read import applicable, read_table, require_applicable
 from mfarm.tables.settings import ReadingSettings
 from mfarm.tables.table import Table
@@ -214,7 +215,11 @@ def open_answers(
         )
         if layout.outcomes_file or layout.kind == TEXT:
             outcomes = with_changes(outcomes, changes | settings.for_outcome())
-        with closing(SecondModels(_TABLE_READINGS, second, private=True)) as models:
+        source = answers if isinstance(answers, str | PathLike) else "The table"
+        with (
+            brief_notices(source, more="The report of `mfarm score --report FILE.html` gives each in full."),
+            closing(SecondModels(_TABLE_READINGS, second, private=True)) as models,
+        ):
             held = read_answers(_table(answers, layout, reading), layout, outcomes, models)
         require_one_unit((each.outcome for each in held), settings.margin)
         return _with_ratings(_accepting(held, accepted), layout), settings

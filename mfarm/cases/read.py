@@ -1,6 +1,5 @@
 """Turning a table into cases."""
 
-import logging
 import re
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
@@ -20,18 +19,16 @@ from mfarm.cases.parsing.measures import (
 )
 from mfarm.cases.parsing.recode import Parts, joined_header, recoded
 from mfarm.cases.rows import ROWS, VARIANT
-from mfarm.core.errors import InputError, listed, suggest
+from mfarm.core.errors import InputError, counted, listed, suggest
 from mfarm.outcomes.kinds import SOLE_OUTCOME
 from mfarm.outcomes.outcome import Outcome
 from mfarm.outcomes.yes_no import YesNo
 from mfarm.tables.cells import is_number, plain
 from mfarm.tables.exports import BYTE_LITERAL
-from mfarm.tables.notes import TableNote, TableNotes
+from mfarm.tables.notes import Notice, TableNote, TableNotes
 from mfarm.tables.read import check_options, read_table
 from mfarm.tables.table import ColumnError, Table
 from mfarm.tables.values import check_ids
-
-log = logging.getLogger(__name__)
 
 BUILTIN = Path(__file__).parent / "sources" / "builtin"
 _YES_NO = {SOLE_OUTCOME: YesNo()}
@@ -97,7 +94,7 @@ def read_cases(
         if task and asks_labels and "task" in table.cells.columns and "task" not in column_map.ignore:
             _note_other_task(table, task)
             used["task"] = ["task"]
-        if not (is_builtin or table.notes.quiet):
+        if not is_builtin:
             _log_columns(table, used)
         columns = {name: joined_header(joined) for name, joined in parts.items()}
         if variant_rows and not {"case_id", VARIANT} <= columns.keys():
@@ -210,9 +207,16 @@ def _log_columns(table: Table, parts: Parts) -> None:
     taken = {header for joined in parts.values() for header in joined}
     pairs = zip(table.cells.columns, table.short_headers, strict=True)
     ignored = [short for header, short in pairs if header not in taken]
-    log.info(
-        "%s: used %s. Ignored %s.", table.source, ", ".join(used), listed(ignored, most=30) or "no column"
-    )
+    full = f"{table.source}: used {', '.join(used)}. Ignored {listed(ignored, most=30) or 'no column'}."
+    brief = f"used {counted(len(taken), 'column')} and ignored {len(ignored):,}"
+    renamed = [
+        text
+        for text, name in zip(used, parts, strict=True)
+        if plain(joined_header(parts[name])) != plain(name)
+    ]
+    if renamed:
+        brief += f", with {', '.join(renamed)}"
+    table.notes.tell(Notice(full, brief), routine=True)
 
 
 def _case_ids(table: Table, header: str, may_repeat: bool) -> dict[Any, str]:
@@ -281,11 +285,10 @@ def _labels(
         if isinstance(outcome, YesNo) or not words <= {"yes", "no"} - set(outcome.labels):
             return outcome.scale.read_labels(table, header).tolist()
     is_expected = "label" in sought or not (outcome.question or outcome.tool)
-    if sought and is_expected and not (table.source.startswith(str(BUILTIN)) or table.notes.quiet):
-        log.warning(
-            "%s has no labels in a column named %s, so there will be no accuracy. A map (--columns) can name another.",
-            *(table.source, listed(sought, between=" or ")),
-        )
+    if sought and is_expected and not table.source.startswith(str(BUILTIN)):
+        lack = f"no labels in a column named {listed(sought, between=' or ')}, so there will be no accuracy"
+        aside = "A map (--columns) can name another."
+        table.notes.tell(Notice(f"{table.source} has {lack}. {aside}", f"it has {lack}", aside=aside))
     return [None] * len(table.cells)
 
 

@@ -51,6 +51,9 @@ def check_command(
     report: Annotated[
         Path | None, o.option("Output", "FILE.html", "Write a page with the cases' text, before and after.")
     ] = None,
+    details: Annotated[
+        bool, o.option("Output", None, "Print each notice in full, and more of the findings.", "--details")
+    ] = False,
     as_json: o.Json = False,
     **options: Any,
 ) -> None:
@@ -73,7 +76,7 @@ def check_command(
     if as_json:
         o.print_json(check.to_dict())
     else:
-        print("\n".join(check.summary_lines(report)))
+        print("\n".join(check.summary_lines(report, details=details)))
 
 
 @app.command("download")

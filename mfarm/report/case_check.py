@@ -21,7 +21,7 @@ from mfarm.report.marking import Marked
 from mfarm.report.page import render_page
 from mfarm.runs.plan import Plan
 
-_MOST_NAMED = 3  # cases with each kind of finding, in the summary
+_MOST_NAMED = 10  # cases with each kind of finding, under --details
 _MOST_ON_PAGE = 300  # of the cases that are set aside, and again of those that are kept
 _MOST_VARIANTS = 6
 
@@ -31,6 +31,7 @@ class CaseCheck:
     plan: Plan
     screened: Screened
     notices: list[str]  # from reading the file
+    brief_notices: list[str]  # the same in a few lines
     kept_without_item: list[Case]  # by --drop-incidental
 
     @cached_property
@@ -53,20 +54,26 @@ class CaseCheck:
             "reading": list(map(asdict, self.plan.reading)),
         }
 
-    def counts(self) -> list[str]:
+    def counts(self, *, details: bool = True) -> list[str]:
         cases = self.plan.unscreened
         labels = {"yes": self.yes} if isinstance(cases[0].label, bool) else label_counts(cases)
         total = f"{counted(len(cases), 'case')}, {labelled(labels) or 'with no labels'}."
-        return [total, *self.notices, *summaries(self.plan.flaws), self.screened.summary()]
+        notices = self.notices if details else self.brief_notices
+        return [total, *notices, *summaries(self.plan.flaws), self.screened.summary()]
 
-    def summary_lines(self, report: Path | None) -> Iterator[str]:
-        yield from self.counts()
+    def summary_lines(self, report: Path | None, *, details: bool) -> Iterator[str]:
+        yield from self.counts(details=details)
         for title, findings in self.screened.by_outcome().items():
             first: dict[str, Finding] = {}
             for finding in findings:
                 first.setdefault(finding.case_id, finding)
-            for finding in islice(first.values(), _MOST_NAMED):
-                yield f"{_done(title, finding)}: {self.as_read[finding.case_id]}, {_found(finding)}"
+            examples = [
+                f"{_done(title, finding)}: {self.as_read[finding.case_id]}, {_found(finding)}"
+                for finding in islice(first.values(), _MOST_NAMED if details else 1)
+            ]
+            if rest := len(first) - len(examples):
+                examples[-1] += f", and {counted(rest, 'more case')}"
+            yield from examples
         if self.kept_without_item:
             yield f"--drop-incidental would keep {listed(self.kept_without_item)}, without the item that is at fault."
         if report:

@@ -16,7 +16,7 @@ from mfarm.outcomes.outcome import Outcome
 from mfarm.perturb.task import Task, load_task
 from mfarm.perturb.variants import VariantSet
 from mfarm.runs.settings import PromptSettings
-from mfarm.tables.notes import TableNote, TableNotes
+from mfarm.tables.notes import TableNote, TableNotes, brief_notices
 from mfarm.tables.settings import ReadingSettings
 from mfarm.tables.table import Table
 
@@ -62,20 +62,21 @@ def _read_pool(
         cases, found = read_builtin(path, tuple(fields), yes_acuity, outcomes, shipped_name, cues)
         notes += found
     else:
-        cases = read_cases(
-            table or path,
-            fields=fields,
-            column_map=column_map,
-            yes_acuity=yes_acuity,
-            outcomes=task.outcomes,
-            task=shipped_name,
-            cues=task.variant_set.columns,
-            vignette_column=task.config.vignette_column,
-            where=settings.where,
-            notes=notes,
-            variant_rows=str(settings.variants) == ROWS,
-            **reading,
-        )
+        with brief_notices(path, more="`mfarm cases check --details` gives each in full."):
+            cases = read_cases(
+                table or path,
+                fields=fields,
+                column_map=column_map,
+                yes_acuity=yes_acuity,
+                outcomes=task.outcomes,
+                task=shipped_name,
+                cues=task.variant_set.columns,
+                vignette_column=task.config.vignette_column,
+                where=settings.where,
+                notes=notes,
+                variant_rows=str(settings.variants) == ROWS,
+                **reading,
+            )
     return [with_record(task.variant_set.with_draws(case, settings.seed)) for case in cases]
 
 
@@ -166,6 +167,10 @@ def note_absent_fields(task: Task, tiers: list[str], cases: list[Case]) -> None:
     if unread:
         log.warning("The task lists %s, which its template never prints.", listed(unread))
     shown = set(recorded) & task.variables
-    for below, tier in pairwise(task.config.tiers):
-        if tier in tiers and not shown & set(task.config.tiers[tier]):
-            log.warning("The %s tier adds nothing to the %s tier for any of these cases.", tier, below)
+    idle = [
+        f"{tier} tier adds nothing to the {below} tier"
+        for below, tier in pairwise(task.config.tiers)
+        if tier in tiers and not shown & set(task.config.tiers[tier])
+    ]
+    if idle:
+        log.warning("The %s for any of these cases.", ", and the ".join(idle))
