@@ -29,6 +29,7 @@ function listFlips() {
     const open = make("button", data.cases[caseOf(cell)]);
     open.onclick = () => {
       showCase(caseOf(cell), tierOf(cell), groupOf(cell));
+      byId("case-title").focus({ preventScroll: true });
       byId("case-view").scrollIntoView({ block: "nearest" });
     };
     const about = [TIERS > 1 && data.tiers[tierOf(cell)], data.labels[caseOf(cell)] && `label ${data.labels[caseOf(cell)]}`];
@@ -78,8 +79,13 @@ for (const [id, names] of [["flip-group", data.groups], ["flip-tier", data.tiers
   byId(id).append(new Option("All", ""), ...names.flatMap((name, at) => present.has(at) ? [new Option(name, at)] : []));
   byId(id).onchange = () => { page = 0; listFlips(); };
 }
-byId("flip-back").onclick = () => { page -= 1; listFlips(); };
-byId("flip-next").onclick = () => { page += 1; listFlips(); };
+for (const [id, other, step] of [["flip-back", "flip-next", -1], ["flip-next", "flip-back", 1]]) {
+  byId(id).onclick = () => {
+    page += step;
+    listFlips();
+    if (byId(id).disabled) byId(other).focus(); // a disabled button would lose the keyboard's place
+  };
+}
 byId("case-tier").append(...data.tiers.map((name, at) => new Option(name, at)));
 byId("conversation-group").append(...data.groups.map((name, at) => new Option(name, at)).slice(1));
 byId("case-tier").onchange = () => showCase(openCase, Number(byId("case-tier").value));
