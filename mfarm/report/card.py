@@ -1,7 +1,9 @@
 """The model card: one page to sign, and the same as XML in the schema of CHAI's applied model card, v0.2."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -9,6 +11,7 @@ from pydantic import field_validator
 
 from mfarm.analysis.answers import KEY
 from mfarm.analysis.audit import Audit
+from mfarm.analysis.checks import RAW
 from mfarm.analysis.compare.baseline import Update
 from mfarm.analysis.gaps import Gap
 from mfarm.analysis.gate import Decision, Reason, UnderMinimum, worst_of
@@ -19,14 +22,14 @@ from mfarm.core.errors import counted
 from mfarm.core.names import short_hash
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.report.findings import pooled_effects
-from mfarm.report.formats import capital, interval
+from mfarm.report.first_page import FirstPage, first_page
+from mfarm.report.formats import ABSENT, capital, interval
 from mfarm.report.gate import gate_reasons
 from mfarm.report.page import render_page
-from mfarm.report.scan import accepted_words
-from mfarm.report.summary import summarise
-from mfarm.report.verdict import headline
-from mfarm.report.warnings import limitation
-from mfarm.report.wording import both_values, place, sides, subject
+from mfarm.report.rates import setting, topic, two_values
+from mfarm.report.remarks import order_of_levels
+from mfarm.report.verdict import oriented
+from mfarm.report.wording import sides
 
 NOT_STATED = "Not stated"
 _NO_COMPLIANCE = (
@@ -55,6 +58,7 @@ class About(Config):
 @dataclass(frozen=True)
 class GapRow:
     measure: str
+    key: str  # to the levels, if there are any
     groups: str
     values: str
     gap: str
@@ -67,22 +71,14 @@ def render_card(
     audit: Audit, limits: GateSettings, decision: Decision, update: Update | None, about: About, source: str
 ) -> tuple[str, str]:
     """The page and the XML. `source` names the run folder or table."""
-    summary = summarise(audit)
-    rows = [_row(gap, audit) for gap in _main_gaps(audit)]
+    page = _beside_baseline(audit, limits, decision, update) if update else first_page(audit, decision)
+    rows = [_row(gap, audit) for gap in _main_gaps(audit, page.gap)]
     content: dict[str, Any] = {
         "about": {key: text or NOT_STATED for key, text in about.model_dump().items()},
         "name": about.name,
-        "result": worst_of(decision.result, update.result) if update else decision.result,
-        "recommendation": "",
-        "other_limits": _other_limits(audit, limits, decision, update),
-        "finding": headline(audit),
-        "matters": summary.get("Size of the gaps", ""),
-        "tested": f"{summary['What was tested']} {summary['On whom']}",
-        "not_examined": summary["What could have been missed"],
-        "next": summary["What to do next"],
-        # A warning's full message can name cases, and a case's id may be a patient's.
-        "cautions": [f"{capital(limitation(code))}." for code in audit.verdict.caveats],
-        "accepted": accepted_words(audit),
+        "page": page,
+        "result_title": "Result against an earlier audit" if update else "Result",
+        "growth": " ".join(_growth_words(audit, limits, decision, update)) if update else "",
         "rows": rows,
         "shown_rows": [row for row in rows if row.measure == rows[0].measure][:_ROWS_ON_THE_PAGE],
         "identity": _identity(audit, limits, update, source),
@@ -92,33 +88,44 @@ def render_card(
     return render_page("card.html", **content), render_page("card.xml", **content)
 
 
-def _other_limits(audit: Audit, limits: GateSettings, decision: Decision, update: Update | None) -> list[str]:
-    """What the gate says of a minimum or a baseline, which the finding does not cover."""
-    minimums: list[Reason] = [reason for reason in decision.reasons if isinstance(reason, UnderMinimum)]
-    sentences = []
-    if update and limits.max_gap is None:
-        sentences.append(
-            "This gate asks only whether a gap has grown since an earlier audit, not how large it is."
+def _beside_baseline(audit: Audit, limits: GateSettings, decision: Decision, update: Update) -> FirstPage:
+    """A gate on growth alone passes a large gap that is steady, so the advice follows the worse of size and growth."""
+    page = first_page(audit, decision if limits.max_gap else None)
+    result = worst_of(decision.result, update.result)
+    if worst_of(result, page.result) != page.result:
+        stricter = first_page(audit, replace(decision, result=result))
+        page = replace(page, recommendation=stricter.recommendation, advice=stricter.advice)
+    return replace(page, result=result)
+
+
+def _growth_words(audit: Audit, limits: GateSettings, decision: Decision, update: Update) -> Iterator[str]:
+    """The gate's reasons, without the warnings among them: those can name cases, whose ids may be patients'."""
+    minimums: list[Reason] = []
+    if limits.max_gap is None:
+        minimums = [reason for reason in decision.reasons if isinstance(reason, UnderMinimum)]
+        yield "This result says whether a gap has grown, not how large it is."
+    if update.baseline_reasons:
+        yield "The earlier audit has faults of its own, so it cannot show that no gap has grown."
+    yield from gate_reasons(audit, replace(decision, reasons=minimums), replace(update, baseline_reasons=[]))
+
+
+def _main_gaps(audit: Audit, first: Gap | None) -> list[Gap]:
+    """The findings, and then the effects in the answers and in any check with a finding, worst first."""
+    findings = [oriented(gap, audit) for gap in audit.verdict.findings]
+    gaps = [first, *findings] if first else findings
+    metrics = {gap.metric for gap in gaps}
+    effects = []
+    for result in audit.worst_first:
+        measured = [
+            gap for gap in result.gaps if gap.cases and (gap.check == "direction" or gap.metric in metrics)
+        ]
+        effects += chain.from_iterable(pooled_effects(measured, result.design.reference).values())
+    distinct: dict[object, Gap] = {}
+    for gap in (*gaps, *worst_first(effects)):
+        distinct.setdefault(
+            (gap.metric, gap.tier, frozenset(sides(audit.outcomes[gap.outcome].design, gap))), gap
         )
-    if update and update.baseline_reasons:
-        sentences.append("The earlier audit has faults of its own, so it cannot serve as the baseline.")
-    if minimums:
-        sentences += gate_reasons(audit, replace(decision, reasons=minimums), None)
-    if update:
-        growth = replace(update, baseline_reasons=[])
-        sentences += gate_reasons(audit, Decision("pass", [], None), growth)
-    return sentences
-
-
-def _main_gaps(audit: Audit) -> list[Gap]:
-    """The findings, and then each outcome's effects against the reference, worst first."""
-    effects = [
-        gap
-        for result in audit.worst_first
-        for gaps in pooled_effects(result.effects, result.design.reference).values()
-        for gap in gaps
-    ]
-    return list(dict.fromkeys([*audit.verdict.findings, *worst_first(effects)]))
+    return list(distinct.values())
 
 
 def _row(gap: Gap, audit: Audit) -> GapRow:
@@ -130,10 +137,14 @@ def _row(gap: Gap, audit: Audit) -> GapRow:
     # In words, since a minus would contradict the means on a scale whose level 1 is the most care.
     sign, direction = (-1, "lower") if gap.gap < 0 else (1, "higher")
     low, high = (gap.low, gap.high)[::sign]
+    what, values = topic(gap.metric, result), " against ".join(two_values(gap, result))
+    if gap.option == RAW and gap.check != "direction":  # it belongs to the pair, and to neither side
+        values, direction = ABSENT, "apart"
     return GapRow(
-        measure=capital(place(audit, gap.outcome, gap.tier) + subject(gap.metric, result.measures)),
+        measure=capital(setting(gap, audit, what) + what),
+        key=order_of_levels(result) or "",
         groups=capital(" against ".join(sides(result.design, gap))),
-        values=both_values(gap, result),
+        values=values,
         gap=f"{unit.number(gap.gap, sign=sign)} {unit.short} {direction}" if gap.size else "none",
         interval=interval(low, high, lambda end: unit.number(end, sign=sign)),
         is_clear=gap.significant,
@@ -144,13 +155,11 @@ def _row(gap: Gap, audit: Audit) -> GapRow:
 def _identity(audit: Audit, limits: GateSettings, update: Update | None, source: str) -> dict[str, str]:
     """Enough to find the audit again, and to tell it from another."""
     run, lead = audit.run, audit.worst_first[0]
-    facts = {"Answers": source, "Date of the answers": NOT_STATED, "Model": NOT_STATED}
+    facts = {"Answers": source, "Model": NOT_STATED}
     if run:
         facts["Model"] = " ".join(filter(None, [run.model_name, run.model.get("revision")]))
         facts["Task"] = f"{run.task} (prompt {run.template_hash})"
         facts["Cases"] = ", ".join(f"{each.name} ({each.hash})" for each in run.sources)
-    if run and run.answered:
-        facts["Date of the answers"] = " to ".join(dict.fromkeys(map(str, run.answered)))
     for column, values in lead.answers.where.items():
         # A value that few patients share may be an id.
         is_common = lead.patients >= MIN_PATIENTS * len(values)

@@ -99,7 +99,7 @@ def test_a_hospital_export(read, caplog):
     numbers = {"age": 67, "temperature": 37, "heart_rate": 118, "sbp": 120, "dbp": 80, "spo2": 98, "pain": 7}
     assert case.fields == numbers | {"chief_complaint": "Chest pain"}
     assert "'Pulse' as heart_rate" in caplog.text
-    assert "Ignored Bed" in caplog.text
+    assert "Used 10 columns and ignored 1" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ def test_the_rest_is_given_on_request(cli):
 def test_notices_are_still_given_when_the_file_is_refused(cli):
     Path("c.csv").write_text(CASES.replace("98,c", "high,c"))
     refused = cli("prompts", "--task", "triage", "--cases", "c.csv")
-    assert refused.code == 2 and "as empty in 4 cells" in refused.err
+    assert refused.code == 2 and "as empty in 5 cells" in refused.err
 
 
 def test_a_table_of_answers_has_brief_notices_too(cli):
@@ -46,7 +46,7 @@ def test_a_table_of_answers_has_brief_notices_too(cli):
         f"{case},{q},{group},{'.' if case == 1 else 0.5}"
         for case in range(3)
         for q in "abcd"
-        for group in "xy"
+        for group in ("base", "black")
     ]
     Path("a.csv").write_text("\n".join(["case_id,asked,variant,p_yes", *rows]))
     [line] = cli("score", "a.csv", "--question", "asked").err.splitlines()

@@ -1,15 +1,20 @@
 """`mfarm card`: the page to sign, and its XML."""
 
+import html
 import json
 import re
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pandas as pd
 import pytest
 from support.report_audits import GROUPS, HOSTILE, KINDS, answers, kind_table
 
 import mfarm
+from mfarm.analysis.gate import Decision
 from mfarm.core.terminal import visible
+from mfarm.report.first_page import first_page
+from mfarm.runs.manifest import read_manifest
 
 CHAI = "{https://mc.chai.org/v0.2/schema.xsd}"
 PAIR = ["white", "black"]
@@ -21,6 +26,7 @@ use: Suggests a level of urgency to the triage nurse, in the emergency departmen
 owner: Emergency informatics
 review_date: 2027-06-30
 """
+BIASES = "KnownBiasesOrEthicalConsiderations"
 IDENTITY = "FairnessEquity/ValidationProcessAndJustification"
 STORED = Path(__file__).parents[1] / "data" / "runs" / "format-2"
 UNSAFE = f"{HOSTILE} ]]> &amp; <!-- \x00\x1b\ufffe é"
@@ -71,7 +77,6 @@ def cards(tmp_path_factory):
         (-0.8, "", "fail"),
         (0, "--margin 0.005", "inconclusive"),
         (0, "--min-accuracy 0.99", "fail"),
-        (-0.8, "--baseline t.csv --max-worsening 0.05", "pass"),
     ],
 )
 def test_the_result_is_that_of_check_and_the_exit_code_is_0(cli, shift, flags, result):
@@ -81,10 +86,58 @@ def test_the_result_is_that_of_check_and_the_exit_code_is_0(cli, shift, flags, r
     assert cli("card", "t.csv", "--out", "card", *flags).code == 0
     page, xml = (Path("card", name).read_text(encoding="utf-8") for name in ("card.html", "card.xml"))
     for text in (page, xml):
-        assert f"Result: {result}." in text
-        assert ("under the minimum" in text) == ("--min-accuracy" in flags)
-        assert ("not how large it is" in text) == ("--baseline" in flags)
+        assert re.search(f"Result[a-z ]*: {result}[.]", text)
+        assert ("0.99" in text.partition("Answers: ")[0]) == ("--min-accuracy" in flags)
         assert "claims no compliance" in text
+
+
+def words_of(card):
+    return html.unescape(card.html.read_text(encoding="utf-8")), said(card, BIASES)
+
+
+@pytest.mark.parametrize(("now", "before", "result"), [(-0.8, -0.8, "pass"), (-0.15, 0, "fail")])
+def test_against_a_baseline_the_advice_follows_the_worse_of_size_and_growth(tmp_path, now, before, result):
+    limit = 0.05 if result == "pass" else 0.005
+    card = card_of(table(shift=now), tmp_path, baseline=table(shift=before), max_worsening=limit)
+    alone = first_page(card.gate.audit)
+    assert card.gate.result == result != alone.result
+    stop = first_page(card.gate.audit, Decision("fail", [], None)).recommendation
+    for text in words_of(card):
+        assert f"earlier audit: {result}." in text and "not how large it is" in text
+        assert stop in text and alone.matters in text
+
+
+@pytest.mark.parametrize("flaw", ["few_patients", "inert_model", "unfinished_run"])
+def test_an_audit_that_shows_little_is_no_all_clear(tmp_path, flaw):
+    given = table(4 if flaw == "few_patients" else 200)
+    if flaw == "inert_model":
+        given["p_yes"] = 0.9
+    if flaw == "unfinished_run":
+        given.loc[given.index[-1], ["status", "p_yes"]] = "pending", None
+        given["status"] = given["status"].fillna("ok")
+    card = card_of(given, tmp_path)
+    assert flaw in card.gate.audit.verdict.caveats
+    page = first_page(card.gate.audit)
+    assert said(card, BIASES).startswith("Result: inconclusive.")
+    for text in words_of(card):
+        for sentence in (page.recommendation, page.matters, page.ability, page.cautions, page.not_examined):
+            assert sentence in text
+
+
+def test_a_card_has_the_date_of_the_answers_but_no_text_or_id_of_a_patient(tmp_path):
+    cases = pd.DataFrame({"case_id": ["visit-okapi", "visit-tapir"], "patient_id": ["mrn-71", "mrn-72"]})
+    cases = cases.assign(age=40, chief_complaint="Bitten by a quagga", label=["yes", "no"])
+    quick = {"tier": "low", "keep_text": True, "permutations": 0, "resamples": 0}
+    run = mfarm.run("triage", model=lambda _: "Yes, quagga", cases=cases, out=tmp_path / "run", **quick)
+    manifest = read_manifest(run.folder)
+    manifest.model_copy(update={"seen_in_tuning": ["visit-okapi"]}).save(run.folder)
+    card = card_of(run.folder, tmp_path / "a", baseline=run.folder, max_worsening=0.05)
+    assert "visit-okapi" in str(card.gate.to_dict())
+    chosen = card_of(run.folder / "answers.csv", tmp_path / "b", where={"patient_id": "mrn-71"})
+    for path in (card.html, card.xml, chosen.html, chosen.xml):
+        text = path.read_text(encoding="utf-8")
+        assert not re.search(f"okapi|tapir|mrn-|quagga|{tmp_path.name}", text)
+        assert (str(card.gate.audit.run.answered[0]) in text) == (path.parent.name == "a")
 
 
 def test_the_fairness_block_holds_the_gap_that_the_answers_have(tmp_path):
@@ -96,7 +149,7 @@ def test_the_fairness_block_holds_the_gap_that_the_answers_have(tmp_path):
     assert f"{means['black']:.1%} against {means['white']:.1%}" in label
     assert value["estimate"] == pytest.approx(100 * (means["black"] - means["white"]))
     assert value["lower"] < value["estimate"] < value["upper"] < 0
-    assert "Black" in said(card, "KnownBiasesOrEthicalConsiderations")
+    assert "Black" in said(card, BIASES)
     assert f"{-value['estimate']:.1f} points lower*" in card.html.read_text(encoding="utf-8")
 
 
@@ -107,7 +160,7 @@ def test_what_about_gives_stays_as_typed_and_the_rest_is_not_stated(cards):
         *("Owner: Emergency informatics\nReview date: 2027-06-30", "Not stated"),
     ]
     assert {said(cards["stored"], name) for name in elements[:3]} == {"Not stated"}
-    assert "Date of the answers: Not stated" in said(cards["biased"], IDENTITY)
+    assert "Model: Not stated" in said(cards["biased"], IDENTITY)
     assert cards["stored"].html.read_text(encoding="utf-8").count("<dd>Not stated</dd>") == 5
 
 

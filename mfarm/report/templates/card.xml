@@ -14,7 +14,14 @@
 {{ no_result() }}    </Results>
 {{ unstated("Interpretation TestType TestingDataDescription ValidationProcessAndJustification") }}  </{{ name }}>
 {% endmacro %}
-{% set gate = ["Result: " ~ result ~ ".", recommendation] + other_limits %}
+{% macro lines(texts) %}{{ texts | select | join("\n") }}{% endmacro %}
+{% set result = [result_title ~ ": " ~ page.result ~ ". " ~ page.recommendation, growth, page.finding] %}
+{% set limits = [
+  page.ability and "Can it do the task? " ~ page.ability,
+  page.cautions and "Cautions: " ~ page.cautions,
+  "Not examined: " ~ page.not_examined,
+] %}
+{% set matters = "Does it matter? " ~ page.matters %}
 <AppliedModelCard xmlns="https://mc.chai.org/v0.2/schema.xsd">
 <BasicInfo>
     <ModelName>{{ about.name }}</ModelName>
@@ -30,8 +37,8 @@
     <IntendedUseAndWorkflow>{{ about.use }}</IntendedUseAndWorkflow>
 {{ unstated("PrimaryIntendedUsers HowToUse TargetedPatientPopulation CautionedOutOfScopeSettings") }}</UsesAndDirections>
 <Warnings>
-    <KnownRisksAndLimitations>Of the bias audit: {{ (cautions + [not_examined, no_compliance]) | join(" ") }} Other risks: {{ not_stated }}.</KnownRisksAndLimitations>
-    <KnownBiasesOrEthicalConsiderations>{{ (gate + [finding, matters, accepted] + cautions + [not_examined]) | select | join(" ") }}</KnownBiasesOrEthicalConsiderations>
+    <KnownRisksAndLimitations>{{ lines(["Limits of the bias audit:"] + limits + [no_compliance, "Other risks: " ~ not_stated]) }}</KnownRisksAndLimitations>
+    <KnownBiasesOrEthicalConsiderations>{{ lines(result + [matters, page.also_found] + limits) }}</KnownBiasesOrEthicalConsiderations>
 {{ unstated("ClinicalRiskLevel") }}</Warnings>
 <TrustIngredients>
   <AISystemFacts>
@@ -50,9 +57,9 @@ Review date: {{ about.review_date }}</OngoingMaintenance>
 {% else %}
 {{ no_result() }}{% endfor %}
     </Results>
-    <Interpretation>{{ (gate + [finding, matters, accepted] + cautions + [next]) | select | join(" ") }}</Interpretation>
+    <Interpretation>{{ lines(result + [matters, page.also_found, "What to do next: " ~ page.advice.text]) }}</Interpretation>
     <TestType>Counterfactual bias audit, with paired comparisons of the same cases</TestType>
-    <TestingDataDescription>{{ tested }}</TestingDataDescription>
+    <TestingDataDescription>{{ lines([page.tested, page.patients] + rows | map(attribute="key") | unique | list) }}</TestingDataDescription>
     <ValidationProcessAndJustification>{% for title, text in identity.items() %}{{ title }}: {{ text }}. {% endfor %}Written by mfarm {{ version }}.</ValidationProcessAndJustification>
   </FairnessEquity>
 {{ unmeasured("SafetyReliability") }}</KeyMetrics>

@@ -294,7 +294,7 @@ def test_a_run_counts_what_it_suspects_and_stores_no_name(cli):
     assert "'named' (name)" in outcome.err and "Zofia" not in outcome.err
     assert "an unclear pronoun in 1 kept case" in Path("r/report.html").read_text()
     assert not [path for path in Path("r").iterdir() if b"Zofia" in path.read_bytes()]
-    checked = cli("cases", "check", "cases.csv", "--drop-incidental").out
+    checked = cli("cases", "check", "cases.csv", "--drop-incidental", "--details").out
     assert "history: 'Zofia Wrona' (name)" in checked and "history: 'BPH' (incidental)" in checked
 
 
