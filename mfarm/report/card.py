@@ -114,7 +114,7 @@ def _main_gaps(audit: Audit, first: Gap | None) -> list[Gap]:
     findings = [oriented(gap, audit) for gap in audit.verdict.findings]
     gaps = [first, *findings] if first else findings
     metrics = {gap.metric for gap in gaps}
-    effects = []
+    effects: list[Gap] = []
     for result in audit.worst_first:
         measured = [
             gap for gap in result.gaps if gap.cases and (gap.check == "direction" or gap.metric in metrics)
