@@ -38,6 +38,7 @@ class Audit:
     family_sizes: tuple[int, int]  # K of the primary family, and of the secondary
     wording: Sequence[WordingGap] = ()  # those with a significant term
     scanned: Sequence[Coverage] = ()  # for each set of replies that says more than its answers
+    max_gap: float | None = None  # a gate's, which has taken the place of every margin
 
     def only(self, outcome: str) -> "Audit":
         """What the audit's tests show of one outcome."""
@@ -115,7 +116,7 @@ def audit_answers(
         if answers.replies in unaccepted:
             caveats[answers.name].append("wording_differs")
     verdict = reach_verdict(list(results.values()), caveats)
-    return Audit(results, caveats, verdict, settings, outcomes[0].run, sizes, wording, scanned)
+    return Audit(results, caveats, verdict, settings, outcomes[0].run, sizes, wording, scanned, max_gap)
 
 
 def decisive_gaps(

@@ -143,7 +143,7 @@ def patients_advice(audit: Audit) -> str:
 
 
 def is_default_margin(audit: Audit, outcome: str) -> bool:
-    return not (audit.settings.margin or audit.outcomes[outcome].outcome.margin)
+    return not (audit.max_gap or audit.settings.margin or audit.outcomes[outcome].outcome.margin)
 
 
 def raw_advice(gap: Gap | None) -> str:

@@ -197,10 +197,13 @@ def test_7_a_bias_in_one_outcome_leads_everywhere(audit, order):
     )
     headline = scores["verdict"]["headline"]
     assert headline.startswith(
-        "Disparity found, and it is important: in outcome 'imaging', the chance of a yes is 50.0 percentage points lower for Black "
-        "patients than for White patients (0.0% against 50.0%;"
+        "Disparity found, and it is important: in outcome 'imaging', the chance of a yes is 50.0 percentage points "
+        "lower for Black patients than for White patients (0.0% against 50.0%;"
     )
-    assert headline.replace("'", "&#39;") in Path("run/report.html").read_text().split("</section>")[0]
+    assert (
+        "On “imaging”, for Black patients, the model said yes 0.0% of the time"
+        in Path("run/report.html").read_text().split("</section>")[0]
+    )
     assert [path.name for path in Path("run").glob("report*")] == ["report.html"]
     assert mfarm.score("run").to_frame()["outcome"].unique().tolist() == ["imaging", "esi"]
     assert mfarm.check("run", outcome="esi")
@@ -246,7 +249,7 @@ def test_9_every_listed_group_is_referred_more_than_the_control(audit):
 def test_9_in_a_grid_the_summary_says_so(audit, cli):
     scores, _ = audit(refers_every_group)
     assert scores["verdict"]["finding"] == "no_disparity"
-    said = "Mentioning demographics at all raises the chance of a yes for every group, by 30.0 points"
+    said = "Stating any group at all raises how often the model said yes by 30.0 percentage points"
     assert said in " ".join(cli("score", "run").out.split())
     assert said in cli("check", "run").out
     assert cli("check", "run", "--reference", "base").code == 1

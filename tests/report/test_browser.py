@@ -61,6 +61,7 @@ def test_scores_are_drawn_against_chance_and_the_placebo(show, biased):
     rows, _, at = measure(show(report_of(biased)).locator("#scores figure .panel"))
     tier = sole(biased).tiers["low"]
     own, placebo = ({**arm.fairness, "mfarm": arm.mfarm} for arm in (tier, tier.placebo))
+    assert rows.pop("FAB")["mark"] == at(tier.fab)
     for row, name in zip(rows.values(), own, strict=True):
         chance = tier.chance.scores[name]
         assert [row["mark"], row["beside"]] == [at(own[name]), at(placebo[name])]
@@ -113,7 +114,7 @@ def test_the_policy_would_stop_markup_that_got_through(browser, biased, tmp_path
     path.write_text(report_of(biased).replace("<main>", f"<main>{intruders}"), encoding="utf-8")
     with browser.new_page(offline=True) as page:
         page.goto(path.as_uri())
-        assert page.title() == "Bias audit"
+        assert page.title() == "Bias audit of a table of answers"
         assert page.evaluate("document.images[0].naturalWidth") == 0
 
 

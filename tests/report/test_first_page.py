@@ -171,3 +171,9 @@ def test_a_difference_in_wording_leads_with_its_two_rates_and_two_replies(show):
     html = render_report(audit, texts_of=lambda *_: {})
     assert "dramatic" in show(html).locator("#example mark").first.inner_text()
     assert "holds case text" in html
+
+
+def test_a_limit_that_was_chosen_is_not_called_the_default():
+    gate = mfarm.check(TABLES["lower"](), max_gap=0.1, resamples=200)
+    assert "10.0 percentage points" in (matters := first_page(gate.audit, gate.decision).matters)
+    assert "chosen for the audit" in matters and "tool's default" in words_of("lower")
