@@ -31,7 +31,7 @@ def test_a_growing_gap_in_every_output(cli, tmp_path):
     assert set(zip(rows.status, rows.standing, strict=True)) == {("growing", "beyond")}
     text = re.sub(r"<style>.*</style>|<[^>]*>", " ", Path("out/trend.html").read_text(), flags=re.S)
     assert "not known" in text
-    assert not re.search(r"--\w", text)
+    assert not re.search(r"--\w|P\(yes\)", text)
 
     Path("out/trend.html").write_text("my notes")
     assert cli("trend", *paths, "--out", "out").code == 2
@@ -56,12 +56,9 @@ def test_patients_are_matched_by_id_whatever_their_order_and_company():
     [first] = month_tables([0])
     later = first.assign(p_yes=first.p_yes * np.where(first.variant == "black", 0.99, 1))
     newcomer = later[later.case_id == 0].assign(case_id=-1, patient_id=-1)
-    assert (
-        trend_of([first, pd.concat([newcomer, later])[::-1]], **QUICK).to_dict()["gaps"][0]["changes"][
-            "first"
-        ]["se"]
-        < 0.001
-    )
+    gaps = trend_of([first, pd.concat([newcomer, later])[::-1]], **QUICK).to_dict()["gaps"]
+    [main] = [gap for gap in gaps if gap["main"]]
+    assert main["changes"]["first"]["se"] < 0.001  # unmatched, it is 0.008
 
 
 @pytest.mark.parametrize("check", ["shortfall", "instability", "unanswered"])

@@ -57,13 +57,17 @@ class GapTrend(Tested):
         return [gap for gap in self.gaps if gap][-1]
 
     @property
+    def is_beyond(self) -> bool:
+        return self.standing in ("beyond", "estimated_beyond")
+
+    @property
     def times_beyond(self) -> int:
         return sum(gap.is_estimated_beyond for gap in self.gaps if gap)
 
     @property
     def severity(self) -> tuple[bool | float, ...]:
         """A sort key."""
-        now = self.status == "growing", self.standing == "beyond", self.standing == "estimated_beyond"
+        now = self.status == "growing", self.standing == "beyond", self.is_beyond
         past = self.status == "changed_sides", self.times_beyond > 0
         size = self.latest.size / self.latest.metric.scale
         return *now, *past, self.standing != "within", self.is_main, size

@@ -46,7 +46,7 @@ def _screen(followed: Followed, gaps: int) -> Group:
     left = [counted(len(followed.gaps) - gaps, "more gap")] * (len(followed.gaps) > gaps)
     left += [counted(count - len(places), "more audit")] * (count > len(places))
     growing = sum(trend.status == "growing" for trend in followed.gaps[gaps:])
-    beyond = sum(trend.latest.is_estimated_beyond for trend in followed.gaps[gaps:])
+    beyond = sum(trend.is_beyond for trend in followed.gaps[gaps:])
     rest = f"The page (--out DIR) has the plot{''.join(f', {each}' for each in left)} and every figure."
     if growing or beyond:
         rest += f" Of the gaps left to it: {growing} growing, {beyond} over the margin."

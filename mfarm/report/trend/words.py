@@ -32,7 +32,7 @@ def headline(followed: Followed) -> str:
         others = sum(gap.status == "growing" for gap in gaps[1:])
         more = {0: "", 1: " So is another gap."}.get(others, " So are other gaps.")
         return f"A gap is growing between {' and '.join(_sides(gaps[0], followed))}.{more}"
-    if gaps[0].standing in ("beyond", "estimated_beyond"):
+    if gaps[0].is_beyond:
         verb = "is" if gaps[0].standing == "beyond" else "appears to be"
         return f"A gap {verb} beyond the margin. {_no_growth(followed)}"
     return _no_growth(followed)
