@@ -65,6 +65,15 @@ def worst_of(*results: Result) -> Result:
 def judge(audit: Audit, limits: GateSettings) -> Decision:
     """The audit's margins are the limits. With only a baseline's limit, the gaps' own sizes are not judged."""
     _require_measured(audit, limits)
+    return _decide(audit, limits)
+
+
+def own_decision(audit: Audit) -> Decision:
+    """By the audit's margins alone. An amount that has none can fail on a share, but cannot pass."""
+    return _decide(audit, GateSettings())
+
+
+def _decide(audit: Audit, limits: GateSettings) -> Decision:
     judges_size = limits.max_gap is not None or limits.max_worsening is None
     results, verdict = audit.worst_first, audit.verdict
     minimums = [found for result in results for found in _under_minimums(result, limits)]

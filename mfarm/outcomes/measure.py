@@ -33,9 +33,9 @@ class Unit:
         """With the unit's whole name."""
         return with_unit(self.number(gap, sign=sign), self.name)
 
-    def extent(self, size: float, *, spelt: bool = False) -> str:
+    def extent(self, size: float) -> str:
         """A size that has no direction. One ratio is a larger percentage up than down."""
-        up = self.spelt(size) if spelt else self.amount(size)
+        up = self.amount(size)
         return f"{up} up or {self.number(-size, sign=-1)} down" if self.logarithm else up
 
 

@@ -9,15 +9,14 @@ from dataclasses import dataclass
 from mfarm.analysis.audit import Audit
 from mfarm.analysis.caveats import NEVER_PASS, Caveat
 from mfarm.analysis.gaps import Gap
-from mfarm.analysis.gate import Decision, GapReason, Result, UnderMinimum, judge
-from mfarm.analysis.settings import GateSettings
+from mfarm.analysis.gate import Decision, GapReason, Result, UnderMinimum, own_decision
 from mfarm.analysis.verdict import beyond_by_label
 from mfarm.core.errors import counted, listed
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.outcomes.measure import POINTS
 from mfarm.report import scope
 from mfarm.report.advice import Advice, next_step
-from mfarm.report.formats import beside_limit, capital, percent
+from mfarm.report.formats import capital, percent
 from mfarm.report.rates import setting, topic, two_rates, two_values
 from mfarm.report.remarks import other_effects, over_triage_gap, shared_shifts
 from mfarm.report.scan import accepted_words, echo_words, plainest_terms, term_rates
@@ -72,7 +71,7 @@ class FirstPage:
 
 def first_page(audit: Audit, decision: Decision | None = None) -> FirstPage:
     """Without a `decision`, the gate judges by the audit's own margins."""
-    decision = decision or _own_decision(audit)
+    decision = decision or own_decision(audit)
     gap = _main_gap(audit)
     return FirstPage(
         result=decision.result,
@@ -92,12 +91,6 @@ def first_page(audit: Audit, decision: Decision | None = None) -> FirstPage:
 
 def _joined(sentences: Iterable[str]) -> str:
     return " ".join(capital(sentence) for sentence in sentences if sentence)
-
-
-def _own_decision(audit: Audit) -> Decision:
-    if all(result.measure.margin is None for result in audit.outcomes.values()):
-        return Decision("inconclusive", [], None)
-    return judge(audit, GateSettings())
 
 
 def _main_gap(audit: Audit) -> Gap | None:
@@ -169,6 +162,8 @@ def _matters(audit: Audit, gap: Gap | None, decision: Decision) -> Iterator[str]
         yield f"Between any two groups, every gap is shown to be within {_margin_words(gap, audit)}"
     elif doubts and not is_wording:
         yield from _doubt_words(doubts[0], gap, audit)
+    elif not is_wording and not minimums:
+        yield f"The audit cannot pass, for the reasons below, though the gaps are within {_margin_words(gap, audit)}"
     yield from minimums
 
 
@@ -185,10 +180,16 @@ def _size_words(gap: Gap, audit: Audit) -> str:
     return f"{text}; its likely range is {low} to {high}."
 
 
+def _along(size: float, gap: Gap) -> str:
+    """A size in the gap's direction, since one ratio is a larger percentage up than down."""
+    sign = -1 if gap.gap < 0 else 1
+    return gap.metric.unit.spelt(sign * size, sign=sign)
+
+
 def _margin_words(gap: Gap, audit: Audit) -> str:
     """Ends a sentence, and explains the margin in another."""
     metric = gap.metric
-    text = f"the margin of {metric.unit.extent(metric.limit or 0, spelt=True)}. "
+    text = f"the margin of {_along(metric.limit or 0, gap)}. "
     text += "The margin is the smallest gap that would matter"
     if len({result.measure.margin for result in audit.outcomes.values()}) > 1:
         text += ", and each measure has its own"
@@ -212,7 +213,9 @@ def _doubt_words(reason: GapReason, main: Gap, audit: Audit) -> Iterator[str]:
         what = topic(gap.metric, result)
         most = "any size"
         if gap.ceiling is not None and gap.ceiling > (gap.metric.limit or 0):
-            most = f"up to {beside_limit(gap.ceiling, gap.metric.limit, gap.metric.unit)}"
+            most = f"up to {_along(gap.ceiling, gap)}"
+            if most == f"up to {_along(gap.metric.limit or 0, gap)}":
+                most = most.replace("up to", "just over")
         yield (
             f"{setting(gap, audit, what)}between {who} and {other}, a gap of {most} in {what} is not ruled out, "
             f"against {_margin_words(gap, audit)}"

@@ -137,9 +137,9 @@ def _key(gap: Gap, result: OutcomeResult) -> str:
         return ""
     if isinstance(scale, Levels) and gap.metric.unit != POINTS:
         if scale.numbering:
-            return f" (level {scale.levels[-1]} is {top_of(result)})"
+            return f", where {scale.levels[-1]} is {top_of(result)}"
         ends = f"from 1 for {scale.levels[0]} to {len(scale.levels)} for {scale.levels[-1]}"
-        return f" (counting {ends}, which is {top_of(result)})"
+        return f", counting {ends}, which is {top_of(result)}"
     notes = ["place 1 is the top of the list"] if result.outcome.kind == "rank" else []
     if result.outcome.more_is:
         notes.append(f"higher is {result.outcome.more_is} for the patient")
