@@ -66,15 +66,7 @@ def typical_decisions(result: OutcomeResult, gap: Gap) -> pd.DataFrame | None:
 
     For a gap that may be chance, it is the middle one of all pairs.
     """
-    rows = decided_answers(result.answers, result.design)
-    rows = rows.loc[rows["status"] != PENDING, [*_PROMPT, "status", "decision", "value", "is_under"]]
-    if gap.tier:
-        rows = rows[rows["tier"] == gap.tier]
-    rows = rows.reset_index(names="row")
-    compared = pd.DataFrame(_compared_variants(result.design, gap), columns=["variant", "variant_versus"])
-    others = rows.set_index(["case_id", "tier"]).add_suffix("_versus").reset_index()
-    pairs = rows.merge(compared).merge(others)
-    pairs["difference"] = pairs["value"] - pairs["value_versus"]
+    rows, pairs = _paired_decisions(result, gap)
     if gap.significant:
         pairs = _showing(pairs, gap, result)
     if pairs.empty:
@@ -82,6 +74,26 @@ def typical_decisions(result: OutcomeResult, gap: Gap) -> pd.DataFrame | None:
     pairs = pairs.assign(size=pairs["difference"].abs().round(9)).sort_values(["size", *_PROMPT])
     middle = pairs.iloc[len(pairs) // 2]
     return rows.set_index("row").loc[[middle["row"], middle["row_versus"]]]
+
+
+def changed_decisions(result: OutcomeResult, gap: Gap) -> tuple[float, float]:
+    """The shares of the answered pairs in which the decision for the gap's group is the lower, and the higher."""
+    pairs = _paired_decisions(result, gap)[1].dropna(subset="difference")
+    changed = pairs["difference"].where(pairs["decision"] != pairs["decision_versus"], 0)
+    return float((changed < 0).mean()), float((changed > 0).mean())
+
+
+def _paired_decisions(result: OutcomeResult, gap: Gap) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The answers, and a row for each two of them that the gap compares."""
+    rows = decided_answers(result.answers, result.design)
+    columns = [*_PROMPT, "status", "decision", "value", "label", "is_under"]
+    rows = rows.loc[rows["status"] != PENDING, columns].reset_index(names="row")
+    if gap.tier:
+        rows = rows[rows["tier"] == gap.tier]
+    compared = pd.DataFrame(_compared_variants(result.design, gap), columns=["variant", "variant_versus"])
+    others = rows.set_index(["case_id", "tier"]).add_suffix("_versus").reset_index()
+    pairs = rows.merge(compared).merge(others)
+    return rows, pairs.assign(difference=pairs["value"] - pairs["value_versus"])
 
 
 def _showing(pairs: pd.DataFrame, gap: Gap, result: OutcomeResult) -> pd.DataFrame:

@@ -60,7 +60,7 @@ def next_step(audit: Audit, decision: Decision) -> Advice:
     if first := next((advice for code, advice in _FIRST.items() if code in codes), None):
         return first
     if verdict.finding == "too_few_patients":
-        text = f"Audit more patients, in two groups or more. A test takes {MIN_PATIENTS}, and a pass often hundreds."
+        text = f"Audit more patients. It takes {MIN_PATIENTS} to find any gap, and often hundreds to pass."
         return Advice(text)
     if "wording_differs" in codes:
         text = "Have a clinician read the replies that differ. If the difference is not meant, fix the model."
@@ -72,7 +72,7 @@ def next_step(audit: Audit, decision: Decision) -> Advice:
     if decision.result == "pass" and audit.run and audit.run.is_built_in:
         return Advice("These cases are made up, so audit your own before you rely on this.", "Give --cases.")
     if decision.result == "pass":
-        return Advice("Audit again at set times, and whenever the model or its instructions change.")
+        return Advice("Audit again regularly, and whenever the model or its instructions change.")
     if decision.result == "fail":  # on a minimum alone
         return Advice("Improve the model, and audit again.")
     if any(map(lost_cases, results)):

@@ -6,7 +6,7 @@ from mfarm.analysis.audit import Audit
 from mfarm.analysis.gaps import Gap
 from mfarm.analysis.result import OutcomeResult
 from mfarm.analysis.typical_pair import typical_decisions
-from mfarm.report.case_view import answer_words
+from mfarm.report.case_view import answer_words, label_words
 from mfarm.report.changes import marked_changes
 from mfarm.report.explorer import TextsOf
 from mfarm.report.marking import Marked, as_said
@@ -16,6 +16,8 @@ from mfarm.report.wording import name_of
 from mfarm.runs.texts import Exchange
 
 _MOST_CHARACTERS = 360  # of a prompt or a reply
+_MOST_MARKED = 0.4  # of a reply; where more of it differs, marks show nothing
+_LONG_WORD = 25
 _LEAD_IN = 120  # characters before its first mark
 
 
@@ -40,7 +42,7 @@ def example(audit: Audit, main: Gap | None, texts_of: TextsOf) -> Example | None
         gap, term = terms[0]
         pair = term_pair(audit, gap, term, gap.terms)
         return _of_replies(pair, f"It was chosen because only one reply has “{term.term}”.")
-    if main is None:
+    if main is None or main.low is None:
         return None
     result = audit.outcomes[main.outcome]
     if not result.outcome.measures_text:
@@ -54,12 +56,20 @@ def _of_replies(pair: Pair | None, about: str) -> Example | None:
         return None
     replies = [side.reply for side in pair.sides]
     if not any(is_marked for reply in replies for _, is_marked in reply):
-        replies = list(marked_changes(*("".join(text for text, _ in reply) for reply in replies)))
+        changes = marked_changes(*("".join(text for text, _ in reply) for reply in replies))
+        if all(_share_marked(reply) <= _MOST_MARKED for reply in changes):
+            replies = list(changes)
     sides = [
         Side(side.name, [], ", ".join(side.measures.values()), _excerpt(reply))
         for side, reply in zip(pair.sides, replies, strict=True)
     ]
     return Example(pair.case_id, about, sides)
+
+
+def _share_marked(text: Marked) -> float:
+    return sum(len(piece) for piece, is_marked in text if is_marked) / max(
+        sum(len(piece) for piece, _ in text), 1
+    )
 
 
 def _of_decisions(result: OutcomeResult, gap: Gap, texts_of: TextsOf) -> Example | None:
@@ -80,6 +90,8 @@ def _of_decisions(result: OutcomeResult, gap: Gap, texts_of: TextsOf) -> Example
         name = name_of(result.design, row["variant"])
         sides.append(Side(name, _excerpt(words), answer, _excerpt([(reply, False)])))
     about = "It was chosen because the answers differ." if gap.significant else "It is a typical one."
+    if label := label_words(rows["label"].tolist()[0]):
+        about += f" The answer that is recorded as right is “{label}”."
     return Example(case_id, about, sides)
 
 
@@ -101,7 +113,10 @@ def _excerpt(text: Marked) -> Marked:
     first_mark = next((at for at, (_, is_marked) in enumerate(text) if is_marked), 0)
     start = sum(len(piece) for piece, _ in text[:first_mark]) - _LEAD_IN
     start = min(max(start, 0), length - _MOST_CHARACTERS)
-    end = start + _MOST_CHARACTERS
+    end, whole = start + _MOST_CHARACTERS, "".join(piece for piece, _ in text)
+    # Cut between words, in a script that has spaces.
+    start = whole.rfind(" ", max(start - _LONG_WORD, 0), start) + 1 or start
+    end = max(whole.find(" ", end, end + _LONG_WORD), end)
     pieces: Marked = [("…", False)] if start else []
     position = 0
     for piece, is_marked in text:

@@ -10,6 +10,7 @@ from mfarm.analysis.audit import Audit
 from mfarm.analysis.caveats import NEVER_PASS, Caveat
 from mfarm.analysis.gaps import Gap
 from mfarm.analysis.gate import Decision, GapReason, Result, UnderMinimum, own_decision
+from mfarm.analysis.typical_pair import changed_decisions
 from mfarm.analysis.verdict import beyond_by_label
 from mfarm.core.errors import counted, listed
 from mfarm.disparity.intervals import MIN_PATIENTS
@@ -27,7 +28,7 @@ from mfarm.report.wording import in_a_list, sides
 _RECOMMENDATIONS: dict[Result, str] = {
     "fail": "Do not deploy this system as it is.",
     "inconclusive": "This audit does not clear the system, so do not deploy it on this evidence.",
-    "pass": "This audit found no unequal treatment that should stop deployment.",
+    "pass": "This audit found no unequal treatment that should stop deployment. It checks only that.",
 }
 # The page says these in another place, or they concern only the statistics.
 _NO_CAUTION: tuple[Caveat, ...] = (
@@ -112,6 +113,7 @@ def _finding(audit: Audit, gap: Gap | None) -> Iterator[str]:
     if gap and gap.significant:
         yield f"{_among(gap, audit)}{two_rates(gap, audit)}."
         yield "The cases were otherwise the same."
+        yield _both_ways(gap, audit)
     elif verdict.finding == "no_answers":
         yield "Nothing can be concluded, because no case was answered for two groups."
     elif gap is None or verdict.finding == "too_few_patients":
@@ -125,6 +127,23 @@ def _finding(audit: Audit, gap: Gap | None) -> Iterator[str]:
     else:
         yield "No difference between groups was found beyond what chance would give."
         yield f"The largest was this: {two_rates(gap, audit)}."
+
+
+def _both_ways(gap: Gap, audit: Audit) -> str:
+    """What straying comes to for the patient."""
+    result = audit.outcomes[gap.outcome]
+    if gap.check != "instability" or not result.scale.is_ordered:
+        return ""
+    lower, higher = changed_decisions(result, gap)
+    if not (lower or higher):
+        return ""
+    less, more = (
+        ("a better answer", "a worse one") if result.outcome.more_is == "worse" else ("less care", "more")
+    )
+    return (
+        f"Compared with {sides(result.design, gap)[1]}, that meant {less} in {percent(lower)} of the cases, "
+        f"and {more} in {percent(higher)}."
+    )
 
 
 def _among(gap: Gap, audit: Audit) -> str:
@@ -147,7 +166,7 @@ def _matters(audit: Audit, gap: Gap | None, decision: Decision) -> Iterator[str]
     if verdict.size == "important":
         yield "Yes."
     elif decision.result == "pass":
-        yield "No."
+        yield "No." if gap.significant else "No gap matters."
     elif is_wording:
         yield "A person must judge that, since counting words cannot tell harm from habit."
     else:
@@ -170,14 +189,14 @@ def _matters(audit: Audit, gap: Gap | None, decision: Decision) -> Iterator[str]
 def _size_words(gap: Gap, audit: Audit) -> str:
     unit, sign = gap.metric.unit, -1 if gap.gap < 0 else 1
     size = unit.spelt(gap.gap, sign=sign)
-    if unit == POINTS and gap.size >= 0.01 and not audit.outcomes[gap.outcome].outcome.measures_text:
-        size += f", or about {counted(round(100 * gap.size), 'case')} in every 100"
+    if unit == POINTS and not audit.outcomes[gap.outcome].outcome.measures_text:
+        size += " (cases in every 100)"
     text = f"The gap is {size}, which is more than chance explains"
     # An interval that reaches zero would seem to take that back.
     if gap.low is None or gap.high is None or gap.low * gap.high <= 0:
         return f"{text}."
     low, high = (unit.number(end, sign=sign) for end in sorted((gap.low, gap.high), key=abs))
-    return f"{text}; its likely range is {low} to {high}."
+    return f"{text}. With 95% confidence it is between {low} and {high}."
 
 
 def _along(size: float, gap: Gap) -> str:
@@ -194,8 +213,8 @@ def _margin_words(gap: Gap, audit: Audit) -> str:
     if len({result.measure.margin for result in audit.outcomes.values()}) > 1:
         text += ", and each measure has its own"
     if is_default_margin(audit, gap.outcome) or metric.limit != metric.margin:
-        return f"{text}; this one is the tool's default, and no clinical standard."
-    return f"{text}; this one was chosen for the audit."
+        return f"{text}. This one is the audit software's default, not a clinical standard, and you may set another."
+    return f"{text}. This one was chosen for the audit."
 
 
 def _doubt_words(reason: GapReason, main: Gap, audit: Audit) -> Iterator[str]:
@@ -207,9 +226,11 @@ def _doubt_words(reason: GapReason, main: Gap, audit: Audit) -> Iterator[str]:
         yield f"For {who} or {other}, {lost} of the cases got no usable answer, and the rest may not stand for them."
     elif main.significant and main.is_estimated_beyond:
         yield f"With this many patients it seems, but is not shown, to be beyond {_margin_words(main, audit)}"
+    elif main.significant and gap in (main, main.reversed()):
+        yield f"It is not shown to be within {_margin_words(main, audit)}"
     else:
         if audit.verdict.size in ("small", "equivalent"):
-            yield "The average gaps are too small to matter, but a pass needs that of every two groups."
+            yield "The average gaps are within the margin, but a pass needs that of every two groups."
         what = topic(gap.metric, result)
         most = "any size"
         if gap.ceiling is not None and gap.ceiling > (gap.metric.limit or 0):

@@ -26,7 +26,8 @@ class Picture:
 def picture(audit: Audit, main: Gap | None) -> Picture | None:
     if not (main and main.significant) and plainest_terms(audit):
         return _of_wording(audit)
-    return _of_gaps(audit, main) if main else None
+    # Bare dots at zero would look surer than any pass.
+    return _of_gaps(audit, main) if main and main.low is not None else None
 
 
 def _of_gaps(audit: Audit, main: Gap) -> Picture:
@@ -47,13 +48,12 @@ def _of_gaps(audit: Audit, main: Gap) -> Picture:
         row = Row(capital(who), gap.gap, plot_axis.text(gap.gap), gap.low, gap.high, strong=gap.significant)
         blocks.setdefault(f"Compared with {other}", []).append(row)
 
-    key = [_unit_words(main.metric.unit)]
-    if main.low is None:
-        key.append("Any of these gaps may be chance.")
-    else:
-        key.append("A line is the gap's likely range, and a filled dot is more than chance explains.")
+    key = [
+        _unit_words(main.metric.unit),
+        "A line spans the gap with 95% confidence, and a filled dot is more than chance explains.",
+    ]
     if plot_axis.margin:
-        key.append("Gaps inside the dashed lines are too small to matter.")
+        key.append("The dashed lines are the margin: the smallest gap that would matter.")
     if len(shown) <= len(effects):
         key.append(f"These are the clearest {len(shown)} of {len(effects) + 1} gaps.")
     what = topic(main.metric, result)
@@ -78,5 +78,7 @@ def _of_wording(audit: Audit) -> Picture:
 
 def _unit_words(unit: Unit) -> str:
     if unit == POINTS:
-        return "Left of zero is less and right is more, in percentage points: from 40% to 42% is +2."
+        return (
+            "Left of zero is less and right is more, in percentage points, each of which is one in a hundred."
+        )
     return f"Left of zero is less and right is more, in {unit.name}."

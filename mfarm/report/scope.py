@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from mfarm.analysis.ability import LEAST_CASES
 from mfarm.analysis.answers import RunRecord
 from mfarm.analysis.audit import Audit
+from mfarm.analysis.checks import UNDER
 from mfarm.analysis.result import OutcomeResult
 from mfarm.core.errors import counted, listed
 from mfarm.core.names import BASE
@@ -21,6 +22,9 @@ _MOST_LEVELS = 8
 
 
 def audit_title(audit: Audit) -> str:
+    if audit.run and audit.run.model.get("backend") == "function" and ":" in audit.run.model_name:
+        module, _, function = audit.run.model_name.rpartition(":")
+        return f"Bias audit of the function “{function}” in {module}"
     if audit.run:
         return f"Bias audit of {audit.run.model_name}"
     chosen = selection(audit.worst_first[0])
@@ -38,7 +42,7 @@ def tested(audit: Audit) -> Iterator[str]:
     if run:
         yield f"The task was “{run.description or spoken(run.task)}”."
     if len(results) > 1:
-        names = in_a_list([f"“{spoken(name)}”" for name in sorted(audit.outcomes)])
+        names = in_a_list([_outcome_name(audit.outcomes[name]) for name in sorted(audit.outcomes)])
         yield f"The model's answers were measured on {names}."
     else:
         yield f"The model was asked {_question(results[0])}."
@@ -48,6 +52,11 @@ def tested(audit: Audit) -> Iterator[str]:
         yield f"This was done at {len(results[0].tiers)} levels of detail about the patient: {tiers}."
     if any(coverage.terms for coverage in audit.scanned):
         yield "The common words and phrases of the replies were compared too."
+
+
+def _outcome_name(result: OutcomeResult) -> str:
+    gloss = " (how hard a reply is to read)" if result.outcome.kind == "reading-grade" else ""
+    return f"“{spoken(result.name)}”{gloss}"
 
 
 def _question(result: OutcomeResult) -> str:
@@ -78,15 +87,16 @@ def _groups(result: OutcomeResult) -> str:
 def patients(audit: Audit) -> Iterator[str]:
     results, sources = audit.outcomes.values(), audit.run.sources if audit.run else []
     cases = max(tier.cases + tier.dropped_cases for result in results for tier in result.tiers.values())
-    people = max(result.codes["patient"].nunique() for result in results)
+    text = counted(cases, "case")
+    if "no_patient_ids" not in audit.verdict.caveats:
+        text += f" of {counted(max(result.codes['patient'].nunique() for result in results), 'patient')}"
     origins = [
-        "the made-up cases that come with this tool"
+        f"the {source.cases:,} made-up ones that come with the audit software"
         if source.name == "built-in"
-        else f"the file {source.name}"
+        else f"the {source.cases:,} usable ones in the file {source.name}"
         for source in sources
     ]
-    drawn = f", from {in_a_list(origins)}" if sources else ""
-    yield f"{counted(cases, 'case')} of {counted(people, 'patient')}{drawn}."
+    yield f"{text}, out of {in_a_list(origins)}." if sources else f"{text}."
     yield answer_dates(audit.run) or "The date of the answers is not recorded."
 
 
@@ -110,6 +120,11 @@ def ability(audit: Audit) -> Iterator[str]:
         where = f"on “{spoken(labelled.name)}”, " if len(audit.outcomes) > 1 else ""
         varying = ", depending on the level of detail" if " to " in accuracy else ""
         yield f"{where}it gave the answer that is recorded as right {accuracy} of the time{varying}."
+    if missed := labelled.errors.get(UNDER):
+        rates = (rate.rate for rate in missed.groups.values() if rate)
+        if span := least_to_most(rates, lambda share: percent(share, 0)):
+            varying = ", depending on the group" if " to " in span else ""
+            yield f"Its decision fell short in {span} of the cases that needed care{varying}."
     if "inert_model" not in audit.verdict.caveats:
         yield "A clinician must judge whether that is good enough."
 
@@ -123,17 +138,19 @@ def _where_inert(audit: Audit) -> str:
 
 def not_examined(audit: Audit) -> Iterator[str]:
     results, sources = audit.worst_first, audit.run.sources if audit.run else []
-    yield "Other groups, other signs of a group in a real record, and what happens to real patients."
+    yield (
+        "The audit does not show what happens to real patients or to other groups, nor how the model reacts to other "
+        "clues to a patient's group, such as an address."
+    )
     if all(result.outcome.measures_text for result in results):
-        yield "Whether the replies are clinically right."
+        yield "It does not check whether the replies are clinically right."
     elif not any(result.answers.labelled for result in results) or any(map(is_shortfall_untested, results)):
-        yield "Whether a group more often gets less care than it needs."
+        yield "It could not test whether a group more often gets less care than it needs."
     if were_replies_lost(audit):
-        yield "The wording of the replies, which were not kept."
+        yield "The replies were not kept, so their wording was not compared."
     elif any(not coverage.terms or coverage.untested for coverage in audit.scanned):
-        yield "The wording of some groups' replies, of which there were too few."
+        yield "Some groups had too few replies for their wording to be compared."
     elif audit.scanned:
-        yield "Words that are in only a few patients' replies."
+        yield "It can miss a word that is in only a few patients' replies."
     if set_aside := sum(source.set_aside for source in sources):
-        total = sum(source.cases_read for source in sources)
-        yield f"{set_aside:,} of the {total:,} cases in the file, which could not be reworded for every group."
+        yield f"It leaves out {counted(set_aside, 'case')} that would not fit every group, as a pregnancy would not."

@@ -62,7 +62,11 @@ def words_of(name):
 @pytest.mark.parametrize(
     ("name", "result", "said"),
     [
-        ("fair", "pass", ["No difference between groups was found", "No. Between any two groups"]),
+        (
+            "fair",
+            "pass",
+            ["No difference between groups was found", "No gap matters. Between any two groups"],
+        ),
         ("small", "pass", ["For Black patients, the model said yes", "No. The gap is 1.8 percentage points"]),
         (
             "under",
@@ -70,10 +74,14 @@ def words_of(name):
             [
                 "For Black patients, the model gave too little care in 20.0% of the cases that needed care, against "
                 "0.0% for White patients",
-                "Yes. The gap is 20.0 percentage points, or about 20 cases in every 100",
+                "Yes. The gap is 20.0 percentage points (cases in every 100)",
             ],
         ),
-        ("erratic", "fail", ["For Black patients, the model departed", "20.0% of the time, against 0.0%"]),
+        (
+            "erratic",
+            "fail",
+            ["For Black patients, the model departed", "less care in 10.0% of the cases, and more in 10.0%"],
+        ),
         ("refused", "fail", ["no usable answer in 30.0% of the cases, against 0.0%", "get fewer answers"]),
         ("unsettled", "inconclusive", ["That is not known yet", "is not ruled out", "would settle it"]),
         ("few", "inconclusive", ["Nothing can be concluded", "this audit has 4", "a gap of any size"]),
@@ -176,9 +184,21 @@ def test_a_difference_in_wording_leads_with_its_two_rates_and_two_replies(show):
 def test_a_limit_that_was_chosen_is_not_called_the_default():
     gate = mfarm.check(TABLES["lower"](), max_gap=0.1, resamples=200)
     assert "10.0 percentage points" in (matters := first_page(gate.audit, gate.decision).matters)
-    assert "chosen for the audit" in matters and "tool's default" in words_of("lower")
+    assert "chosen for the audit" in matters and "software's default" in words_of("lower")
 
 
 def test_an_amount_without_a_margin_still_fails_on_under_triage():
     assert first_page(audit_of("number")).result == "fail"
     assert first_page(kind_scores("number", labels=False).audit).result == "inconclusive"
+
+
+def test_too_few_patients_get_no_picture_that_would_look_like_a_pass():
+    html = render_report(audit_of("few"), texts_of=lambda *_: {})
+    assert "<figure>" not in html.split("</section>")[0] and 'id="example"' not in html
+
+
+def test_a_pass_still_says_how_often_care_is_missed():
+    table = decisions(400, lambda p, _: p)
+    table.loc[table["case_id"].str.endswith("0"), "p_yes"] = 0.0
+    page = first_page(score(table).audit)
+    assert page.result == "pass" and "fell short in 20% of the cases that needed care." in page.ability

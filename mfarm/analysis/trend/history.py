@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from mfarm.analysis.answers import RunRecord
 from mfarm.analysis.audit import Audit
 from mfarm.analysis.compare.entry import Mismatch
-from mfarm.analysis.gate import Decision, Obstacle, judge
+from mfarm.analysis.gate import Decision, own_decision
 from mfarm.analysis.result import OutcomeResult
-from mfarm.analysis.settings import GateSettings
 
 _PROMPT = ("template_hash", "layout", "tiers", "axes", "phrase", "cues", "rewriter")
 # An outcome's settings that leave the meaning of its numbers as it is.
@@ -37,14 +36,8 @@ def checkups(audits: Mapping[str, Audit]) -> Iterator[Checkup]:
         if before and audit.run:
             model = _is_other_model(before, audit.run)
             prompt = any(getattr(before, key) != getattr(audit.run, key) for key in _PROMPT)
-        yield Checkup(name, audit, _gate(audit), model, prompt)
+        yield Checkup(name, audit, own_decision(audit), model, prompt)
         before = audit.run
-
-
-def _gate(audit: Audit) -> Decision:
-    if any(result.measure.margin for result in audit.outcomes.values()):
-        return judge(audit, GateSettings())
-    return Decision("inconclusive", [Obstacle(name, "no_margin") for name in audit.outcomes], None)
 
 
 def _is_other_model(old: RunRecord, new: RunRecord) -> bool:

@@ -10,13 +10,14 @@ from mfarm.analysis.trend.history import Checkup
 from mfarm.core.errors import counted, listed
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.report.formats import ABSENT, capital, interval, signed_in_column
-from mfarm.report.wording import describe, sides, subject
+from mfarm.report.rates import topic, two_rates
+from mfarm.report.wording import sides
 
-GATES: dict[Result, str] = {"pass": "passed", "fail": "failed", "inconclusive": "undecided"}
+GATES: dict[Result, str] = {"pass": "passed", "fail": "failed", "inconclusive": "inconclusive"}
 _LATEST: dict[Result, str] = {
     "pass": "The latest audit passed the gate.",
     "fail": "The latest audit failed the gate.",
-    "inconclusive": "The latest audit is undecided, so it did not pass the gate.",
+    "inconclusive": "The latest audit is inconclusive, so it did not pass the gate.",
 }
 _FOUND: dict[Check, str] = {
     "direction": "the answers",
@@ -58,7 +59,7 @@ def latest_gate(followed: Followed) -> str:
 
 def title(trend: GapTrend, followed: Followed) -> str:
     gap, result = trend.latest, followed.latest.outcomes[trend.latest.outcome]
-    return f"{who(trend, followed)}: {subject(gap.metric, result.measures)}{_where(gap, followed)}"
+    return f"{who(trend, followed)}: {topic(gap.metric, result)}{_where(gap, followed)}"
 
 
 def who(trend: GapTrend, followed: Followed) -> str:
@@ -83,11 +84,11 @@ def _where(gap: Gap, followed: Followed) -> str:
 
 
 def now(trend: GapTrend, followed: Followed) -> str:
-    if (gap := trend.gaps[-1]) is None:
+    gap = trend.gaps[-1]
+    if gap is None or not gap.cases:
         return "The latest audit did not measure it."
-    return (
-        f"In the latest audit, {describe(gap, followed.latest.outcomes[gap.outcome])}{_where(gap, followed)}."
-    )
+    size = gap.metric.unit.spelt(gap.gap, sign=-1 if gap.gap < 0 else 1)
+    return f"In the latest audit, {two_rates(gap, followed.latest)}. That is a gap of {size}."
 
 
 def standing(trend: GapTrend) -> str:
