@@ -82,14 +82,14 @@ def wording_headline(audit: Audit) -> str:
 
 
 def _quoted(found: Sequence[tuple[WordingGap, Term]], most: int) -> str:
-    return listed((f'"{term.term}"' for _, term in found), most=most)
+    return listed((f"“{term.term}”" for _, term in found), most=most)
 
 
 def term_rates(gap: WordingGap, term: Term, audit: Audit) -> str:
     design = audit.outcomes[gap.outcome].design
     where = f" to {gap.outcome!r}" if len(audit.scanned) > 1 else ""
     return (
-        f'"{term.term}" is in {percent(term.share, 0)} of the replies{where} for '
+        f"“{term.term}” is in {percent(term.share, 0)} of the replies{where} for "
         f"{name_of(design, gap.group, gap.axis)} and {percent(term.share_versus, 0)} for "
         f"{name_of(design, gap.versus, gap.axis)}"
     )

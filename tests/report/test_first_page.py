@@ -173,7 +173,7 @@ def test_a_difference_in_wording_leads_with_its_two_rates_and_two_replies(show):
     page = first_page(audit)
     assert page.result != "pass"
     assert (
-        '"dramatic" is in 100% of the replies for Black patients and 0% for White'
+        "“dramatic” is in 100% of the replies for Black patients and 0% for White"
         in page.finding + page.also_found
     )
     html = render_report(audit, texts_of=lambda *_: {})
