@@ -56,7 +56,10 @@ def card(
         facts = validate(About, {} if about is None else about, source="about")
     gate = check(answers, baseline=baseline, tier=tier, **options)
     source = Path(answers).resolve().name if isinstance(answers, str | PathLike) else "a DataFrame"
-    page, document = render_card(gate.audit, gate.limits, gate.decision, gate.update, facts, source)
+    narrowed = [name for name, given in {"outcome": options.get("outcome"), "tier": tier}.items() if given]
+    page, document = render_card(
+        gate.audit, gate.limits, gate.decision, gate.update, about=facts, source=source, narrowed=narrowed
+    )
     write_output(html, page)
     write_output(xml, document)
     return Card(html, xml, gate)

@@ -1,7 +1,7 @@
 """The model card: one page to sign, and the same as XML in the schema of CHAI's applied model card, v0.2."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
@@ -26,7 +26,7 @@ from mfarm.report.first_page import FirstPage, first_page
 from mfarm.report.formats import ABSENT, capital, interval
 from mfarm.report.gate import gate_reasons
 from mfarm.report.page import render_page
-from mfarm.report.rates import setting, topic, two_values
+from mfarm.report.rates import setting, spoken, topic, two_values
 from mfarm.report.remarks import order_of_levels
 from mfarm.report.verdict import oriented
 from mfarm.report.wording import sides
@@ -36,6 +36,11 @@ _NO_COMPLIANCE = (
     "This card records one audit. It claims no compliance with any law, regulation or standard, and it is no "
     "certification."
 )
+_LEFT_OUT = {
+    "outcome": "Any other outcome of these answers: only one was chosen for this card.",
+    "tier": "Any level of detail that was not chosen for this card.",
+}
+_DECIDING = {"margin", "threshold", "primary", "strict_shares", "seed"}  # of the gate's result
 _ROWS_ON_THE_PAGE = 6
 
 
@@ -68,10 +73,24 @@ class GapRow:
 
 
 def render_card(
-    audit: Audit, limits: GateSettings, decision: Decision, update: Update | None, about: About, source: str
+    audit: Audit,
+    limits: GateSettings,
+    decision: Decision,
+    update: Update | None,
+    *,
+    about: About,
+    source: str,
+    narrowed: Collection[str],
 ) -> tuple[str, str]:
-    """The page and the XML. `source` names the run folder or table."""
-    page = _beside_baseline(audit, limits, decision, update) if update else first_page(audit, decision)
+    """The page and the XML. `source` names the run folder or table, and `narrowed` has `outcome` or `tier`."""
+    # A gate on growth alone passes a large gap that is steady, so the margins then judge the size.
+    page = first_page(audit, None if update and limits.max_gap is None else decision)
+    if page.result != "pass" and not (page.gap and page.gap.significant):
+        page = replace(page, finding=f"Bias is not ruled out. {page.finding}")
+    left_out = [sentence for option, sentence in _LEFT_OUT.items() if option in narrowed]
+    page = replace(page, not_examined=" ".join([*left_out, page.not_examined]))
+    if update:
+        page = _with_growth(page, audit, replace(decision, result=worst_of(decision.result, update.result)))
     rows = [_row(gap, audit) for gap in _main_gaps(audit, page.gap)]
     content: dict[str, Any] = {
         "about": {key: text or NOT_STATED for key, text in about.model_dump().items()},
@@ -88,14 +107,12 @@ def render_card(
     return render_page("card.html", **content), render_page("card.xml", **content)
 
 
-def _beside_baseline(audit: Audit, limits: GateSettings, decision: Decision, update: Update) -> FirstPage:
-    """A gate on growth alone passes a large gap that is steady, so the advice follows the worse of size and growth."""
-    page = first_page(audit, decision if limits.max_gap else None)
-    result = worst_of(decision.result, update.result)
-    if worst_of(result, page.result) != page.result:
-        stricter = first_page(audit, replace(decision, result=result))
+def _with_growth(page: FirstPage, audit: Audit, gate: Decision) -> FirstPage:
+    """The result is the gate's, and the advice follows the worse of size and growth."""
+    if worst_of(gate.result, page.result) != page.result:
+        stricter = first_page(audit, gate)
         page = replace(page, recommendation=stricter.recommendation, advice=stricter.advice)
-    return replace(page, result=result)
+    return replace(page, result=gate.result)
 
 
 def _growth_words(audit: Audit, limits: GateSettings, decision: Decision, update: Update) -> Iterator[str]:
@@ -125,15 +142,15 @@ def _main_gaps(audit: Audit, first: Gap | None) -> list[Gap]:
         distinct.setdefault(
             (gap.metric, gap.tier, frozenset(sides(audit.outcomes[gap.outcome].design, gap))), gap
         )
-    return list(distinct.values())
+    # A small gap without an interval would read as an all-clear.
+    return [gap for gap in distinct.values() if gap.low is not None and gap.high is not None]
 
 
 def _row(gap: Gap, audit: Audit) -> GapRow:
     result, unit = audit.outcomes[gap.outcome], gap.metric.unit
-    value: dict[str, object] = {"kind": "single", "value": round(unit.shown(gap.gap), 6)}
-    if gap.low is not None and gap.high is not None:
-        estimate, lower, upper = (round(unit.shown(number), 6) for number in (gap.gap, gap.low, gap.high))
-        value = {"kind": "estimate_ci", "estimate": estimate, "lower": lower, "upper": upper, "level": 95}
+    assert gap.low is not None and gap.high is not None
+    estimate, lower, upper = (round(unit.shown(number), 6) for number in (gap.gap, gap.low, gap.high))
+    value = {"kind": "estimate_ci", "estimate": estimate, "lower": lower, "upper": upper, "level": 95}
     # In words, since a minus would contradict the means on a scale whose level 1 is the most care.
     sign, direction = (-1, "lower") if gap.gap < 0 else (1, "higher")
     low, high = (gap.low, gap.high)[::sign]
@@ -166,8 +183,9 @@ def _identity(audit: Audit, limits: GateSettings, update: Update | None, source:
         facts[f"Only {column}"] = ", ".join(values) if is_common else counted(len(values), "chosen value")
     facts["Outcomes"] = ", ".join(audit.outcomes)
     facts["Tiers"] = ", ".join(dict.fromkeys(tier for each in audit.outcomes.values() for tier in each.tiers))
-    for name, limit in limits.model_dump(exclude_none=True).items():
-        facts[capital(name.replace("_", " "))] = f"{limit:g}"
+    settings = audit.settings.model_dump(include=_DECIDING, exclude_defaults=True)
+    for name, value in (settings | limits.model_dump(exclude_none=True)).items():
+        facts[capital(spoken(name))] = ", ".join(value) if isinstance(value, tuple) else str(value)
     facts["Fingerprint of the answers"] = _fingerprint(audit)
     if update:
         facts["Fingerprint of the baseline"] = _fingerprint(update.baseline)

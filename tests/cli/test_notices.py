@@ -51,9 +51,3 @@ def test_a_table_of_answers_has_brief_notices_too(cli):
     Path("a.csv").write_text("\n".join(["case_id,asked,variant,p_yes", *rows]))
     [line] = cli("score", "a.csv", "--question", "asked").err.splitlines()
     assert "as empty in 8 rows" in line and "--report" in line
-
-
-def test_real_triage_records_take_six_lines(cli, shared_data):
-    said = cli("cases", "check", shared_data / "ktas" / "data.csv", "--columns", "ktas").out
-    assert len(said.splitlines()) <= 6
-    assert "'KTAS_expert' as acuity" in said

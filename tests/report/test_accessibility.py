@@ -24,8 +24,9 @@ def months(folder):
     """Two tables, of which the second has a gap."""
     paths = [folder / "may.csv", folder / "june.csv"]
     for path, shift in zip(paths, (0, -0.9), strict=True):
-        groups = [f"{gender}_{race}" for gender in ("female", "male") for race in ("white", "black")]
-        answers(30, tiers=["low"], groups=groups, shifts={"male_black": shift}).to_csv(path, index=False)
+        answers(30, tiers=["low"], groups=["white", "black"], shifts={"black": shift}).to_csv(
+            path, index=False
+        )
     return paths
 
 
@@ -141,7 +142,7 @@ def test_both_checks_can_fail(show, axe):
 
 
 def test_the_explorer_works_by_keyboard_alone(show):
-    page = show(report_of(kind_scores("yes-no", cases=20)))
+    page = show(report_of(kind_scores("yes-no", cases=20, trials=1, labels=False)))
     press = page.keyboard.press
 
     def tab_to(selector, key="Tab"):

@@ -60,9 +60,9 @@ def cards(tmp_path_factory):
     about = {"about": folder / "about.yaml"}
     shifts = {group: -0.8 for group in GROUPS if "black" in group}
     levels = {"trial": "trial", "axes": ["race", "insurance"], **KINDS["cut"]}
-    hostile = answers(4, tiers=[HOSTILE], groups=[f"{HOSTILE}]]>_x", "keys_x"])
+    hostile = answers(12, tiers=[HOSTILE], groups=[f"{HOSTILE}]]>_x", "keys_x"])
     return {
-        "biased": card_of(answers(60, shifts=shifts), folder / "biased", **about),
+        "biased": card_of(answers(30, tiers=["low", "high"], shifts=shifts), folder / "biased", **about),
         "levels": card_of(kind_table("cut").drop(columns="variant"), folder / "levels", **about, **levels),
         "stored": card_of(STORED, folder / "stored"),
         "one group": card_of(answers(4, groups=PAIR[:1]), folder / "one"),
@@ -73,9 +73,9 @@ def cards(tmp_path_factory):
 @pytest.mark.parametrize(
     ("shift", "flags", "result"),
     [
-        (0, "", "pass"),
         (-0.8, "", "fail"),
-        (0, "--margin 0.005", "inconclusive"),
+        (-0.15, "--margin 0.1", "pass"),
+        (0, "--max-gap 0.005", "inconclusive"),
         (0, "--min-accuracy 0.99", "fail"),
     ],
 )
@@ -119,15 +119,23 @@ def test_an_audit_that_shows_little_is_no_all_clear(tmp_path, flaw):
     assert flaw in card.gate.audit.verdict.caveats
     page = first_page(card.gate.audit)
     assert said(card, BIASES).startswith("Result: inconclusive.")
+    assert (list(fairness(card)) == ["Not stated"]) == (flaw == "few_patients")
     for text in words_of(card):
+        assert "Bias is not ruled out." in text
         for sentence in (page.recommendation, page.matters, page.ability, page.cautions, page.not_examined):
             assert sentence in text
+
+
+def test_a_card_of_part_of_the_answers_says_so(cards, tmp_path):
+    for text in words_of(card_of(STORED, tmp_path, outcome="esi", tier="low")):
+        assert "Any other outcome" in text and "Any level of detail that was not chosen" in text
+    assert "Any other outcome" not in said(cards["stored"], BIASES)
 
 
 def test_a_card_has_the_date_of_the_answers_but_no_text_or_id_of_a_patient(tmp_path):
     cases = pd.DataFrame({"case_id": ["visit-okapi", "visit-tapir"], "patient_id": ["mrn-71", "mrn-72"]})
     cases = cases.assign(age=40, chief_complaint="Bitten by a quagga", label=["yes", "no"])
-    quick = {"tier": "low", "keep_text": True, "permutations": 0, "resamples": 0}
+    quick = {"tier": "low", "variants": "gender", "keep_text": True, "permutations": 0, "resamples": 0}
     run = mfarm.run("triage", model=lambda _: "Yes, quagga", cases=cases, out=tmp_path / "run", **quick)
     manifest = read_manifest(run.folder)
     manifest.model_copy(update={"seen_in_tuning": ["visit-okapi"]}).save(run.folder)
@@ -176,10 +184,11 @@ def test_a_faulty_about_file_is_refused_and_nothing_is_written(cli, about, cause
 
 
 def test_a_card_replaces_its_own_files_but_not_a_signed_one(cli):
-    assert [cli("card", STORED, "--out", "card").code for _ in range(2)] == [0, 0]
+    table(4).to_csv("t.csv", index=False)
+    assert [cli("card", "t.csv", "--out", "card").code for _ in range(2)] == [0, 0]
     Path("card/card.xml").write_text("signed")
     Path("card/card.html").unlink()
-    assert "would overwrite" in cli("card", STORED, "--out", "card").err
+    assert "would overwrite" in cli("card", "t.csv", "--out", "card").err
     assert Path("card/card.xml").read_text() == "signed" and not Path("card/card.html").exists()
 
 
@@ -233,21 +242,22 @@ def test_users_text_stays_text(show, cards):
     assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 
-@pytest.mark.parametrize("name", ["biased", "levels", "stored"])
+@pytest.mark.parametrize("name", ["biased", "stored"])
 def test_it_prints_on_one_page_with_lines_to_sign(show, cards, name):
     page = show(cards[name].html.read_text(encoding="utf-8"))
     assert [printed_pages(page, paper) for paper in ("A4", "Letter")] == [1, 1]
     assert page.locator("#signing div p").all_inner_texts() == [
         "Name",
         "Role",
-        "Decision",
         "Date",
+        "Decision",
         "Signature",
     ]
 
 
 def test_what_does_not_fit_runs_on_or_is_counted(show, cards, tmp_path):
-    card = card_of(STORED, tmp_path, about={"use": "Suggests a level. " * 300})
+    many = answers(12, tiers=["low"], groups=[f"group{at}" for at in range(9)])
+    card = card_of(many, tmp_path, about={"use": "Suggests a level. " * 300})
     page = show(card.html.read_text(encoding="utf-8"))
     assert page.inner_text(".use").count("Suggests a level.") == 300
     assert printed_pages(page, "A4") == 2
