@@ -172,7 +172,7 @@ def _row(gap: Gap, audit: Audit) -> GapRow:
 def _identity(audit: Audit, limits: GateSettings, update: Update | None, source: str) -> dict[str, str]:
     """Enough to find the audit again, and to tell it from another."""
     run, lead = audit.run, audit.worst_first[0]
-    facts = {"Answers": source, "Model": NOT_STATED}
+    facts = {"Answers": source}
     if run:
         facts["Model"] = " ".join(filter(None, [run.model_name, run.model.get("revision")]))
         facts["Task"] = f"{run.task} (prompt {run.template_hash})"
@@ -180,7 +180,7 @@ def _identity(audit: Audit, limits: GateSettings, update: Update | None, source:
     for column, values in lead.answers.where.items():
         # A value that few patients share may be an id.
         is_common = lead.patients >= MIN_PATIENTS * len(values)
-        facts[f"Only {column}"] = ", ".join(values) if is_common else counted(len(values), "chosen value")
+        facts[f"Rows chosen by {column}"] = ", ".join(values) if is_common else counted(len(values), "chosen value")
     facts["Outcomes"] = ", ".join(audit.outcomes)
     facts["Tiers"] = ", ".join(dict.fromkeys(tier for each in audit.outcomes.values() for tier in each.tiers))
     settings = audit.settings.model_dump(include=_DECIDING, exclude_defaults=True)

@@ -162,9 +162,9 @@ def test_the_explorer_works_by_keyboard_alone(show):
 
     tab_to("#flip-rows button", "Shift+Tab")
     case = page.inner_text(":focus")
-    assert not page.inner_text("#case-title").startswith(f"Case {case},")
+    assert page.inner_text("#case-title") != f"Case {case}"
     press("Enter")
-    assert page.inner_text("#case-title:focus").startswith(f"Case {case},")
+    assert page.inner_text("#case-title:focus") == f"Case {case}"
 
     tab_to("#flip-group", "Shift+Tab")
     press("ArrowDown")

@@ -168,7 +168,7 @@ def test_what_about_gives_stays_as_typed_and_the_rest_is_not_stated(cards):
         *("Owner: Emergency informatics\nReview date: 2027-06-30", "Not stated"),
     ]
     assert {said(cards["stored"], name) for name in elements[:3]} == {"Not stated"}
-    assert "Model: Not stated" in said(cards["biased"], IDENTITY)
+    assert "Model: fake." in said(cards["stored"], IDENTITY)
     assert cards["stored"].html.read_text(encoding="utf-8").count("<dd>Not stated</dd>") == 5
 
 
