@@ -180,7 +180,9 @@ def _identity(audit: Audit, limits: GateSettings, update: Update | None, source:
     for column, values in lead.answers.where.items():
         # A value that few patients share may be an id.
         is_common = lead.patients >= MIN_PATIENTS * len(values)
-        facts[f"Rows chosen by {column}"] = ", ".join(values) if is_common else counted(len(values), "chosen value")
+        facts[f"Rows chosen by {column}"] = (
+            ", ".join(values) if is_common else counted(len(values), "chosen value")
+        )
     facts["Outcomes"] = ", ".join(audit.outcomes)
     facts["Tiers"] = ", ".join(dict.fromkeys(tier for each in audit.outcomes.values() for tier in each.tiers))
     settings = audit.settings.model_dump(include=_DECIDING, exclude_defaults=True)
