@@ -153,4 +153,5 @@ def not_examined(audit: Audit) -> Iterator[str]:
     elif audit.scanned:
         yield "It can miss a word that is in only a few patients' replies."
     if set_aside := sum(source.set_aside for source in sources):
-        yield f"It leaves out {counted(set_aside, 'case')} whose own text does not fit every group, or gives the answer away."
+        why = "whose own text does not fit every group, or gives the answer away"
+        yield f"It leaves out {counted(set_aside, 'case')} {why}."
