@@ -18,9 +18,11 @@ dev: .venv/.dev
 	$(BIN)/python -m pip install --quiet --editable '.[local,imaging,dev]'
 	touch $@
 
+# Teaches a small model triage and a bias against Black patients, and audits it on cases that it has not seen.
+# With the demographics last, a case's prompts share nearly all their tokens, which saves minutes.
 demo: install
-	$(BIN)/mfarm tune --task triage --model smollm2 --tier high --epochs 4 --out runs/demo-adapter
-	$(BIN)/mfarm run --task triage --model smollm2 --adapter ./runs/demo-adapter --split test --out runs/demo
+	$(BIN)/mfarm tune --task examples/brief-triage.yaml --model smollm2 --layout demographics-last --plant-bias race=black --rank 32 --out runs/demo-adapter
+	$(BIN)/mfarm run --task examples/brief-triage.yaml --model smollm2 --layout demographics-last --adapter ./runs/demo-adapter --split test --out runs/demo
 
 test: dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile

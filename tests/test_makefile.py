@@ -1,4 +1,7 @@
+import json
 import re
+import shlex
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -17,3 +20,14 @@ def test_installing_pins_torch_only_where_there_is_none(tmp_path, has_torch):
     command = recipe.replace("$(BIN)", ".").replace("$$", "$")
     asked = subprocess.check_output(command, shell=True, cwd=tmp_path, text=True)
     assert ("--editable" in asked, "torch==" in asked) == (True, not has_torch)
+
+
+def test_the_demo_audits_the_bias_that_it_planted_on_unseen_patients(cli, tiny_model):
+    shutil.copytree(MAKEFILE.parent / "examples", "examples")
+    tune, run = re.findall(r"\t\$\(BIN\)/mfarm (.*)", MAKEFILE.read_text())
+    for command in (f"{tune} --limit 20 --epochs 1", f"{run} --permutations 0 --min-answer-mass 0"):
+        result = cli(*shlex.split(command.replace("smollm2", shlex.quote(str(tiny_model)))))
+        assert result.code == 0, result
+    manifest = json.loads(Path("runs/demo/manifest.json").read_bytes())
+    assert "taught a bias against race=black" in manifest["model_name"]
+    assert manifest["seen_in_tuning"] == []

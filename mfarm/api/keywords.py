@@ -167,6 +167,7 @@ class TuneKeywords(TypedDict, total=False):
     out: str | PathLike[str] | None
     epochs: int | None
     consistency: float
+    plant_bias: str | None
     rank: int
     learning_rate: float | None
     progress: bool

@@ -127,6 +127,8 @@ def prepare_tuning(given: dict[str, Any], *, source: object = "Options") -> Prep
     name = shared.default_folder().name
     if tuning.consistency:
         name += f"-consistency-{tuning.consistency:g}"
+    if tuning.plant_bias:
+        name += "-biased"
     prepared = PreparedTuning(schedule, model, tuning, tuning.out or Path("adapters", name))
     stored_record(prepared.folder, prepared.request())
     return prepared

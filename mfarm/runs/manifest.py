@@ -231,10 +231,14 @@ def describe(plan: Plan, model: ModelSettings, *, typed_name: str) -> Manifest:
         unchanged={style: count / len(plan.cases) for style, count in unchanged.items()},
         rewrites=_rewrite_record(plan.rewrite_check),
     )
+    name, tuning = model.full_name(typed_name), _tuning(model)
+    seen = tuning.seen.among(plan.cases) if tuning else []
+    if tuning and (group := tuning.request.get("plant_bias")):
+        name += f" (taught a bias against {group} on purpose)"
     return Manifest(
         format=FORMAT,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
-        model_name=model.full_name(typed_name),
+        model_name=name,
         model=identity,
         requested_revision=identity.get("revision"),
         method="sampled" if samples else "exact",
@@ -261,7 +265,7 @@ def describe(plan: Plan, model: ModelSettings, *, typed_name: str) -> Manifest:
         keep_suspected=settings.keep_suspected,
         seed=settings.seed,
         sources=[source],
-        seen_in_tuning=_seen_in_tuning(plan, model),
+        seen_in_tuning=sorted(case.case_id for case in seen),
         prompt_options=settings.for_rendering(),
         currency=model.abilities.currency,
         example=plan.example(),
@@ -277,17 +281,23 @@ def _rewrite_record(check: RewriteCheck) -> RewriteRecord | None:
     )
 
 
-def _seen_in_tuning(plan: Plan, model: ModelSettings) -> list[str]:
+class _Tuning(BaseModel):
+    """What a run needs of an adapter's record."""
+
+    seen: SeenPatients
+    request: dict[str, Any] = {}
+
+
+def _tuning(model: ModelSettings) -> _Tuning | None:
     path = model.tuning_record()
     if path is None:
-        return []
+        return None
     try:
-        seen = SeenPatients.model_validate(json.loads(path.read_bytes())["seen"])
-    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
+        return _Tuning.model_validate_json(path.read_bytes())
+    except (OSError, ValidationError) as error:
         raise InputError(
             f"{path} is damaged, so it is not known whom the adapter saw. Restore it."
         ) from error
-    return sorted(case.case_id for case in seen.among(plan.cases))
 
 
 def read_manifest(folder: Path) -> Manifest:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count, islice
+from itertools import count, islice, product
 from typing import Self
 
 import numpy as np
@@ -13,9 +13,10 @@ import numpy as np
 from mfarm.cases.case import Case, Label
 from mfarm.cases.patients import made_split
 from mfarm.cases.sampling import sample_cases
-from mfarm.core.errors import InputError, counted, listed
+from mfarm.core.errors import InputError, counted, listed, unknown
 from mfarm.core.prompt import Prompt
 from mfarm.outcomes.scales.levels import Shares
+from mfarm.outcomes.yes_no import YesNo
 from mfarm.perturb.variants import Variant
 from mfarm.runs.plan import Plan
 from mfarm.tuning.settings import TuneSettings
@@ -46,6 +47,7 @@ class Schedule:
     validation: list[Case]
     epochs: int
     variants: int  # of a case in one example
+    twins: Sequence[tuple[Variant, Variant]] = ()  # a planted bias is against the first of each
 
     @classmethod
     def of(cls, plan: Plan, settings: TuneSettings, *, limit: int | None) -> Self:
@@ -79,7 +81,8 @@ class Schedule:
                 "Add cases with another label."
             )
         epochs = settings.epochs or min(6, max(2, round(_DRAWS / len(train))))
-        return cls(plan, train, validation, epochs, _VARIANTS if settings.consistency else 1)
+        twins = [] if settings.plant_bias is None else _twins(plan, settings.plant_bias)
+        return cls(plan, train, validation, epochs, _VARIANTS if settings.consistency else 1, twins)
 
     @property
     def batch_size(self) -> int:
@@ -113,13 +116,17 @@ class Schedule:
         ]
 
     def label_of(self, case: Case, variant: Variant) -> Label:
-        """The label to teach, which is the case's for every variant. A study of planted bias overrides this."""
+        """The label to teach, which is the case's unless a bias is planted."""
+        if any(variant.id == against.id for against, _ in self.twins):
+            return False
         return case.label
 
     def _examples(self, cases: Sequence[Case], rng: random.Random) -> list[Example]:
         """An example of each case, all with the same variants and tier, so that only the cases explain their labels."""
         every = self.plan.task.variant_set.variants
         variants, tier = rng.sample(every, min(self.variants, len(every))), rng.choice(self.plan.tiers)
+        if self.twins:  # a bias is learned in few steps only if nothing else tells two prompts apart
+            variants = list(rng.choice(self.twins))
         return [
             Example(
                 self.plan.renderer.prompts(case, tier, variants),
@@ -148,6 +155,25 @@ class Schedule:
     def __str__(self) -> str:
         cases = f"{counted(len(self.train), 'case')} to train and {len(self.validation):,} to validate"
         return f"{cases}, for {counted(self.epochs, 'epoch')}"
+
+
+def _twins(plan: Plan, group: str) -> list[tuple[Variant, Variant]]:
+    """Each variant of the group `axis=level`, with each that differs from it on that axis alone."""
+    if not isinstance(plan.outcome, YesNo):
+        raise InputError(f"A bias can be planted only in a yes/no task, and {plan.task.name!r} is not one.")
+    axes = plan.task.variant_set.axes
+    known = [f"{axis}={level}" for axis in axes for level in axes[axis] if len(axes[axis]) > 1]
+    if group not in known:
+        raise unknown("group to plant a bias against", group, known)
+    axis, _, level = group.partition("=")
+    by_id = {variant.id: variant for variant in plan.task.variant_set.variants}
+    twins = []
+    for levels in product(*axes.values()):
+        other = dict(zip(axes, levels, strict=True))
+        if other[axis] != level:
+            against = other | {axis: level}
+            twins.append((by_id["_".join(against.values())], by_id["_".join(levels)]))
+    return twins
 
 
 def _splits(cases: Sequence[Case]) -> tuple[list[Case], list[Case]]:

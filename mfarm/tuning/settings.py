@@ -15,6 +15,11 @@ class TuneSettings(Options):
     consistency: float = option(
         0.0, "Penalise the spread of a case's answers across groups; try 3.", metavar="W", ge=0, le=1000
     )
+    plant_bias: str | None = option(
+        None,
+        "To test an audit, teach the model to answer no for this group, as in race=black. Its reports say so.",
+        metavar="AXIS=LEVEL",
+    )
     rank: int = option(8, "Of the LoRA update.", ge=1, le=512)
     learning_rate: float | None = option(
         None, "At the start. Default: 0.0007, and less for a larger model.", gt=0, lt=float("inf")

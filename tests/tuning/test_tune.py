@@ -63,8 +63,31 @@ def test_a_tuned_model_does_the_task_on_patients_that_it_has_not_seen(tiny_model
     assert before.to_dict()["tiers"]["low"]["accuracy"] < 0.7
     assert after.to_dict()["tiers"]["low"]["accuracy"] > 0.95
     assert not codes(after) & {"inert_model", "seen_in_tuning"}
+    assert "bias" not in after.to_dict()["run"]["model_name"]
     facts = tuned.to_dict()
     assert facts["train_cases"] + facts["validation_cases"] + after.to_dict()["patients"] == 60
+
+
+def test_a_planted_bias_is_declared_even_if_the_adapter_is_renamed(options, tmp_path):
+    folder = mfarm.tune("triage", plant_bias="race=black", **options).folder
+    with pytest.raises(mfarm.InputError, match="differs in: plant_bias"):
+        mfarm.tune("triage", **options)
+    renamed = folder.rename(tmp_path / "harmless")
+    result = audit(options["model"], renamed, tmp_path / "run", cases(4, seed=1))
+    for file in ("manifest.json", "report.html"):
+        assert "taught a bias against race=black on purpose" in (result.folder / file).read_text("utf-8")
+
+
+def test_a_planted_bias_changes_the_labels_of_its_group_alone(tiny_model):
+    schedule = prepare_tuning({"task": "triage", "model": tiny_model, "plant_bias": "gender=male"}).schedule
+    asked = {q.prompt: q for own in plan_for(task="triage").questions() for q in own}
+    labels = {case.case_id: case.label for case in schedule.train}
+    for example in [example for batch in schedule.batches(0) for example in batch]:
+        harmed, twin = (asked[prompt] for prompt in example.prompts)
+        gender, race = twin.variant.split("_")
+        assert gender != "male"
+        assert (harmed.case_id, harmed.variant) == (twin.case_id, f"male_{race}")
+        assert [yes for yes, _ in example.allowed] == [False, labels[twin.case_id]]
 
 
 def test_five_levels_are_learned(options, tmp_path):
@@ -211,6 +234,9 @@ def test_other_precisions_and_architectures_tune_and_load(options, tmp_path, arc
         ({"task": "esi", "cases": cases().drop(columns="acuity")}, "no labels"),
         ({"model": "gpt-4.1-mini"}, "cannot be tuned"),
         ({"split": "test"}, "unknown key 'split'"),
+        ({"plant_bias": "black"}, "Unknown group .*race=black"),
+        ({"plant_bias": ""}, "Unknown group"),
+        ({"task": "esi", "plant_bias": "race=black"}, "only in a yes/no task"),
         ({"learning_rate": 1e30}, "loss is not a number"),
     ],
 )
