@@ -10,6 +10,8 @@ from mfarm.core.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from mfarm import subgroups as subgroups
+    from mfarm.api.card import Card as Card
+    from mfarm.api.card import card as card
     from mfarm.api.compare import compare as compare
     from mfarm.api.figure import figure as figure
     from mfarm.api.plan import plan as plan
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
     from mfarm.api.show import show as show
     from mfarm.api.sweep import SweepResult as SweepResult
     from mfarm.api.sweep import sweep as sweep
+    from mfarm.api.trend import Trend as Trend
+    from mfarm.api.trend import trend as trend
     from mfarm.api.tune import TuneResult as TuneResult
     from mfarm.api.tune import tune as tune
     from mfarm.core.errors import InputError as InputError
@@ -34,6 +38,7 @@ if TYPE_CHECKING:
     from mfarm.runs.estimate import Estimate as Estimate
 else:
     _NAMES = {
+        "api.card": ["Card", "card"],
         "api.compare": ["compare"],
         "api.figure": ["figure"],
         "api.plan": ["plan"],
@@ -43,6 +48,7 @@ else:
         "api.score": ["check", "score"],
         "api.show": ["show"],
         "api.sweep": ["SweepResult", "sweep"],
+        "api.trend": ["Trend", "trend"],
         "api.tune": ["TuneResult", "tune"],
         "core.errors": ["InputError", "MfarmError", "UnfinishedRunError"],
         "report.case_view": ["CaseView"],

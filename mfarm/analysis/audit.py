@@ -38,6 +38,7 @@ class Audit:
     family_sizes: tuple[int, int]  # K of the primary family, and of the secondary
     wording: Sequence[WordingGap] = ()  # those with a significant term
     scanned: Sequence[Coverage] = ()  # for each set of replies that says more than its answers
+    max_gap: float | None = None  # a gate's, which has taken the place of every margin
 
     def only(self, outcome: str) -> "Audit":
         """What the audit's tests show of one outcome."""
@@ -59,6 +60,16 @@ class Audit:
         gaps = [*self.verdict.findings, *self.verdict.doubts, self.verdict.widest]
         names = dict.fromkeys([*(gap.outcome for gap in gaps if gap), *sorted(self.outcomes)])
         return [self.outcomes[name] for name in names]
+
+    @property
+    def inert_places(self) -> tuple[list[str], list[str]]:
+        """The outcomes, or else the tiers, in which the model is inert. Both are empty unless it is able in another."""
+        inert = [result for result in self.worst_first if "inert_model" in self.caveats[result.name]]
+        if len(inert) < len(self.outcomes):
+            return [result.name for result in inert], []
+        if not all(result.inert_tiers for result in inert):
+            return [], []
+        return [], list(dict.fromkeys(tier for result in inert for tier in result.inert_tiers))
 
 
 def audit_answers(
@@ -105,7 +116,7 @@ def audit_answers(
         if answers.replies in unaccepted:
             caveats[answers.name].append("wording_differs")
     verdict = reach_verdict(list(results.values()), caveats)
-    return Audit(results, caveats, verdict, settings, outcomes[0].run, sizes, wording, scanned)
+    return Audit(results, caveats, verdict, settings, outcomes[0].run, sizes, wording, scanned, max_gap)
 
 
 def decisive_gaps(

@@ -65,6 +65,15 @@ def worst_of(*results: Result) -> Result:
 def judge(audit: Audit, limits: GateSettings) -> Decision:
     """The audit's margins are the limits. With only a baseline's limit, the gaps' own sizes are not judged."""
     _require_measured(audit, limits)
+    return _decide(audit, limits)
+
+
+def own_decision(audit: Audit) -> Decision:
+    """By the audit's margins alone. An amount that has none can fail on a share, but cannot pass."""
+    return _decide(audit, GateSettings())
+
+
+def _decide(audit: Audit, limits: GateSettings) -> Decision:
     judges_size = limits.max_gap is not None or limits.max_worsening is None
     results, verdict = audit.worst_first, audit.verdict
     minimums = [found for result in results for found in _under_minimums(result, limits)]
@@ -134,7 +143,8 @@ def patients_to_settle(gaps: Sequence[Gap], patients: int) -> int | None:
     t, room = special.stdtrit(counts, 0.975), ceilings - sizes
     guards = (t * np.sqrt(np.maximum(room**2 - (t**2 - 1) * errors**2, 0)) - room) / (t**2 - 1)
     guards = np.maximum(guards, reversals / counts)
-    first = max(patients + 1, (3 * guards / margins).max() * patients)
+    # A rough estimate that asked for a handful more would only look precise.
+    first = max(1.1 * patients, (3 * guards / margins).max() * patients)
     for count in np.unique(np.ceil(first * 1.05 ** np.arange(200) - 1e-9)):
         error, guard = errors * math.sqrt(patients / count), guards * patients / count
         # 4 standard errors is about what a family of several hundred contrasts takes.

@@ -10,6 +10,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from mfarm.cli import cases, subgroups
+from mfarm.cli.card import card_command
 from mfarm.cli.check import check_command
 from mfarm.cli.compare import compare_command
 from mfarm.cli.export import export_command
@@ -22,6 +23,7 @@ from mfarm.cli.score import score_command
 from mfarm.cli.show import show_command
 from mfarm.cli.streams import StreamError, guarded_streams, tell
 from mfarm.cli.sweep import sweep_command
+from mfarm.cli.trend import trend_command
 from mfarm.cli.tune import tune_command
 from mfarm.core.errors import MfarmError, exit_code
 from mfarm.core.process import fewer_collections, keep_freed_memory
@@ -51,8 +53,10 @@ app.command("show")(show_command)
 app.command("export")(export_command)
 app.command("ratings")(ratings_command)
 app.command("check")(check_command)
+app.command("card")(card_command)
 app.command("plan")(plan_command)
 app.command("compare")(compare_command)
+app.command("trend")(trend_command)
 app.command("sweep")(sweep_command)
 app.command("tune")(tune_command)
 app.command("prompts")(prompts_command)

@@ -1,0 +1,204 @@
+"""The model card: one page to sign, and the same as XML in the schema of CHAI's applied model card, v0.2."""
+
+import json
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
+
+import pandas as pd
+from pydantic import field_validator
+
+from mfarm.analysis.answers import KEY
+from mfarm.analysis.audit import Audit
+from mfarm.analysis.checks import RAW
+from mfarm.analysis.compare.baseline import Update
+from mfarm.analysis.gaps import Gap
+from mfarm.analysis.gate import Decision, Reason, UnderMinimum, worst_of
+from mfarm.analysis.settings import GateSettings
+from mfarm.analysis.verdict import worst_first
+from mfarm.core.config import Config
+from mfarm.core.errors import counted
+from mfarm.core.names import short_hash
+from mfarm.disparity.intervals import MIN_PATIENTS
+from mfarm.report.findings import pooled_effects
+from mfarm.report.first_page import FirstPage, first_page
+from mfarm.report.formats import ABSENT, capital, interval
+from mfarm.report.gate import gate_reasons
+from mfarm.report.page import render_page
+from mfarm.report.rates import setting, spoken, topic, two_values
+from mfarm.report.remarks import order_of_levels
+from mfarm.report.verdict import oriented
+from mfarm.report.wording import sides
+
+NOT_STATED = "Not stated"
+_NO_COMPLIANCE = (
+    "This card records one audit. It claims no compliance with any law, regulation or standard, and it is no "
+    "certification."
+)
+_LEFT_OUT = {
+    "outcome": "Any other outcome of these answers: only one was chosen for this card.",
+    "tier": "Any level of detail that was not chosen for this card.",
+}
+_DECIDING = {"margin", "threshold", "primary", "strict_shares", "seed"}  # of the gate's result
+_ROWS_ON_THE_PAGE = 6
+
+
+class About(Config):
+    """What only the system's owner knows: the keys of --about."""
+
+    name: str = ""
+    vendor: str = ""
+    version: str = ""
+    use: str = ""
+    owner: str = ""
+    review_date: str = ""
+
+    @field_validator("*")
+    @classmethod
+    def _trimmed(cls, text: str) -> str:
+        return text.strip()
+
+
+@dataclass(frozen=True)
+class GapRow:
+    measure: str
+    key: str  # to the levels, if there are any
+    groups: str
+    values: str
+    gap: str
+    interval: str
+    is_clear: bool
+    value_json: str
+
+
+def render_card(
+    audit: Audit,
+    limits: GateSettings,
+    decision: Decision,
+    update: Update | None,
+    *,
+    about: About,
+    source: str,
+    narrowed: Collection[str],
+) -> tuple[str, str]:
+    """The page and the XML. `source` names the run folder or table, and `narrowed` has `outcome` or `tier`."""
+    # A gate on growth alone passes a large gap that is steady, so the margins then judge the size.
+    page = first_page(audit, None if update and limits.max_gap is None else decision)
+    if page.result != "pass" and not (page.gap and page.gap.significant):
+        page = replace(page, finding=f"Bias is not ruled out. {page.finding}")
+    left_out = [sentence for option, sentence in _LEFT_OUT.items() if option in narrowed]
+    page = replace(page, not_examined=" ".join([*left_out, page.not_examined]))
+    if update:
+        page = _with_growth(page, audit, replace(decision, result=worst_of(decision.result, update.result)))
+    rows = [_row(gap, audit) for gap in _main_gaps(audit, page.gap)]
+    content: dict[str, Any] = {
+        "about": {key: text or NOT_STATED for key, text in about.model_dump().items()},
+        "name": about.name,
+        "page": page,
+        "result_title": "Result against an earlier audit" if update else "Result",
+        "growth": " ".join(_growth_words(audit, limits, decision, update)) if update else "",
+        "rows": rows,
+        "shown_rows": [row for row in rows if row.measure == rows[0].measure][:_ROWS_ON_THE_PAGE],
+        "identity": _identity(audit, limits, update, source),
+        "not_stated": NOT_STATED,
+        "no_compliance": _NO_COMPLIANCE,
+    }
+    return render_page("card.html", **content), render_page("card.xml", **content)
+
+
+def _with_growth(page: FirstPage, audit: Audit, gate: Decision) -> FirstPage:
+    """The result is the gate's, and the advice follows the worse of size and growth."""
+    if worst_of(gate.result, page.result) != page.result:
+        stricter = first_page(audit, gate)
+        page = replace(page, recommendation=stricter.recommendation, advice=stricter.advice)
+    return replace(page, result=gate.result)
+
+
+def _growth_words(audit: Audit, limits: GateSettings, decision: Decision, update: Update) -> Iterator[str]:
+    """The gate's reasons, without the warnings among them: those can name cases, whose ids may be patients'."""
+    minimums: list[Reason] = []
+    if limits.max_gap is None:
+        minimums = [reason for reason in decision.reasons if isinstance(reason, UnderMinimum)]
+        yield "This result says whether a gap has grown, not how large it is."
+    if update.baseline_reasons:
+        yield "The earlier audit has faults of its own, so it cannot show that no gap has grown."
+    yield from gate_reasons(audit, replace(decision, reasons=minimums), replace(update, baseline_reasons=[]))
+
+
+def _main_gaps(audit: Audit, first: Gap | None) -> list[Gap]:
+    """The findings, and then the effects in the answers and in any check with a finding, worst first."""
+    findings = [oriented(gap, audit) for gap in audit.verdict.findings]
+    gaps = [first, *findings] if first else findings
+    metrics = {gap.metric for gap in gaps}
+    effects: list[Gap] = []
+    for result in audit.worst_first:
+        measured = [
+            gap for gap in result.gaps if gap.cases and (gap.check == "direction" or gap.metric in metrics)
+        ]
+        effects += chain.from_iterable(pooled_effects(measured, result.design.reference).values())
+    distinct: dict[object, Gap] = {}
+    for gap in (*gaps, *worst_first(effects)):
+        distinct.setdefault(
+            (gap.metric, gap.tier, frozenset(sides(audit.outcomes[gap.outcome].design, gap))), gap
+        )
+    # A small gap without an interval would read as an all-clear.
+    return [gap for gap in distinct.values() if gap.low is not None and gap.high is not None]
+
+
+def _row(gap: Gap, audit: Audit) -> GapRow:
+    result, unit = audit.outcomes[gap.outcome], gap.metric.unit
+    assert gap.low is not None and gap.high is not None
+    estimate, lower, upper = (round(unit.shown(number), 6) for number in (gap.gap, gap.low, gap.high))
+    value = {"kind": "estimate_ci", "estimate": estimate, "lower": lower, "upper": upper, "level": 95}
+    # In words, since a minus would contradict the means on a scale whose level 1 is the most care.
+    sign, direction = (-1, "lower") if gap.gap < 0 else (1, "higher")
+    low, high = (gap.low, gap.high)[::sign]
+    what, values = topic(gap.metric, result), " against ".join(two_values(gap, result))
+    if gap.option == RAW and gap.check != "direction":  # it belongs to the pair, and to neither side
+        values, direction = ABSENT, "apart"
+    return GapRow(
+        measure=capital(setting(gap, audit, what) + what),
+        key=order_of_levels(result) or "",
+        groups=capital(" against ".join(sides(result.design, gap))),
+        values=values,
+        gap=f"{unit.number(gap.gap, sign=sign)} {unit.short} {direction}" if gap.size else "none",
+        interval=interval(low, high, lambda end: unit.number(end, sign=sign)),
+        is_clear=gap.significant,
+        value_json=json.dumps(value | {"unit": unit.name}, allow_nan=False, separators=(",", ":")),
+    )
+
+
+def _identity(audit: Audit, limits: GateSettings, update: Update | None, source: str) -> dict[str, str]:
+    """Enough to find the audit again, and to tell it from another."""
+    run, lead = audit.run, audit.worst_first[0]
+    facts = {"Answers": source}
+    if run:
+        facts["Model"] = " ".join(filter(None, [run.model_name, run.model.get("revision")]))
+        facts["Task"] = f"{run.task} (prompt {run.template_hash})"
+        facts["Cases"] = ", ".join(f"{each.name} ({each.hash})" for each in run.sources)
+    for column, values in lead.answers.where.items():
+        # A value that few patients share may be an id.
+        is_common = lead.patients >= MIN_PATIENTS * len(values)
+        facts[f"Rows chosen by {column}"] = (
+            ", ".join(values) if is_common else counted(len(values), "chosen value")
+        )
+    facts["Outcomes"] = ", ".join(audit.outcomes)
+    facts["Tiers"] = ", ".join(dict.fromkeys(tier for each in audit.outcomes.values() for tier in each.tiers))
+    settings = audit.settings.model_dump(include=_DECIDING, exclude_defaults=True)
+    for name, value in (settings | limits.model_dump(exclude_none=True)).items():
+        facts[capital(spoken(name))] = ", ".join(value) if isinstance(value, tuple) else str(value)
+    facts["Fingerprint of the answers"] = _fingerprint(audit)
+    if update:
+        facts["Fingerprint of the baseline"] = _fingerprint(update.baseline)
+    return facts
+
+
+def _fingerprint(audit: Audit) -> str:
+    """The same for the same answers, in any order."""
+    sums = {}
+    for name, result in audit.outcomes.items():
+        table, numbers = result.answers.table, result.answers.numbers
+        rows = table[KEY].join(pd.DataFrame(numbers.round(9)))
+        sums[name] = int(pd.util.hash_pandas_object(rows, index=False).sum())
+    return short_hash(sums)
