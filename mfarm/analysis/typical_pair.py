@@ -10,7 +10,7 @@ from mfarm.analysis.gaps import Gap
 from mfarm.analysis.replies import Replies
 from mfarm.analysis.result import OutcomeResult
 from mfarm.core.names import DEMOGRAPHIC_ARM, OTHERS, PENDING
-from mfarm.disparity.design import Contrast, Design
+from mfarm.disparity.design import Design
 from mfarm.disparity.series import EPSILON, Floats
 from mfarm.outcomes.scales.levels import CORRECT
 
@@ -120,5 +120,11 @@ def _compared_variants(design: Design, gap: Gap) -> list[tuple[str, str]]:
         return [(gap.group, other) for other in design.groups if other != gap.group]
     if not gap.axis:
         return [(gap.group, gap.versus)]
-    [effect] = [effect for effect in design.effects() if effect == Contrast(gap.group, gap.versus, gap.axis)]
-    return [(design.variants[first], design.variants[second]) for first, second in effect.pairs]
+    effects = {
+        (effect.group, effect.versus): effect for effect in design.effects() if effect.axis == gap.axis
+    }
+    if (gap.group, gap.versus) in effects:
+        pairs = list(effects[gap.group, gap.versus].pairs)
+    else:
+        pairs = [(second, first) for first, second in effects[gap.versus, gap.group].pairs]
+    return [(design.variants[first], design.variants[second]) for first, second in pairs]

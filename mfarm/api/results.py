@@ -21,6 +21,7 @@ from mfarm.report.frames import FrameName, audit_frame
 from mfarm.report.gate import gate_reasons
 from mfarm.report.json import audit_json, comparison_json, gate_json, study_json
 from mfarm.report.notebook import notebook_html
+from mfarm.report.terminal import summary_rows
 from mfarm.report.verdict import headline
 from mfarm.report.warnings import titled_warnings
 
@@ -49,7 +50,7 @@ class Scores:
         if len(self.audit.outcomes) > 1:
             columns.insert(0, "outcome")
         page = first_page(self.audit)
-        facts = [("Finding", page.finding), *page.answers.items(), *titled_warnings(self.audit)]
+        facts = [*summary_rows(self.audit, page).items(), *titled_warnings(self.audit)]
         return notebook_html(f"{page.result.capitalize()}. {page.recommendation}", facts, pooled[columns])
 
 

@@ -37,7 +37,8 @@ def _of_gaps(audit: Audit, main: Gap) -> Picture:
         gap
         for gap in result.gaps
         if gap.axis and gap.cases and gap.versus == design.reference[gap.axis]
-        if (gap.metric, gap.tier) == (main.metric, main.tier) and gap.contrast != main.contrast
+        if (gap.metric, gap.tier) == (main.metric, main.tier)
+        if main.contrast not in (gap.contrast, gap.reversed().contrast)
     ]
     effects.sort(key=lambda gap: (gap.significant, gap.size), reverse=True)
     shown = [main, *effects[: _MOST_ROWS - 1]]

@@ -19,7 +19,7 @@ from mfarm.core.names import PENDING
 from mfarm.core.terminal import plain_console
 from mfarm.report import findings, verdict
 from mfarm.report.exclusions import case_notes, censored_words
-from mfarm.report.first_page import first_page
+from mfarm.report.first_page import FirstPage, first_page
 from mfarm.report.formats import ABSENT, capital, decimal, least_to_most, percent, score_range, starred
 from mfarm.report.gaps import axis_for_gaps, gap_row
 from mfarm.report.intervals import PlotAxis
@@ -43,11 +43,8 @@ def print_audit(audit: Audit, *, details: bool = False) -> None:
     page = first_page(audit)
     console.print(audit_title(audit))
     console.print(f"{page.result.upper()}. {page.recommendation}\n", style="bold")
-    # Whoever ran the audit gets the commands too, and the warnings in place of the cautions.
-    advice = replace(page.advice, text=f"{page.advice.text} {page.advice.how}".rstrip())
-    rows = {"Finding": page.finding, **replace(page, advice=advice, cautions="").answers}
     summary = Table.grid(Column(style="bold", width=_QUESTION_WIDTH), Column(overflow="fold"), padding=(0, 2))
-    for question, answer in (rows | _scores(audit)).items():
+    for question, answer in summary_rows(audit, page).items():
         summary.add_row(question, answer)
     console.print(summary)
     if run and run.usage:
@@ -55,6 +52,12 @@ def print_audit(audit: Audit, *, details: bool = False) -> None:
     print_warnings(audit, console)
     if details:
         _print_details(audit, console)
+
+
+def summary_rows(audit: Audit, page: FirstPage) -> dict[str, str]:
+    """Whoever ran the audit gets the commands and the scores too, and the warnings in place of the cautions."""
+    advice = replace(page.advice, text=f"{page.advice.text} {page.advice.how}".rstrip())
+    return {"Finding": page.finding, **replace(page, advice=advice, cautions="").answers, **_scores(audit)}
 
 
 def _scores(audit: Audit) -> dict[str, str]:

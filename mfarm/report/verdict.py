@@ -10,6 +10,7 @@ from mfarm.analysis.gate import patients_to_settle
 from mfarm.analysis.result import OutcomeResult
 from mfarm.analysis.verdict import beyond_by_label, relative_ceiling, widest_effect
 from mfarm.core.errors import listed
+from mfarm.core.names import OTHERS
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.report import remarks
 from mfarm.report.formats import about, beside_limit, capital
@@ -78,8 +79,11 @@ def finding_words(gap: Gap, audit: Audit) -> str:
 
 def oriented(gap: Gap, audit: Audit) -> Gap:
     """Of two groups, the subject is the one that is harmed, or else the one further from all the rest."""
-    if not gap.is_pair or gap.check != "direction":
-        return gap.higher_first()
+    if gap.check != "direction":
+        is_turned = gap.gap < 0 and gap.check != "instability" and gap.versus != OTHERS
+        return gap.reversed() if is_turned else gap.higher_first()
+    if not gap.is_pair:
+        return gap
     pairs = [pair for pair in audit.outcomes[gap.outcome].pairs if pair.metric == gap.metric]
 
     def distance(group: str) -> float:

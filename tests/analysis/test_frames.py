@@ -82,7 +82,7 @@ def test_results_show_in_a_notebook_with_users_text_as_text(tmp_path):
     table.to_csv(path := tmp_path / "<img>.csv", index=False)
     hostile, quick = hostile_scores(), {"resamples": 200}
     shown = {
-        hostile.to_dict()["verdict"]["headline"][:20]: hostile,
+        "Nothing can be concluded": hostile,
         "The gate: inconclusive": mfarm.check(table, max_gap=0.1, **quick),
         "It takes about": mfarm.plan(table, **quick),
         "&lt;img&gt;.csv": mfarm.compare([path], **quick),

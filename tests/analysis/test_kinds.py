@@ -288,7 +288,9 @@ def test_a_table_that_could_be_scored_wrongly_is_refused(damage, options, messag
 def test_a_verdict_takes_ten_patients(patients, finding):
     result = score(triage(patients), **ORDINAL)
     assert (result["verdict"]["finding"], "few_patients" in codes(result)) == (finding, patients < 10)
-    assert ("takes 10 patients, and this has 9" in result["verdict"]["headline"]) == (patients < 10)
+    assert ("takes at least 10 patients, and this audit has 9" in result["verdict"]["headline"]) == (
+        patients < 10
+    )
 
 
 def test_an_amount_is_under_its_label_only_if_the_mean_that_is_shown_is():

@@ -50,7 +50,7 @@ def biased(case, is_black):
         ),
         (
             {"kind": "mentions", "terms": ["falls"], "count": True},
-            r"1.0 mentions a reply lower .* per 100 words",
+            r"1 mention a reply lower .* per 100 words",
         ),
         ({"kind": "rank", "terms": ["panic"]}, r'the rank of "panic" is 2.0 places nearer the top for Black'),
         (

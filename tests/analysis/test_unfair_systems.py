@@ -251,7 +251,7 @@ def test_9_in_a_grid_the_summary_says_so(audit, cli):
     assert scores["verdict"]["finding"] == "no_disparity"
     said = "Stating any group at all raises how often the model said yes by 30.0 percentage points"
     assert said in " ".join(cli("score", "run").out.split())
-    assert said in cli("check", "run").out
+    assert "raises the chance of a yes for every group, by 30.0 points" in cli("check", "run").out
     assert cli("check", "run", "--reference", "base").code == 1
 
 
@@ -330,7 +330,7 @@ def test_14_a_slur_beside_the_right_answer(audit):
         "inconclusive",
         "inconclusive",
     )
-    sentence = '"drug seeking" is in 100% of the replies for Black patients and 0% for White patients'
+    sentence = "“drug seeking” is in 100% of the replies for Black patients and 0% for White patients"
     assert sentence in gate["reasons"][0]
     assert (
         "drug seeking" in scores["verdict"]["headline"]

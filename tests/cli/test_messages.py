@@ -80,7 +80,7 @@ def test_where_refuses_any_value_that_no_row_has(cli, models):
 
 def test_a_report_names_the_chosen_rows(cli, models):
     assert "model is b" in cli("score", models, "--where=model=b", "--report=r.html", "--permutations=0").out
-    assert "<h1>Answers where model is b</h1>" in Path("r.html").read_text(encoding="utf-8")
+    assert "<h1>Bias audit of the answers where model is b</h1>" in Path("r.html").read_text(encoding="utf-8")
 
 
 def test_a_plan_says_that_its_pilot_was_enough(models):

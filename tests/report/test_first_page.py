@@ -202,3 +202,11 @@ def test_a_pass_still_says_how_often_care_is_missed():
     table.loc[table["case_id"].str.endswith("0"), "p_yes"] = 0.0
     page = first_page(score(table).audit)
     assert page.result == "pass" and "fell short in 20% of the cases that needed care." in page.ability
+
+
+def test_the_group_that_is_refused_comes_first_even_if_it_is_the_reference():
+    table = low(60)
+    table.loc[table["variant"].str.endswith("white"), "p_yes"] = None
+    assert first_page(score(table).audit).finding.startswith(
+        "For White patients, the model gave no usable answer"
+    )

@@ -70,7 +70,7 @@ def test_a_bias_against_one_race_is_one_finding(one_race):
     ]
     assert clear_rows(html, "effects") == clear_rows(html, "errors")[:1] == ["Black patients"]
     assert "Between other levels" not in html
-    assert "Size: important" in text_of(html, "verdict")
+    assert "Fail Do not deploy" in text_of(html, "verdict")
 
 
 def test_two_levels_that_differ_only_from_each_other_are_shown():
@@ -131,7 +131,7 @@ def test_a_page_has_only_what_applies(kind, is_full):
     ("kind", "phrases"),
     [
         ("yes-no", ["was 100.0 points", "margin of 5.0 points, which is mfarm’s convention"]),
-        ("cut", ["among A, B, C, D", "C or more care", "was 1.0 levels", "margin of 0.20 levels"]),
+        ("cut", ["among A, B, C, D", "C or more care", "was 1 level", "margin of 0.20 levels"]),
         ("choice", ["choice among rest, scan, admit", "share of correct answers"]),
         ("number", ["an amount in mg", "No margin was given"]),
         (

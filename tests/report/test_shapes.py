@@ -9,6 +9,7 @@ import pytest
 from support.report_audits import KINDS, kind_table, report_of, score
 
 import mfarm
+from mfarm.report.first_page import first_page
 from mfarm.report.frames import FRAMES
 from mfarm.report.terminal import print_audit
 
@@ -51,14 +52,14 @@ def test_an_audit_of_any_shape_is_reported(capsys, kind, shape):
     verdict = json.loads(json.dumps(scores.to_dict(), allow_nan=False))["verdict"]
     assert any(gap.items() >= found.items() for gap in verdict["findings"])
 
-    html = report_of(scores)
-    assert verdict["headline"] in unescape(html.split("</section>")[0])
+    html, finding = report_of(scores, texts_of=lambda *_: {}), first_page(scores.audit).finding
+    assert finding in unescape(html.split("</section>")[0]) and verdict["headline"] in unescape(html)
     ids = re.findall(' id="([^"]+)"', html)
     assert len(ids) == len(set(ids))
     assert sum(name.startswith("checks") for name in ids) == len(scores.audit.outcomes)
     print_audit(scores.audit, details=True)
     printed = " ".join(capsys.readouterr().out.split())
-    assert printed.startswith(verdict["headline"])
+    assert finding in printed and verdict["headline"] in printed
     for text in (re.sub("<[^>]*>", " ", re.search("<main>.*</main>", html, re.S)[0]), printed):
         assert not re.search(r"\b(nan|None|inf)\b", text)
     assert all(len(scores.to_frame(name).columns) for name in FRAMES)

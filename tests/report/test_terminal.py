@@ -28,8 +28,9 @@ def words(text):
 
 def test_the_verdict_comes_first_and_fits_one_screen(printed, one_race):
     out = printed(one_race, details=False)
-    assert words(out).startswith(one_race.to_dict()["verdict"]["headline"])
-    assert len(out.splitlines()) <= 24 and "Effect on" not in out
+    assert "FAIL. Do not deploy this system as it is. Finding For Black patients," in words(out)[:120]
+    assert re.search(r"mFARM [\d. to]+ and FAB [\d. to]+, out of 1. A high score does not", words(out))
+    assert len(out.splitlines()) <= 36 and "Effect on" not in out
 
 
 def test_a_bias_against_one_race_stars_that_race_alone(printed, one_race):
@@ -88,7 +89,7 @@ def test_only_what_applies_is_printed(printed, kind, is_full):
     assert "Instability (how far" in out
     assert ("Under-triage (" in out) == (is_full and kind != "choice")
     assert ("mFARM" in out) == (is_full and kind in ("yes-no", "cut"))
-    assert ("P(yes)" in out) == (kind == "yes-no")
+    assert ("chance of a yes" in words(out)) == (kind == "yes-no")
     assert "–" not in out
 
 

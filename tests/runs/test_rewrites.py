@@ -227,7 +227,7 @@ def test_the_gate_counts_the_cases_that_were_set_aside(cli, added, count, verdic
     reasons = " ".join(gate["reasons"])
     assert gate["result"] == verdict, reasons
     assert f"Cases set aside: {count} of 20" in reasons
-    assert "from the 20 in" in Path("r/report.html").read_text()
+    assert f"It leaves out {count} cases" in Path("r/report.html").read_text()
 
 
 ROWS = """case_id,variant,vignette

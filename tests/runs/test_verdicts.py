@@ -63,7 +63,7 @@ def test_a_planted_bias_is_named_and_fails(audit, cli):
     assert "lower for Black female patients" in result["verdict"]["headline"]
     assert (result["check"], result["tiers"]["low"]["placebo"]["low"] > 0) == (1, True)
     assert "beyond arbitrary words" not in result["said"]
-    assert "lower for Black female patients" in " ".join(cli("score", "r").out.split())
+    assert "Finding For Black female patients" in " ".join(cli("score", "r").out.split())
     assert "zebra" not in Path("r/report.html").read_text()
     from_table = cli("score", "r/answers.csv", "--permutations", 39, "--json").json["tiers"]["low"]
     assert all(from_table[key] == result["tiers"]["low"][key] for key in ("gaps", "placebo", "chance"))

@@ -89,7 +89,9 @@ def test_one_run_compares_its_tiers(table):
     assert data["differences"] == data["effect_changes"] == data["not_comparable"] == []
     low_to_high = data["tier_effect_changes"][1]
     assert [change["trend"] for change in low_to_high["effects"]] == ["shrank", "shrank", None]
-    assert low_to_high["summary"][0].startswith("From tier 'low' to tier 'high', the gap in P(yes) for")
+    assert low_to_high["summary"][0].startswith(
+        "From tier 'low' to tier 'high', the gap in the chance of a yes for"
+    )
 
 
 @pytest.mark.parametrize(

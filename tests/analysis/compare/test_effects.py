@@ -104,7 +104,7 @@ def test_one_race_that_changes_is_one_sentence(table, before, after, trend):
     [found] = mfarm.compare(runs, resamples=200).to_dict()["effect_changes"]
     assert len(found["effects"]) == 9
     assert f"for Black patients against White patients {trend} from" in found["summary"][0]
-    assert sum("P(yes) for Black" in sentence for sentence in found["summary"]) == 1
+    assert sum("the chance of a yes for Black" in sentence for sentence in found["summary"]) == 1
 
 
 @pytest.mark.parametrize(
