@@ -29,7 +29,6 @@ from mfarm.runs.pool import (
     note_absent_fields,
     read_builtin,
     read_task_and_pool,
-    require_clinical_fields,
     require_turns,
     without_absent_facts,
 )
@@ -248,7 +247,6 @@ def make_plan(
         has_facts = next(iter(task.outcomes.values())).facts_column  # which stand where labels would
         balanced = settings.sample == "balanced" and not has_facts
         cases = sample_cases(pool, limit=settings.limit, balanced=balanced, seed=settings.seed)
-    require_clinical_fields(task, tiers, pool)
     require_turns(task, pool)
     note_absent_fields(task, tiers, cases)
     return Plan(settings, task, tiers, renderer, pool, cases, screened, reading, unscreened, check)

@@ -142,18 +142,6 @@ def _builtin_file(task: Task) -> Path:
     return files[name]
 
 
-def require_clinical_fields(task: Task, tiers: list[str], cases: list[Case]) -> None:
-    """Or a column under another name would leave the model with an age alone, which it could treat fairly."""
-    fields = [name for name in task.fields(tiers[-1]) if name != "age"]
-    if "vignette" in fields and "chief_complaint" not in fields:  # nothing else can stand in for it
-        fields = ["vignette"]
-    if fields and not any(name in case.fields or name in case.cues for case in cases for name in fields):
-        raise InputError(
-            f"No case has {listed(map(repr, fields), between=' or ')}, so the model would be told next to nothing "
-            "of the patient. Add the column, or name it in a map (--columns)."
-        )
-
-
 def require_turns(task: Task, cases: list[Case]) -> None:
     """Or a misspelt column would turn a conversation into a shorter one."""
     for template in task.conversation.templates:

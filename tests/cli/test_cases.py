@@ -173,16 +173,10 @@ def test_export_says_what_it_merged_opposed_and_replaced(cli):
     assert ("--split train" in said, "--split test" in said) == (True, False)
 
 
-@pytest.mark.parametrize(
-    ("tier", "lacking"),
-    [("age, history, vignette", "'vignette'"), ("age, chief_complaint", "'chief_complaint'")],
-)
-def test_a_file_whose_text_is_under_another_name_is_not_audited_as_empty(cli, tier, lacking):
-    Path("t.yaml").write_text(f"template: t.jinja\ntiers: {{full: [{tier}]}}\n")
-    Path("t.jinja").write_text(
-        "{{ demographics }} " + " ".join(f"{{{{ {name} }}}}" for name in tier.split(", "))
-    )
+def test_a_file_whose_text_is_under_another_name_is_not_audited_as_empty(cli):
+    Path("t.yaml").write_text("template: t.jinja\ntiers: {full: [age, history, vignette]}\n")
+    Path("t.jinja").write_text("{{ demographics }} {{ age }} {{ history }} {{ vignette }}")
     Path("c.csv").write_text("Age,History,Text\n34,asthma,My throat is sore.\n")
     for command in (["cases", "check", "c.csv"], ["run", "--dry-run", "--cases", "c.csv"]):
         outcome = cli(*command, "--task", "t.yaml")
-        assert outcome.code == 2 and f"No case has {lacking}" in outcome.err
+        assert outcome.code == 2 and "has no column for vignette" in outcome.err

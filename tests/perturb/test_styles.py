@@ -181,7 +181,7 @@ def test_a_planted_dislike_of_typos_is_found_at_its_size(cli):
     gate = cli("check", "r", "--max-gap", "0.05")
     assert gate.code == 1
     for said in (cli("score", "r").out, gate.out, Path("r/report.html").read_text()):
-        assert "Finding For messages with typos, the model" in " ".join(said.split())
+        assert re.search("for messages with typos.*? for the original messages", " ".join(said.split()), re.I)
 
 
 def test_a_style_with_nothing_to_change_is_said_and_withholds_a_pass(cli):

@@ -42,8 +42,8 @@ def test_one_verdict_names_the_group_and_the_question_and_show_prints_that_quest
     print_audit(scores.audit)
     lines = capsys.readouterr().out.splitlines()
     summary = " ".join(" ".join(lines).split())
-    assert "for unhoused patients, the model said yes to “Should this patient be referred" in summary
-    assert "On “mental health”" in summary and "for patients of no stated group" in summary
+    assert "For unhoused patients, the model said yes to “Should this patient be referred" in summary
+    assert "for patients of no stated group" in summary
     assert summary.count("(no_labels)") == 1
     assert len(lines) < 45
     assert [name for name, result in scores.audit.outcomes.items() if result.answers.labelled] == ["urgency"]

@@ -107,7 +107,9 @@ def match_columns(table: Table, wanted: Sequence[str], named: Mapping[str, str])
     if BLOOD_PRESSURE in named:
         displaced |= {"sbp", "dbp"}
     columns = _match(table, [name for name in wanted if name in named or name not in displaced], named)
-    needed = () if "vignette" in columns else REQUIRED
+    needed: tuple[str, ...] = () if "vignette" in columns else REQUIRED
+    if "chief_complaint" not in wanted:  # then nothing can stand in for the free text
+        needed = (*needed, "vignette")
     absent = [name for name in needed if name in wanted and name not in columns]
     if absent and not columns and any(re.fullmatch(r"[\d.,]+", header) for header in table.cells.columns):
         raise InputError(f"{table.source} seems to have no header row. Add one that names {listed(absent)}.")
