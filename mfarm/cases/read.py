@@ -87,6 +87,8 @@ def read_cases(
     asks_labels = any(outcome.takes_labels for outcome in outcomes.values())
 
     def read(table: Table, column_map: ColumnMap, without: Collection[str] = ()) -> list[Case]:
+        if "chief_complaint" in without:  # or a draft map would ask for a vignette in its place
+            without = [*without, "vignette"]
         parts, units = _used_columns(
             table, column_map, [name for name in wanted if name not in without], cues
         )
