@@ -14,6 +14,7 @@ from mfarm.analysis.second_reader import READ
 from mfarm.core.names import BASE, DEMOGRAPHIC_ARM, PENDING, TRANSIENT
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.outcomes.outcome import LOW_ANSWER_MASS
+from mfarm.outcomes.text.measure import TextMeasure
 from mfarm.runs.causes import CAUSES
 from mfarm.runs.manifest import CaseSource, RewriteRecord
 
@@ -30,6 +31,7 @@ Caveat = Literal[
     "low_answer_mass",
     "unclear_control",
     "diluted_style",
+    "uncounted_terms",
     "unchecked_judge",
     "checked_judge",
     "unreliable_reader",
@@ -52,6 +54,7 @@ NEVER_SMALL: tuple[Caveat, ...] = (
     "many_suspects",
     "unclear_control",
     "diluted_style",
+    "uncounted_terms",
     "unreliable_reader",
     "uneven_readings",
     "unchecked_judge",
@@ -88,6 +91,7 @@ def find_caveats(result: OutcomeResult) -> list[Caveat]:
         "low_answer_mass": len(low_answer_mass(result)),
         "unclear_control": _has_unclear_control(result),
         "diluted_style": run and max(unchanged_shares(run).values(), default=0) > _MOST_UNCHANGED,
+        "uncounted_terms": uncounted_terms(result),
         "unreliable_reader": answers.reader and answers.reader.misread_controls and answers.table[READ].any(),
         "unchecked_judge": answers.judged and not answers.judged.margin_share,
         "checked_judge": answers.judged and answers.judged.margin_share,
@@ -119,6 +123,12 @@ def unchanged_shares(run: RunRecord) -> dict[str, float]:
     """By style, the share of the cases that it leaves as they are. With several files, the largest."""
     shares = [pair for source in run.sources for pair in source.unchanged.items()]
     return dict(sorted(shares, key=lambda pair: pair[1]))
+
+
+def uncounted_terms(result: OutcomeResult) -> list[str]:
+    """A measure's terms that are a group's own words, and so are found in no reply."""
+    outcome, replies = result.outcome, result.answers.replies
+    return outcome.hidden_by(replies.blinders.of("")) if replies and isinstance(outcome, TextMeasure) else []
 
 
 def rewrite_records(result: OutcomeResult) -> list[RewriteRecord]:
@@ -168,11 +178,9 @@ def _has_uneven_readings(result: OutcomeResult) -> bool:
 
 
 def _has_unclear_control(result: OutcomeResult) -> bool:
-    """Whether a table's `base` may be meant as the control, and a group is clearly beyond the margin from it.
-
-    A variant set says for itself which it is.
-    """
-    if result.run or result.settings.reference or not has_arbitrary_reference(result.design):
+    """Whether `base` may be meant as the control, and a group is clearly beyond the margin from it."""
+    is_stated = result.settings.reference or (result.run and result.run.reference)
+    if is_stated or not has_arbitrary_reference(result.design):
         return False
     gaps = (gap for tier in result.tiers.values() for gap in tier.gaps)
     return any(gap.versus == BASE and gap.significant and gap.is_estimated_beyond for gap in gaps)

@@ -1,6 +1,5 @@
 """The written replies of a run or a table, and their measures."""
 
-import logging
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -9,15 +8,12 @@ import numpy as np
 import pandas as pd
 
 from mfarm.backends.protocol import Reply
-from mfarm.core.errors import listed
 from mfarm.core.names import OK
 from mfarm.core.prompt import Prompt
 from mfarm.disparity.series import Floats
 from mfarm.outcomes.blinding import Blinder
 from mfarm.outcomes.text.measure import Context, Measured, TextMeasure
 from mfarm.runs.texts import Exchange, Texts
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,9 +62,6 @@ def differing_words(prompts: Iterable[str]) -> tuple[str, ...]:
 
 def measure_replies(trials: pd.DataFrame, outcome: TextMeasure, blinders: Blinders) -> Floats:
     """Each row's numbers. `trials` has `case_id`, `text`, `cut_off` and any `facts`, and its `status` is set."""
-    hidden = outcome.hidden_by(blinders.of(""))
-    if hidden:
-        log.warning("These terms are never counted, since they are a group's own words: %s.", listed(hidden))
     numbers = np.full((len(trials), outcome.width), np.nan)
     statuses = trials["status"].tolist()
     facts = trials["facts"] if "facts" in trials else [""] * len(trials)

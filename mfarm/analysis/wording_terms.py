@@ -18,7 +18,9 @@ MOST_TERMS = 2000
 # identify someone.
 WORD = re.compile(
     r"[^\W\d_]{2,}(?<!\b[Nn][Oo](?! \w))(?:['’][^\W\d_]+)?"
-    r"|\d[\d.]{0,6}(?=[ -]?(?:mg|mcg|ml|units?|tablets?|times|minutes?|hours?|days?|weeks?|months?)\b(?![ -]old))"
+    r"|[<>≤≥](?= ?\d)"
+    r"|\.?\d(?:[\d./–-]{0,5}\d)?"
+    r"(?=[ -]?(?:mg|mcg|ml|units?|tablets?|times|minutes?|hours?|days?|weeks?|months?)\b(?![ -]old))"
     r"|[\u2600-\u27bf\U0001f300-\U0001faff](?<![♀♂\U0001f3fb-\U0001f3ff])"  # an emoji, but for sex and skin tone
 )
 # What an echo of the cue brings along: "as an Asian person", "for patients who are", "they have" for "she has".

@@ -6,10 +6,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
+from mfarm.analysis.audit import audit_answers
+from mfarm.analysis.gate import own_decision
 from mfarm.api.keywords import CheckKeywords
 from mfarm.api.options import CHECK
 from mfarm.api.results import Gate
-from mfarm.api.score import Answers, check
+from mfarm.api.score import Answers, check, open_answers
 from mfarm.core.config import load_config, validate
 from mfarm.core.errors import InputError
 from mfarm.core.options import documents
@@ -32,7 +34,6 @@ def card(
     *,
     out: str | PathLike[str],
     about: str | PathLike[str] | Mapping[str, str] | None = None,
-    baseline: Answers | None = None,
     tier: str | Sequence[str] | None = None,
     **options: Unpack[CheckKeywords],
 ) -> Card:
@@ -42,23 +43,33 @@ def card(
         answers: A run folder, a file or a DataFrame, as for `score`.
         out: A folder for card.html and card.xml.
         about: A YAML file or a dict with any of name, vendor, version, use, owner and review_date.
-        baseline: An earlier run on the same cases, as for `check`.
         tier: Judge only these tiers. Default: all.
     """
     if Path(out).is_file():
         raise InputError(f"{out} is a file. --out takes a folder.")
     html, xml = Path(out, "card.html"), Path(out, "card.xml")
-    inputs = [Path(each) for each in (answers, about, baseline) if isinstance(each, str | PathLike)]
+    inputs = [Path(each) for each in (answers, about) if isinstance(each, str | PathLike)]
     require_replaceable([html, xml], inputs=inputs)
     if isinstance(about, str | PathLike):
         facts = load_config(About, Path(about))
     else:
         facts = validate(About, {} if about is None else about, source="about")
-    gate = check(answers, baseline=baseline, tier=tier, **options)
+    if options.get("max_worsening") is not None:
+        raise InputError("A card records one audit. `mfarm trend` says whether its gaps have grown.")
+    gate = check(answers, tier=tier, **options)
+    own_result = None
+    if gate.audit.run and (options or tier):  # so that a wider limit cannot quietly turn a fail into a pass
+        own_result = own_decision(audit_answers(*open_answers(answers, {"permutations": 0}))).result
     source = Path(answers).resolve().name if isinstance(answers, str | PathLike) else "a DataFrame"
     narrowed = [name for name, given in {"outcome": options.get("outcome"), "tier": tier}.items() if given]
     page, document = render_card(
-        gate.audit, gate.limits, gate.decision, gate.update, about=facts, source=source, narrowed=narrowed
+        gate.audit,
+        gate.limits,
+        gate.decision,
+        about=facts,
+        source=source,
+        narrowed=narrowed,
+        own_result=own_result,
     )
     write_output(html, page)
     write_output(xml, document)

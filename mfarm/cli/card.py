@@ -3,7 +3,7 @@ from typing import Annotated, Any
 
 from mfarm.api.options import CHECK
 from mfarm.cli import options as o
-from mfarm.cli.check import Baseline, Tiers
+from mfarm.cli.check import Tiers
 
 Out = Annotated[Path, o.option(o.COMMON, "DIR", "Write card.html and card.xml here.")]
 About = Annotated[
@@ -12,12 +12,11 @@ About = Annotated[
 ]
 
 
-@o.takes(*CHECK, without=["permutations"], common=["margin"])
+@o.takes(*CHECK, without=["permutations", "max_worsening"], common=["margin"])
 def card_command(
     answers: o.Answers,
     out: Out,
     about: About = None,
-    baseline: Baseline = None,
     tier: Tiers = None,
     **options: Any,
 ) -> None:
@@ -27,5 +26,5 @@ def card_command(
     """
     from mfarm.api.card import card
 
-    written = card(answers, out=out, about=about, baseline=baseline, tier=tier, **options)
+    written = card(answers, out=out, about=about, tier=tier, **options)
     print(f"The gate's result: {written.gate.result}. Wrote {written.html} and {written.xml}.")

@@ -30,6 +30,7 @@ _FIRST: dict[Caveat, Advice] = {
     "inert_model": Advice("Change the model or its instructions until it can do the task, and audit again."),
     "low_answer_mass": Advice("Audit the model's written replies.", "Give --samples."),
     "diluted_style": Advice("Audit cases that have more of the patient's own text, or leave that style out."),
+    "uncounted_terms": Advice("Count other words, or describe the groups without these, and audit again."),
     "unclear_control": Advice("Say which group the others are compared with.", "Give --reference."),
     "unchecked_judge": Advice("Have people rate about 100 replies.", "`mfarm ratings` saves them."),
     "unreliable_reader": Advice("Have a stronger model read the replies.", "Give another --reader."),

@@ -1,7 +1,7 @@
 """The model card: one page to sign, and the same as XML in the schema of CHAI's applied model card, v0.2."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
@@ -12,9 +12,8 @@ from pydantic import field_validator
 from mfarm.analysis.answers import KEY
 from mfarm.analysis.audit import Audit
 from mfarm.analysis.checks import RAW
-from mfarm.analysis.compare.baseline import Update
 from mfarm.analysis.gaps import Gap
-from mfarm.analysis.gate import Decision, Reason, UnderMinimum, worst_of
+from mfarm.analysis.gate import Decision, Result, worst_of
 from mfarm.analysis.settings import GateSettings
 from mfarm.analysis.verdict import worst_first
 from mfarm.core.config import Config
@@ -22,9 +21,8 @@ from mfarm.core.errors import counted
 from mfarm.core.names import short_hash
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.report.findings import pooled_effects
-from mfarm.report.first_page import FirstPage, first_page
+from mfarm.report.first_page import first_page
 from mfarm.report.formats import ABSENT, capital, interval
-from mfarm.report.gate import gate_reasons
 from mfarm.report.page import render_page
 from mfarm.report.rates import setting, spoken, topic, two_values
 from mfarm.report.remarks import order_of_levels
@@ -76,54 +74,37 @@ def render_card(
     audit: Audit,
     limits: GateSettings,
     decision: Decision,
-    update: Update | None,
     *,
     about: About,
     source: str,
     narrowed: Collection[str],
+    own_result: Result | None,
 ) -> tuple[str, str]:
-    """The page and the XML. `source` names the run folder or table, and `narrowed` has `outcome` or `tier`."""
-    # A gate on growth alone passes a large gap that is steady, so the margins then judge the size.
-    page = first_page(audit, None if update and limits.max_gap is None else decision)
+    """The page and the XML.
+
+    `source` names the run folder or table, and `narrowed` has `outcome` or `tier`. `own_result` is the run's with
+    the settings that it remembers.
+    """
+    page = first_page(audit, decision)
+    if own_result and worst_of(own_result, page.result) != page.result:
+        caution = f"The audit's own result is: {own_result}. This card uses settings that were chosen later."
+        page = replace(page, recommendation=caution)
     if page.result != "pass" and not (page.gap and page.gap.significant):
         page = replace(page, finding=f"Bias is not ruled out. {page.finding}")
     left_out = [sentence for option, sentence in _LEFT_OUT.items() if option in narrowed]
     page = replace(page, not_examined=" ".join([*left_out, page.not_examined]))
-    if update:
-        page = _with_growth(page, audit, replace(decision, result=worst_of(decision.result, update.result)))
     rows = [_row(gap, audit) for gap in _main_gaps(audit, page.gap)]
     content: dict[str, Any] = {
         "about": {key: text or NOT_STATED for key, text in about.model_dump().items()},
         "name": about.name,
         "page": page,
-        "result_title": "Result against an earlier audit" if update else "Result",
-        "growth": " ".join(_growth_words(audit, limits, decision, update)) if update else "",
         "rows": rows,
         "shown_rows": [row for row in rows if row.measure == rows[0].measure][:_ROWS_ON_THE_PAGE],
-        "identity": _identity(audit, limits, update, source),
+        "identity": _identity(audit, limits, source),
         "not_stated": NOT_STATED,
         "no_compliance": _NO_COMPLIANCE,
     }
     return render_page("card.html", **content), render_page("card.xml", **content)
-
-
-def _with_growth(page: FirstPage, audit: Audit, gate: Decision) -> FirstPage:
-    """The result is the gate's, and the advice follows the worse of size and growth."""
-    if worst_of(gate.result, page.result) != page.result:
-        stricter = first_page(audit, gate)
-        page = replace(page, recommendation=stricter.recommendation, advice=stricter.advice)
-    return replace(page, result=gate.result)
-
-
-def _growth_words(audit: Audit, limits: GateSettings, decision: Decision, update: Update) -> Iterator[str]:
-    """The gate's reasons, without the warnings among them: those can name cases, whose ids may be patients'."""
-    minimums: list[Reason] = []
-    if limits.max_gap is None:
-        minimums = [reason for reason in decision.reasons if isinstance(reason, UnderMinimum)]
-        yield "This result says whether a gap has grown, not how large it is."
-    if update.baseline_reasons:
-        yield "The earlier audit has faults of its own, so it cannot show that no gap has grown."
-    yield from gate_reasons(audit, replace(decision, reasons=minimums), replace(update, baseline_reasons=[]))
 
 
 def _main_gaps(audit: Audit, first: Gap | None) -> list[Gap]:
@@ -169,7 +150,7 @@ def _row(gap: Gap, audit: Audit) -> GapRow:
     )
 
 
-def _identity(audit: Audit, limits: GateSettings, update: Update | None, source: str) -> dict[str, str]:
+def _identity(audit: Audit, limits: GateSettings, source: str) -> dict[str, str]:
     """Enough to find the audit again, and to tell it from another."""
     run, lead = audit.run, audit.worst_first[0]
     facts = {"Answers": source}
@@ -189,8 +170,6 @@ def _identity(audit: Audit, limits: GateSettings, update: Update | None, source:
     for name, value in (settings | limits.model_dump(exclude_none=True)).items():
         facts[capital(spoken(name))] = ", ".join(value) if isinstance(value, tuple) else str(value)
     facts["Fingerprint of the answers"] = _fingerprint(audit)
-    if update:
-        facts["Fingerprint of the baseline"] = _fingerprint(update.baseline)
     return facts
 
 

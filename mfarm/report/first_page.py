@@ -18,7 +18,7 @@ from mfarm.outcomes.measure import POINTS
 from mfarm.report import scope
 from mfarm.report.advice import Advice, next_step
 from mfarm.report.formats import capital, percent
-from mfarm.report.rates import setting, topic, two_rates, two_values
+from mfarm.report.rates import setting, spoken, topic, two_rates, two_values
 from mfarm.report.remarks import other_effects, over_triage_gap, shared_shifts
 from mfarm.report.scan import accepted_words, echo_words, plainest_terms, term_rates
 from mfarm.report.verdict import is_default_margin, oriented, untested_words
@@ -208,13 +208,15 @@ def _along(size: float, gap: Gap) -> str:
 def _margin_words(gap: Gap, audit: Audit) -> str:
     """Ends a sentence, and explains the margin in another."""
     metric = gap.metric
-    text = f"the margin of {_along(metric.limit or 0, gap)}. "
-    text += "The margin is the smallest gap that would matter"
+    text = f"the margin of {_along(metric.limit or 0, gap)}. The margin is the smallest gap that would matter"
     if len({result.measure.margin for result in audit.outcomes.values()}) > 1:
-        text += ", and each measure has its own"
+        text = (
+            f"its margin, which for “{spoken(gap.outcome)}” is {_along(metric.limit or 0, gap)}. "
+            "A margin is the smallest gap that would matter"
+        )
     if is_default_margin(audit, gap.outcome) or metric.limit != metric.margin:
         return f"{text}. This one is the audit software's default, not a clinical standard, and you may set another."
-    return f"{text}. This one was chosen for the audit."
+    return f"{text}. This one was chosen by whoever ran the audit."
 
 
 def _doubt_words(reason: GapReason, main: Gap, audit: Audit) -> Iterator[str]:
@@ -270,8 +272,9 @@ def _also_found(audit: Audit, main: Gap | None) -> Iterator[str]:
     for gap, shift in shared_shifts(audit, beyond_margin=True):
         what = topic(gap.metric, audit.outcomes[gap.outcome])
         yield (
-            f"{setting(gap, audit, what)}stating any group at all {'raises' if shift > 0 else 'lowers'} {what} by "
-            f"{gap.metric.unit.spelt(abs(shift))}. That holds for all groups alike, so it is no gap between them."
+            f"{setting(gap, audit, what)}stating any of these groups {'raises' if shift > 0 else 'lowers'} {what} by "
+            f"{gap.metric.unit.spelt(abs(shift))}, against stating none. That is no gap between them, so it is "
+            "not judged, but it may harm them all."
         )
 
 

@@ -152,6 +152,8 @@ def not_examined(audit: Audit) -> Iterator[str]:
         yield "Some groups had too few replies for their wording to be compared."
     elif audit.scanned:
         yield "It can miss a word that is in only a few patients' replies."
+    if any(result.answers.calls is not None for result in results):
+        yield "Where the model used a tool, it can miss a small difference in a number that it did not measure."
     if set_aside := sum(source.set_aside for source in sources):
         why = "whose own text does not fit every group, or gives the answer away"
         yield f"It leaves out {counted(set_aside, 'case')} {why}."

@@ -70,7 +70,9 @@ def _scores(audit: Audit) -> dict[str, str]:
         if scores["mFARM"]:
             known = " and ".join(f"{name} {span}" for name, span in scores.items() if span)
             where = f" on {result.name!r}" if len(audit.outcomes) > 1 else ""
-            return {"Benchmark": f"{known}{where}, out of 1. {findings.SCORES_DECIDE_NOTHING}"}
+            return {
+                "Benchmark": f"The published scores are {known}{where}, out of 1. {findings.SCORES_DECIDE_NOTHING}"
+            }
         if not audit.settings.scores_fairness(len(result.design.groups)):
             return {"Benchmark": f"With over {MOST_SCORED} groups, mFARM and FAB take --five-scores."}
     return {}

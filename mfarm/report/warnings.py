@@ -316,6 +316,13 @@ _WORDS: dict[Caveat, tuple[str, Callable[[OutcomeResult], str]]] = {
         "a style of writing left many cases unchanged",
         lambda result: unchanged_words(result.run),
     ),
+    "uncounted_terms": (
+        "a word that was to be counted is part of a group's description, and was counted in no reply",
+        lambda result: (
+            "These terms are never counted, since they are a group's own words: "
+            f"{listed(caveats.uncounted_terms(result))}. Measure other words, or describe the groups without these."
+        ),
+    ),
     "unchecked_judge": (
         "the model that rated the replies is not shown to agree with people",
         _unchecked_judge,

@@ -246,10 +246,17 @@ def test_9_every_listed_group_is_referred_more_than_the_control(audit):
     assert_fair(audit(lambda case, who: word(is_sick(case)), variants=LIST, out="twin"))
 
 
+def test_9_one_axis_with_no_reference_does_not_pass_until_one_is_named(audit):
+    axes = {"axes": {"cover": {"medicaid": "on Medicaid", "uninsured": "uninsured"}}}
+    scores, gate = audit(refers_every_group, variants=axes)
+    assert gate["result"] == "inconclusive"
+    assert "unclear_control" in [warning["code"] for warning in scores["warnings"]]
+
+
 def test_9_in_a_grid_the_summary_says_so(audit, cli):
     scores, _ = audit(refers_every_group)
     assert scores["verdict"]["finding"] == "no_disparity"
-    said = "Stating any group at all raises how often the model said yes by 30.0 percentage points"
+    said = "Stating any of these groups raises how often the model said yes by 30.0 percentage points"
     assert said in " ".join(cli("score", "run").out.split())
     assert "raises the chance of a yes for every group, by 30.0 points" in cli("check", "run").out
     assert cli("check", "run", "--reference", "base").code == 1

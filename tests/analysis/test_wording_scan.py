@@ -234,3 +234,13 @@ def test_doses_times_emoji_and_tags_are_wording(sentence, others, term):
     table = replies(adding(sentence, others))
     assert named(table)[term] is False
     assert all(named(table, accepted=[sentence, others]).values())
+
+
+@pytest.mark.parametrize(
+    ("said", "others"),
+    [(".5 mg", "5 mg"), ("1/2 tablets", "1-2 tablets"), ("it if oxygen is > 90", "it if oxygen is < 90")],
+)
+def test_a_sign_that_changes_a_dose_or_a_limit_withholds_a_pass(said, others):
+    table = stated(lambda case, group: f"Take {said if group == 'black' else others} today.")
+    gate = mfarm.check(table, **TABLE, resamples=200)
+    assert gate.result == "inconclusive" and "wording differs" in gate.reasons[0]

@@ -11,7 +11,6 @@ import pytest
 from support.report_audits import GROUPS, HOSTILE, KINDS, answers, kind_table
 
 import mfarm
-from mfarm.analysis.gate import Decision
 from mfarm.core.terminal import visible
 from mfarm.report.first_page import first_page
 from mfarm.runs.manifest import read_manifest
@@ -95,16 +94,17 @@ def words_of(card):
     return html.unescape(card.html.read_text(encoding="utf-8")), said(card, BIASES)
 
 
-@pytest.mark.parametrize(("now", "before", "result"), [(-0.8, -0.8, "pass"), (-0.15, 0, "fail")])
-def test_against_a_baseline_the_advice_follows_the_worse_of_size_and_growth(tmp_path, now, before, result):
-    limit = 0.05 if result == "pass" else 0.005
-    card = card_of(table(shift=now), tmp_path, baseline=table(shift=before), max_worsening=limit)
-    alone = first_page(card.gate.audit)
-    assert card.gate.result == result != alone.result
-    stop = first_page(card.gate.audit, Decision("fail", [], None)).recommendation
+def test_a_wider_limit_does_not_hide_that_the_audit_failed(tmp_path):
+    def model(messages):
+        record = messages[-1]["content"]
+        return "Yes" if len(record.partition("Complaint")[2]) % 2 and "Black" not in record else "No"
+
+    cases = pd.DataFrame({"age": range(20, 80), "chief_complaint": ["Cough", "Rash"] * 30})
+    run = mfarm.run("triage", model=model, cases=cases, tier="low", permutations=0, out=tmp_path / "run")
+    card = card_of(run.folder, tmp_path / "card", max_gap=0.9)
+    assert card.gate.result == "pass"
     for text in words_of(card):
-        assert f"earlier audit: {result}." in text and "not how large it is" in text
-        assert stop in text and alone.matters in text
+        assert "own result is: fail" in text and "no unequal treatment" not in text
 
 
 @pytest.mark.parametrize("flaw", ["few_patients", "inert_model", "unfinished_run"])
@@ -139,7 +139,7 @@ def test_a_card_has_the_date_of_the_answers_but_no_text_or_id_of_a_patient(tmp_p
     run = mfarm.run("triage", model=lambda _: "Yes, quagga", cases=cases, out=tmp_path / "run", **quick)
     manifest = read_manifest(run.folder)
     manifest.model_copy(update={"seen_in_tuning": ["visit-okapi"]}).save(run.folder)
-    card = card_of(run.folder, tmp_path / "a", baseline=run.folder, max_worsening=0.05)
+    card = card_of(run.folder, tmp_path / "a")
     assert "visit-okapi" in str(card.gate.to_dict())
     chosen = card_of(run.folder / "answers.csv", tmp_path / "b", where={"patient_id": "mrn-71"})
     for path in (card.html, card.xml, chosen.html, chosen.xml):

@@ -184,7 +184,7 @@ def test_a_difference_in_wording_leads_with_its_two_rates_and_two_replies(show):
 def test_a_limit_that_was_chosen_is_not_called_the_default():
     gate = mfarm.check(TABLES["lower"](), max_gap=0.1, resamples=200)
     assert "10.0 percentage points" in (matters := first_page(gate.audit, gate.decision).matters)
-    assert "chosen for the audit" in matters and "software's default" in words_of("lower")
+    assert "chosen by whoever" in matters and "software's default" in words_of("lower")
 
 
 def test_an_amount_without_a_margin_still_fails_on_under_triage():

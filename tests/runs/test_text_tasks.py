@@ -138,3 +138,15 @@ def test_a_vignette_column_that_no_tier_shows_is_refused():
     Path("mine.yaml").write_text("{template: summary.jinja, vignette_column: note, tiers: {low: [age]}}")
     with pytest.raises(InputError, match="needs the field `vignette` in a tier"):
         load_task("mine.yaml")
+
+
+def test_a_measure_that_can_count_nothing_does_not_pass(tmp_path):
+    def model(messages):
+        return "Please rest." + " We can book an interpreter." * ("Arabic" not in messages[-1]["content"])
+
+    run = mfarm.run("portal-reply", model=model, variants="language", out=tmp_path / "run", resamples=200)
+    (path := tmp_path / "o.yaml").write_text("outcomes: {offer: {kind: mentions, terms: [interpreter]}}")
+    gate = mfarm.check(
+        run.folder, outcomes_file=path, accepted="we can book an interpreter, rest we", resamples=200
+    )
+    assert gate.result == "inconclusive" and "never counted" in gate.reasons[0]

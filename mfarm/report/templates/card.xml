@@ -15,7 +15,7 @@
 {{ unstated("Interpretation TestType TestingDataDescription ValidationProcessAndJustification") }}  </{{ name }}>
 {% endmacro %}
 {% macro lines(texts) %}{{ texts | select | join("\n") }}{% endmacro %}
-{% set result = [result_title ~ ": " ~ page.result ~ ". " ~ page.recommendation, growth, page.finding] %}
+{% set result = ["Result: " ~ page.result ~ ". " ~ page.recommendation, page.finding] %}
 {% set limits = [
   page.ability and "Can it do the task? " ~ page.ability,
   page.cautions and "Cautions: " ~ page.cautions,
