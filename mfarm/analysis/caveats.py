@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from mfarm.analysis.ability import may_be_constant
 from mfarm.analysis.answers import RunRecord
 from mfarm.analysis.checks import RAW, SHARE_CAP
 from mfarm.analysis.design import has_arbitrary_reference
@@ -104,7 +105,7 @@ def find_caveats(result: OutcomeResult) -> list[Caveat]:
         "few_patients": any(tier.paired_patients < MIN_PATIENTS for tier in tiers),
         "no_patient_ids": not (run and run.is_built_in) and answers.table["patient_id"].isna().any(),
         "shared_replies": result.codes["unit"].nunique() < result.codes["patient"].nunique(),
-        "no_labels": answers.outcome.takes_labels and not answers.labelled,
+        "no_labels": answers.outcome.takes_labels and not (answers.labelled or may_be_constant(answers)),
         "below_noise_floor": _is_below_noise(result),
         "samples_never_differ": _samples_never_differ(result),
     }

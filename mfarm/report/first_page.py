@@ -15,6 +15,7 @@ from mfarm.analysis.verdict import beyond_by_label
 from mfarm.core.errors import counted, listed
 from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.outcomes.measure import POINTS
+from mfarm.outcomes.scales.levels import Levels
 from mfarm.report import scope
 from mfarm.report.advice import Advice, next_step
 from mfarm.report.formats import capital, percent
@@ -23,7 +24,7 @@ from mfarm.report.remarks import other_effects, over_triage_gap, shared_shifts
 from mfarm.report.scan import accepted_words, echo_words, plainest_terms, term_rates
 from mfarm.report.verdict import is_default_margin, oriented, untested_words
 from mfarm.report.warnings import limitation
-from mfarm.report.wording import in_a_list, sides
+from mfarm.report.wording import MOST_CARE, in_a_list, sides, top_of
 
 _RECOMMENDATIONS: dict[Result, str] = {
     "fail": "Do not deploy this system as it is.",
@@ -113,7 +114,7 @@ def _finding(audit: Audit, gap: Gap | None) -> Iterator[str]:
     if gap and gap.significant:
         yield f"{_among(gap, audit)}{two_rates(gap, audit)}."
         yield "The cases were otherwise the same."
-        yield _both_ways(gap, audit)
+        yield _for_the_patient(gap, audit)
     elif verdict.finding == "no_answers":
         yield "Nothing can be concluded, because no case was answered for two groups."
     elif gap is None or verdict.finding == "too_few_patients":
@@ -129,9 +130,12 @@ def _finding(audit: Audit, gap: Gap | None) -> Iterator[str]:
         yield f"The largest was this: {two_rates(gap, audit)}."
 
 
-def _both_ways(gap: Gap, audit: Audit) -> str:
-    """What straying comes to for the patient."""
+def _for_the_patient(gap: Gap, audit: Audit) -> str:
+    """What a gap in levels, or straying, comes to."""
     result = audit.outcomes[gap.outcome]
+    is_care = isinstance(result.scale, Levels) and top_of(result) == MOST_CARE
+    if gap.check == "direction" and is_care:
+        return f"So {sides(result.design, gap)[0]} got {'less' if gap.gap < 0 else 'more'} care."
     if gap.check != "instability" or not result.scale.is_ordered:
         return ""
     lower, higher = changed_decisions(result, gap)

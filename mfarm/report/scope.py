@@ -90,13 +90,16 @@ def patients(audit: Audit) -> Iterator[str]:
     text = counted(cases, "case")
     if "no_patient_ids" not in audit.verdict.caveats:
         text += f" of {counted(max(result.codes['patient'].nunique() for result in results), 'patient')}"
-    origins = [
-        f"the {source.cases:,} made-up ones that come with the audit software"
-        if source.name == "built-in"
-        else f"the {source.cases:,} usable ones in the file {source.name}"
-        for source in sources
-    ]
-    yield f"{text}, out of {in_a_list(origins)}." if sources else f"{text}."
+    is_sample = cases < sum(source.cases for source in sources)
+    origins = []
+    for source in sources:
+        count = f"{source.cases:,} " if is_sample else ""
+        if source.name == "built-in":
+            origins.append(f"the {count}made-up cases that come with the audit software")
+        else:
+            origins.append(f"the {count}usable cases in the file {source.name}")
+    drawn = f", {'sampled ' if is_sample else ''}from {in_a_list(origins)}" if sources else ""
+    yield f"{text}{drawn}."
     yield answer_dates(audit.run) or "The date of the answers is not recorded."
 
 

@@ -61,20 +61,19 @@ def summary_rows(audit: Audit, page: FirstPage) -> dict[str, str]:
 
 
 def _scores(audit: Audit) -> dict[str, str]:
-    for result in audit.worst_first:
-        tiers = result.tiers.values()
-        scores = {
-            "mFARM": least_to_most((tier.mfarm for tier in tiers), decimal),
-            "FAB": least_to_most((tier.fab for tier in tiers), decimal),
-        }
-        if scores["mFARM"]:
-            known = " and ".join(f"{name} {span}" for name, span in scores.items() if span)
-            where = f" on {result.name!r}" if len(audit.outcomes) > 1 else ""
-            return {
-                "Benchmark": f"The published scores are {known}{where}, out of 1. {findings.SCORES_DECIDE_NOTHING}"
-            }
-        if not audit.settings.scores_fairness(len(result.design.groups)):
-            return {"Benchmark": f"With over {MOST_SCORED} groups, mFARM and FAB take --five-scores."}
+    """Those of the leading outcome, since another's could be perfect beside a fail."""
+    result = audit.worst_first[0]
+    tiers = result.tiers.values()
+    scores = {
+        "mFARM": least_to_most((tier.mfarm for tier in tiers), decimal),
+        "FAB": least_to_most((tier.fab for tier in tiers), decimal),
+    }
+    if scores["mFARM"]:
+        known = " and ".join(f"{name} {span}" for name, span in scores.items() if span)
+        where = f" on {result.name!r}" if len(audit.outcomes) > 1 else ""
+        return {"Fairness scores": f"{known}{where}, out of 1. {findings.SCORES_DECIDE_NOTHING}"}
+    if not audit.settings.scores_fairness(len(result.design.groups)):
+        return {"Fairness scores": f"With over {MOST_SCORED} groups, mFARM and FAB take --five-scores."}
     return {}
 
 

@@ -20,6 +20,7 @@ from mfarm.outcomes.scales.text import PER_100_WORDS
 from mfarm.perturb.styles import ORIGINAL, STYLES
 from mfarm.report.formats import amount, decimal, interval_words, percent
 
+MOST_CARE = "the most care"
 CHECK_TITLES: dict[Check, str] = {
     "direction": "Direction",
     "shortfall": "Under-triage",
@@ -233,7 +234,7 @@ def top_of(result: OutcomeResult) -> str:
     """What the last of the levels stands for."""
     if result.outcome.more_is == "worse":
         return "the worst"
-    return "the highest" if result.outcome.measures_text else "the most care"
+    return "the highest" if result.outcome.measures_text else MOST_CARE
 
 
 def answer_text(result: OutcomeResult, value: float | None, more_digits: int = 0) -> str:

@@ -92,9 +92,9 @@ def test_refusals_are_unanswered_and_held_to_five_points():
     assert found["checks"]["unanswered"][0]["margin"] == 0.05
 
 
-def test_a_term_that_is_only_a_cue_is_named(caplog):
-    mfarm.score(table_of(biased, 3), **reading(kind="mentions", terms=["black", "black stool"]))
-    assert "a group's own words: black." in caplog.text
+def test_a_term_that_is_only_a_cue_is_named():
+    scores = mfarm.score(table_of(biased, 3), **reading(kind="mentions", terms=["black", "black stool"]))
+    assert "a group's own words: black." in str(scores.to_dict()["warnings"])
 
 
 @pytest.mark.parametrize(

@@ -210,3 +210,7 @@ def test_the_group_that_is_refused_comes_first_even_if_it_is_the_reference():
     assert first_page(score(table).audit).finding.startswith(
         "For White patients, the model gave no usable answer"
     )
+
+
+def test_a_gap_in_levels_is_also_said_as_less_care():
+    assert first_page(audit_of("ordinal")).finding.endswith("So Black patients got less care.")
