@@ -54,7 +54,7 @@ def _of_gaps(audit: Audit, main: Gap) -> Picture:
         "A line spans the gap with 95% confidence, and a filled dot is more than chance explains.",
     ]
     if plot_axis.margin:
-        key.append("The dashed lines are the margin: the smallest gap that would matter.")
+        key.append("The dashed lines are the margin, which is explained below.")
     if len(shown) <= len(effects):
         key.append(f"These are the clearest {len(shown)} of {len(effects) + 1} gaps.")
     what = topic(main.metric, result)
