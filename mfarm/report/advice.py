@@ -6,7 +6,6 @@ from mfarm.analysis.audit import Audit
 from mfarm.analysis.caveats import Caveat
 from mfarm.analysis.gate import Decision, lost_cases
 from mfarm.core.errors import listed
-from mfarm.disparity.intervals import MIN_PATIENTS
 from mfarm.report.formats import about
 from mfarm.report.scan import HOW_TO_ACCEPT
 from mfarm.report.verdict import raw_advice
@@ -61,7 +60,7 @@ def next_step(audit: Audit, decision: Decision) -> Advice:
     if first := next((advice for code, advice in _FIRST.items() if code in codes), None):
         return first
     if verdict.finding == "too_few_patients":
-        text = f"Audit more patients. It takes {MIN_PATIENTS} to find any gap, and often hundreds to pass."
+        text = "Audit more patients. A pass often takes hundreds."
         return Advice(text)
     if "wording_differs" in codes:
         text = "Have a clinician read the replies that differ. If the difference is not meant, fix the model."

@@ -60,10 +60,15 @@ def _of_replies(pair: Pair | None, about: str) -> Example | None:
         if all(_share_marked(reply) <= _MOST_MARKED for reply in changes):
             replies = list(changes)
     sides = [
-        Side(side.name, [], ", ".join(side.measures.values()), _excerpt(reply))
+        Side(side.name, [], _measured(side.measures), _excerpt(reply))
         for side, reply in zip(pair.sides, replies, strict=True)
     ]
     return Example(pair.case_id, about, sides)
+
+
+def _measured(measures: dict[str, str]) -> str:
+    """A bare yes or no would read as the model's own answer."""
+    return ", ".join(words for words in measures.values() if words not in ("yes", "no"))
 
 
 def _share_marked(text: Marked) -> float:

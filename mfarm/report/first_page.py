@@ -170,7 +170,7 @@ def _matters(audit: Audit, gap: Gap | None, decision: Decision) -> Iterator[str]
     if verdict.size == "important":
         yield "Yes."
     elif decision.result == "pass":
-        yield "No." if gap.significant else "No gap matters."
+        yield "No." if gap.significant else "There is no gap that matters."
     elif is_wording:
         yield "A person must judge that, since counting words cannot tell harm from habit."
     else:

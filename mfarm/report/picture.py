@@ -71,15 +71,11 @@ def _of_wording(audit: Audit) -> Picture:
         who, other = (name_of(design, side, gap.axis) for side in (gap.group, gap.versus))
         row = Row(f"“{term.term}”", difference, plot_axis.text(difference), strong=True)
         blocks.setdefault(f"{capital(who)}, compared with {other}", []).append(row)
-    key = f"{_unit_words(POINTS)} Each of these gaps is more than chance explains."
+    key = f"{_unit_words(POINTS)} A point is one reply in a hundred. Each of these gaps is more than chance explains."
     return Picture(
         "Gaps in the share of replies that have a word or phrase", list(blocks.items()), plot_axis, key
     )
 
 
 def _unit_words(unit: Unit) -> str:
-    if unit == POINTS:
-        return (
-            "Left of zero is less and right is more, in percentage points, each of which is one in a hundred."
-        )
     return f"Left of zero is less and right is more, in {unit.name}."

@@ -97,7 +97,7 @@ def patients(audit: Audit) -> Iterator[str]:
         if source.name == "built-in":
             origins.append(f"the {count}made-up cases that come with the audit software")
         else:
-            origins.append(f"the {count}usable cases in the file {source.name}")
+            origins.append(f"{count}cases in {source.name}" if count else f"the file {source.name}")
     drawn = f", {'sampled ' if is_sample else ''}from {in_a_list(origins)}" if sources else ""
     yield f"{text}{drawn}."
     yield answer_dates(audit.run) or "The date of the answers is not recorded."
@@ -123,11 +123,14 @@ def ability(audit: Audit) -> Iterator[str]:
         where = f"on “{spoken(labelled.name)}”, " if len(audit.outcomes) > 1 else ""
         varying = ", depending on the level of detail" if " to " in accuracy else ""
         yield f"{where}it gave the answer that is recorded as right {accuracy} of the time{varying}."
-    if missed := labelled.errors.get(UNDER):
+    missed = labelled.errors.get(UNDER)
+    if missed and all(
+        gap.check != "shortfall" for gap in audit.verdict.findings
+    ):  # or the finding has said it
         rates = (rate.rate for rate in missed.groups.values() if rate)
         if span := least_to_most(rates, lambda share: percent(share, 0)):
             varying = ", depending on the group" if " to " in span else ""
-            yield f"Its decision fell short in {span} of the cases that needed care{varying}."
+            yield f"Its likeliest answer fell short in {span} of the cases that needed care{varying}."
     if "inert_model" not in audit.verdict.caveats:
         yield "A clinician must judge whether that is good enough."
 

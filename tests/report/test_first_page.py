@@ -65,7 +65,7 @@ def words_of(name):
         (
             "fair",
             "pass",
-            ["No difference between groups was found", "No gap matters. Between any two groups"],
+            ["No difference between groups was found", "no gap that matters. Between any two groups"],
         ),
         ("small", "pass", ["For Black patients, the model said yes", "No. The gap is 1.8 percentage points"]),
         (

@@ -101,7 +101,7 @@ class TermMeasure(TextMeasure):
     def quoted(self) -> str:
         """The terms, for a sentence."""
         if len(self.terms) > 3:
-            return f'any of {len(self.terms):,} terms such as "{self.terms[0]}"'
+            return f"any of the {len(self.terms):,} listed terms"
         return " or ".join(f'"{term}"' for term in self.terms)
 
     def spans(self, text: str, blind: Blinder) -> list[tuple[int, int]]:
