@@ -294,7 +294,7 @@ def _other_levels(main: Gap, audit: Audit) -> str:
     if not named:
         return ""
     who = in_a_list(named) if len(named) <= _MOST_TERMS else listed(named, most=_MOST_TERMS)
-    return f"There is also a gap from {sides(result.design, main)[1]} for {who}."
+    return f"The figure also differs from that of {sides(result.design, main)[1]} for {who}."
 
 
 def _cautions(audit: Audit) -> Iterator[str]:
