@@ -133,7 +133,7 @@ def patients_to_settle(gaps: Sequence[Gap], patients: int) -> int | None:
     # Without a test, no number of patients shows such a gap to be beyond its margin.
     untested = [gap for gap in known if gap.option in WITH_WORDING_NOISE and gap.p_value is None]
     untested += [gap for gap in known if gap.check == "instability" and gap.gap < 0]
-    if not known or any(gap.is_estimated_beyond for gap in untested):
+    if not known or not patients or any(gap.is_estimated_beyond for gap in untested):
         return None
     sizes, errors, ceilings, counts, margins, reversals = np.array(
         [(g.size, g.se, g.reach, g.patients, g.margin, g.metric.reversal) for g in known], dtype=np.float64
