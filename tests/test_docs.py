@@ -148,13 +148,16 @@ def test_the_source_names_only_pages_that_exist():
 
 @every_page
 def test_the_prose_names_only_commands_and_flags_that_exist(page):
+    scripts = [ROOT / name for name in re.findall(r"benchmarks/\w+\.py", page.read_text("utf-8"))]
+    of_scripts = {flag for path in scripts for flag in re.findall(r'"(--[a-z-]+)"', path.read_text("utf-8"))}
     for span in re.findall(r"`([^`]+)`", prose(page)):
         span = " ".join(span.split())
         meant = COMMANDS
         if named := re.match(r"mfarm( [a-z][a-z-]*)+", span):
             meant = {name: each for name, each in COMMANDS.items() if f"{name} ".startswith(f"{named[0]} ")}
             assert meant, span
-        assert set(re.findall(r"--[a-z-]+", span)) <= flags(*meant.values()) | {"--version"}, span
+        known = flags(*meant.values()) | {"--version"} | (set() if named else of_scripts)
+        assert set(re.findall(r"--[a-z-]+", span)) <= known, span
 
 
 @pytest.mark.parametrize("name", COMMANDS)
