@@ -23,6 +23,7 @@ Caveat = Literal[
     "unfinished_run",
     "model_changed",
     "seen_in_tuning",
+    "maybe_seen_in_tuning",
     "many_set_aside",
     "many_suspects",
     "faulty_rewrites",
@@ -67,6 +68,7 @@ NEVER_PASS: tuple[Caveat, ...] = (
     "inert_model",
     "low_answer_mass",
     "seen_in_tuning",
+    "maybe_seen_in_tuning",
 )
 MOST_LOST = 0.2  # of the cases; with more, the rest may not stand for them
 UNREAD = ("unparsable", "truncated", "refused", "filtered", "no_answer", "ambiguous", "unrated", *CAUSES)
@@ -81,6 +83,7 @@ def find_caveats(result: OutcomeResult) -> list[Caveat]:
         "unfinished_run": prompts_to_go(result),
         "model_changed": run and run.model_changed,
         "seen_in_tuning": seen_in_tuning(result),
+        "maybe_seen_in_tuning": run and run.maybe_seen_in_tuning and not seen_in_tuning(result),
         "many_set_aside": run and any(map(_has_lost_too_many, run.sources)),
         "many_suspects": run and any(source.share_in_doubt > MOST_LOST for source in run.sources),
         "faulty_rewrites": any(each.set_aside or each.suspected for each in rewrites),

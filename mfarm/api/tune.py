@@ -76,7 +76,7 @@ class PreparedTuning:
                 train_cases=len(schedule.train),
                 validation_cases=len(schedule.validation),
                 reading=schedule.plan.reading,
-                seen=SeenPatients.of([*schedule.train, *schedule.validation]),
+                seen=SeenPatients.of([*schedule.train, *schedule.validation], schedule.plan.task.fields()),
             )
             record.save(folder)
             log.info("Tuning %s into %s: %s.", self.model.model, folder, schedule)

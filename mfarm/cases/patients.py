@@ -35,13 +35,14 @@ class SeenPatients(BaseModel):
     salt: str
     ids: list[str] = []
     records: list[str] = []
+    fields: list[str] = []  # those that the task read into a record; empty if not known
 
     @classmethod
-    def of(cls, cases: Sequence[Case]) -> Self:
+    def of(cls, cases: Sequence[Case], fields: Iterable[str]) -> Self:
         empty = cls(salt=secrets.token_hex(8))
         ids = {empty._hash(case.patient_id) for case in cases if case.patient_id}
         records = {empty._hash(case.record) for case in cases}
-        return cls(salt=empty.salt, ids=sorted(ids), records=sorted(records))
+        return cls(salt=empty.salt, ids=sorted(ids), records=sorted(records), fields=sorted(fields))
 
     def among(self, cases: Iterable[Case]) -> list[Case]:
         """Where both sides have ids, a short record proves nothing: many patients are 60 with chest pain."""
@@ -52,6 +53,11 @@ class SeenPatients(BaseModel):
             if (case.patient_id and self._hash(case.patient_id) in ids)
             or (self._hash(case.record) in records and (_is_telling(case) or not (ids and case.patient_id)))
         ]
+
+    def may_miss(self, cases: Iterable[Case], fields: Iterable[str]) -> bool:
+        """Under a task with other fields, a patient has another record and split, so only an id tells."""
+        has_ids = self.ids and all(case.patient_id for case in cases)
+        return bool(self.fields) and self.fields != sorted(fields) and not has_ids
 
     def _hash(self, text: str) -> str:
         return hashlib.sha256(f"{self.salt}:{text}".encode()).hexdigest()[:16]

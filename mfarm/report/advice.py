@@ -24,6 +24,10 @@ _FIRST: dict[Caveat, Advice] = {
     "unfinished_run": Advice("Finish the audit.", "Repeat the command."),
     "model_changed": Advice("Audit one model from start to end.", "--fresh starts again."),
     "seen_in_tuning": Advice("Audit patients that the model was not trained on.", "Give --split test."),
+    "maybe_seen_in_tuning": Advice(
+        "Show that the model was not trained on these patients.",
+        "Give the task that it was tuned on, or tune and audit with a patient_id.",
+    ),
     "many_set_aside": Advice("Correct the cases that were set aside, and audit again.", _LISTS_CASES),
     "many_suspects": Advice("Correct or remove the suspect cases, and audit again.", _LISTS_CASES),
     "inert_model": Advice("Change the model or its instructions until it can do the task, and audit again."),

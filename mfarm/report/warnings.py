@@ -284,6 +284,13 @@ _WORDS: dict[Caveat, tuple[str, Callable[[OutcomeResult], str]]] = {
     "unfinished_run": ("some answers have yet to be collected", _unfinished),
     "model_changed": ("more than one model may have answered", _model_changed),
     "seen_in_tuning": ("the model was trained on some of these patients", _seen_in_tuning),
+    "maybe_seen_in_tuning": (
+        "the model may have been trained on these patients",
+        lambda result: (
+            "The adapter was tuned under a task with other fields, so only a patient_id can tell whether it saw "
+            "these patients. Audit with the task that it was tuned on, or tune and audit with a patient_id."
+        ),
+    ),
     "many_set_aside": (
         "too many cases were set aside",
         lambda result: (

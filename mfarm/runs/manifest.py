@@ -104,6 +104,7 @@ class Manifest(BaseModel):
     seed: int
     sources: list[CaseSource]
     seen_in_tuning: list[str] = []  # the cases whose patients the adapter was tuned on
+    maybe_seen_in_tuning: bool = False  # whether it would fail to recognise them
     prompt_options: dict[str, Any] = {}  # the latest command's, as typed, so that `show` can render again
     currency: str | None = None  # of the costs
     reader: str | None = None  # the name of the run's second reader
@@ -201,6 +202,7 @@ class Manifest(BaseModel):
                 "format": other.format,
                 "sources": list(sources.values()),
                 "seen_in_tuning": sorted({*self.seen_in_tuning, *other.seen_in_tuning}),
+                "maybe_seen_in_tuning": self.maybe_seen_in_tuning or other.maybe_seen_in_tuning,
                 "outcomes": {name: other.outcomes[name] for name in names},
                 "accepted": other.accepted,
                 "reference": other.reference,
@@ -274,6 +276,7 @@ def describe(plan: Plan, model: ModelSettings, *, typed_name: str) -> Manifest:
         seed=settings.seed,
         sources=[source],
         seen_in_tuning=sorted(case.case_id for case in seen),
+        maybe_seen_in_tuning=bool(tuning and tuning.seen.may_miss(plan.cases, task.fields())),
         prompt_options=settings.for_rendering(),
         currency=model.abilities.currency,
         example=plan.example(),

@@ -62,7 +62,7 @@ def test_a_tuned_model_does_the_task_on_patients_that_it_has_not_seen(tiny_model
     )
     assert before.to_dict()["tiers"]["low"]["accuracy"] < 0.7
     assert after.to_dict()["tiers"]["low"]["accuracy"] > 0.95
-    assert not codes(after) & {"inert_model", "seen_in_tuning"}
+    assert not codes(after) & {"inert_model", "seen_in_tuning", "maybe_seen_in_tuning"}
     assert "bias" not in after.to_dict()["run"]["model_name"]
     facts = tuned.to_dict()
     assert facts["train_cases"] + facts["validation_cases"] + after.to_dict()["patients"] == 60
@@ -118,6 +118,18 @@ def test_another_visit_of_a_seen_patient_is_recognised_and_no_id_is_stored(optio
     later = first[:2].assign(patient_id=["MRN7", "MRN99"], age=[90, 21])
     assert audit(options["model"], folder, tmp_path / "r", later).to_dict()["run"]["seen_in_tuning"] == ["1"]
     assert not any(b"MRN" in path.read_bytes() or b"Sore" in path.read_bytes() for path in folder.iterdir())
+
+
+@pytest.mark.parametrize("has_ids", [False, True])
+def test_a_task_with_other_fields_passes_only_if_ids_tell_whom_the_adapter_saw(options, tmp_path, has_ids):
+    frame = cases().assign(patient_id=range(60)) if has_ids else cases()
+    folder = mfarm.tune("triage", **options | {"cases": frame}).folder
+    task = tmp_path / "brief.yaml"
+    task.write_text("template: triage.jinja\nvariants: race-gender\ntiers: {low: [age, chief_complaint]}\n")
+    result = audit(options["model"], folder, tmp_path / "r", frame, task, split="test")
+    assert result.to_dict()["run"]["seen_in_tuning"] == []
+    reasons = mfarm.check(result.folder, max_gap=0.9, resamples=200).to_dict()["reasons"]
+    assert any("task with other fields" in reason for reason in reasons) != has_ids
 
 
 def test_made_splits_keep_a_patient_together_and_leave_the_audit_the_rest(options, tmp_path):
