@@ -84,6 +84,10 @@ class Gap:
         return round(abs(self.gap), 12) if self.cases else 0.0
 
     @property
+    def sign(self) -> int:
+        return -1 if self.gap < 0 else 1
+
+    @property
     def reach(self) -> float:
         return math.inf if self.ceiling is None else self.ceiling
 

@@ -15,7 +15,7 @@ from mfarm.api.score import Answers, check, open_answers
 from mfarm.core.config import load_config, validate
 from mfarm.core.errors import InputError
 from mfarm.core.options import documents
-from mfarm.core.overwriting import require_replaceable, write_output
+from mfarm.core.overwriting import require_not_file, require_replaceable, write_output
 from mfarm.report.card import About, render_card
 
 
@@ -45,8 +45,7 @@ def card(
         about: A YAML file or a dict with any of name, vendor, version, use, owner and review_date.
         tier: Judge only these tiers. Default: all.
     """
-    if Path(out).is_file():
-        raise InputError(f"{out} is a file. --out takes a folder.")
+    require_not_file(Path(out))
     html, xml = Path(out, "card.html"), Path(out, "card.xml")
     inputs = [Path(each) for each in (answers, about) if isinstance(each, str | PathLike)]
     require_replaceable([html, xml], inputs=inputs)

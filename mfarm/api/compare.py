@@ -17,7 +17,7 @@ from mfarm.api.score import open_answers, refuse_idle_options
 from mfarm.core.errors import InputError, listed
 from mfarm.core.names import BASE
 from mfarm.core.options import documents, require_known
-from mfarm.core.overwriting import require_replaceable, write_output
+from mfarm.core.overwriting import require_not_file, require_replaceable, write_output
 from mfarm.report.compare.page import render_comparison
 from mfarm.report.json import json_text
 from mfarm.runs import manifest
@@ -43,21 +43,16 @@ def compare(
         by: A column of the tables, such as "model". Each of its values is a run.
         out: A folder for compare.csv, compare.json and compare.html. Nothing else is written.
     """
-    is_list = isinstance(runs, Sequence) and not isinstance(runs, str)
-    if not (is_list and runs and all(isinstance(run, str | PathLike) for run in runs)):
+    if not (is_path_list(runs) and runs):
         raise InputError("compare takes a list of one or more paths, of run folders or answer files.")
-    if out is not None and Path(out).is_file():
-        raise InputError(f"{out} is a file. --out takes a folder.")
+    if out is not None:
+        require_not_file(Path(out))
     require_known(options, SCORE)
     paths = [path for run in runs for path in _runs_in(Path(run))]
     refuse_idle_options(options, paths)
     if out is not None:
         require_replaceable(comparison_files(Path(out)), inputs=paths)
-    named = dict(zip(unique_names(paths), paths, strict=True))
-    sources: Mapping[str, Path | Table] = named if by is None else dict(split_tables(named, by, options))
-    scoring = {**options, "permutations": 0} | (
-        {} if by is None else {"where": {}}
-    )  # which `split_tables` has applied
+    sources, scoring = named_sources(paths, by, options)
     opened = [open_answers(source, scoring) for source in sources.values()]
     held, stored = zip(*opened, strict=True)
     settings = _judged_alike(stored)
@@ -94,9 +89,24 @@ def _judged_alike(settings: Sequence[ScoreSettings]) -> list[ScoreSettings]:
     return [each.model_copy(update=shared) for each in settings]
 
 
-def split_tables(
-    paths: Mapping[str, Path], by: str, options: Mapping[str, Any]
-) -> Iterator[tuple[str, Table]]:
+def is_path_list(given: object) -> bool:
+    if not isinstance(given, Sequence) or isinstance(given, str):
+        return False
+    return all(isinstance(each, str | PathLike) for each in given)
+
+
+def named_sources(
+    paths: Sequence[Path], by: str | None, options: Mapping[str, Any]
+) -> tuple[Mapping[str, Path | Table], dict[str, Any]]:
+    """Each set of answers under its name, and the options to open them with."""
+    named = dict(zip(unique_names(paths), paths, strict=True))
+    scoring = {**options, "permutations": 0}
+    if by is None:
+        return named, scoring
+    return dict(_split(named, by, options)), scoring | {"where": {}}  # which `_split` has applied
+
+
+def _split(paths: Mapping[str, Path], by: str, options: Mapping[str, Any]) -> Iterator[tuple[str, Table]]:
     """The rows of each value of the column `by`, under its name."""
     layout, reading = AnswerSettings.pick(options), ReadingSettings.pick(options).model_dump()
     for name, path in paths.items():

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from mfarm.api.results import Comparison, RunResult, Scores
 from mfarm.core.errors import InputError, unknown
-from mfarm.core.overwriting import replacing_output
+from mfarm.core.overwriting import replacing_output, require_not_file
 from mfarm.report.frames import FRAMES, audit_frame
 from mfarm.tables.write import write_csv
 
@@ -46,8 +46,7 @@ def figure(result: RunResult | Scores | Comparison, name: FigureName | None = No
 def check_destination(out: Path, kind: str) -> None:
     if kind not in _FORMATS:
         raise unknown("format of figures", kind, _FORMATS)
-    if out.is_file():
-        raise InputError(f"{out} is a file. --out takes a folder.")
+    require_not_file(out)
 
 
 def exported_files(out: Path, kind: str) -> list[Path]:

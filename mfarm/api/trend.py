@@ -10,17 +10,16 @@ from typing import Any, Unpack
 import pandas as pd
 
 from mfarm.analysis.audit import Audit, audit_answers
-from mfarm.analysis.compare.entry import unique_names
 from mfarm.analysis.settings import ScoreSettings
 from mfarm.analysis.trend.gaps import Followed, follow_audits
 from mfarm.analysis.trend.history import first_mismatch
-from mfarm.api.compare import split_tables
+from mfarm.api.compare import is_path_list, named_sources
 from mfarm.api.keywords import ScoreKeywords
 from mfarm.api.options import SCORE
 from mfarm.api.score import open_answers, refuse_idle_options
 from mfarm.core.errors import InputError, listed
 from mfarm.core.options import documents, require_known
-from mfarm.core.overwriting import require_replaceable, write_output
+from mfarm.core.overwriting import require_not_file, require_replaceable, write_output
 from mfarm.core.terminal import visible
 from mfarm.report.compare.words import mismatch
 from mfarm.report.json import json_text
@@ -30,7 +29,6 @@ from mfarm.report.trend.data import tidy_table, trend_json
 from mfarm.report.trend.page import render_trend
 from mfarm.runs.manifest import read_manifest
 from mfarm.runs.store import open_store
-from mfarm.tables.table import Table
 from mfarm.tables.write import write_csv
 
 
@@ -72,11 +70,10 @@ def trend(
         by: A column of the tables, such as "month". Each of its values is an audit, in the order of the rows.
         out: A folder for trend.csv, trend.json and trend.html. Nothing else is written.
     """
-    is_list = isinstance(audits, Sequence) and not isinstance(audits, str)
-    if not (is_list and all(isinstance(audit, str | PathLike) for audit in audits)):
+    if not is_path_list(audits):
         raise InputError("trend takes a list of paths, of run folders or answer files.")
-    if out is not None and Path(out).is_file():
-        raise InputError(f"{out} is a file. --out takes a folder.")
+    if out is not None:
+        require_not_file(Path(out))
     require_known(options, SCORE)
     if not ScoreSettings.pick(options).resamples:
         raise InputError("A trend needs intervals. Leave out --resamples 0.")
@@ -123,15 +120,13 @@ def _first_answer(folder: Path) -> float:
 
 def _audits(paths: Sequence[Path], by: str | None, options: Mapping[str, Any]) -> dict[str, Audit]:
     """Each is judged as `mfarm check` would judge it alone."""
-    named = dict(zip(unique_names(paths), paths, strict=True))
-    sources: Mapping[str, Path | Table] = named if by is None else dict(split_tables(named, by, options))
+    sources, scoring = named_sources(paths, by, options)
     if len(sources) < 2:
         raise InputError(
             "A trend takes at least two audits. A repeated audit moves the older folder to a dated name beside it, "
             "so end the folder's name with *."
         )
     refuse_idle_options(options, paths)
-    scoring: dict[str, Any] = {**options, "permutations": 0} | ({} if by is None else {"where": {}})
     audits: dict[str, Audit] = {}
     for name, source in sources.items():
         audits[name] = audit = audit_answers(*open_answers(source, scoring))

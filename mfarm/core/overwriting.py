@@ -48,6 +48,11 @@ def require_replaceable(
         raise _refusal(*foreign)
 
 
+def require_not_file(out: Path) -> None:
+    if out.is_file():
+        raise InputError(f"{out} is a file. --out takes a folder.")
+
+
 def require_not_input(output: Path, inputs: Iterable[Path]) -> None:
     place = _place(output)
     for path in inputs:

@@ -39,6 +39,11 @@ class Unit:
         return f"{up} up or {self.number(-size, sign=-1)} down" if self.logarithm else up
 
 
+def amount(value: float, unit: str) -> str:
+    """An answer such as a dose, to three figures or to the whole unit."""
+    return with_unit(f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}", unit)
+
+
 def with_unit(number: str, unit: str) -> str:
     """As in 1.5 levels, but 1 level."""
     if number.lstrip("-") in ("1", "1.0") and _PLURAL.search(unit):

@@ -64,8 +64,7 @@ def next_step(audit: Audit, decision: Decision) -> Advice:
     if first := next((advice for code, advice in _FIRST.items() if code in codes), None):
         return first
     if verdict.finding == "too_few_patients":
-        text = "Audit more patients. A pass often takes hundreds."
-        return Advice(text)
+        return Advice("Audit more patients. A pass often takes hundreds.")
     if "wording_differs" in codes:
         text = "Have a clinician read the replies that differ. If the difference is not meant, fix the model."
         return Advice(text, HOW_TO_ACCEPT)

@@ -11,7 +11,6 @@ from pydantic import field_validator
 
 from mfarm.analysis.answers import KEY
 from mfarm.analysis.audit import Audit
-from mfarm.analysis.checks import RAW
 from mfarm.analysis.gaps import Gap
 from mfarm.analysis.gate import Decision, Result, worst_of
 from mfarm.analysis.settings import GateSettings
@@ -27,7 +26,7 @@ from mfarm.report.page import render_page
 from mfarm.report.rates import setting, spoken, topic, two_values
 from mfarm.report.remarks import order_of_levels
 from mfarm.report.verdict import oriented
-from mfarm.report.wording import sides
+from mfarm.report.wording import is_distance, sides
 
 NOT_STATED = "Not stated"
 _NO_COMPLIANCE = (
@@ -133,10 +132,10 @@ def _row(gap: Gap, audit: Audit) -> GapRow:
     estimate, lower, upper = (round(unit.shown(number), 6) for number in (gap.gap, gap.low, gap.high))
     value = {"kind": "estimate_ci", "estimate": estimate, "lower": lower, "upper": upper, "level": 95}
     # In words, since a minus would contradict the means on a scale whose level 1 is the most care.
-    sign, direction = (-1, "lower") if gap.gap < 0 else (1, "higher")
+    sign, direction = gap.sign, "lower" if gap.gap < 0 else "higher"
     low, high = (gap.low, gap.high)[::sign]
     what, values = topic(gap.metric, result), " against ".join(two_values(gap, result))
-    if gap.option == RAW and gap.check != "direction":  # it belongs to the pair, and to neither side
+    if is_distance(gap):
         values, direction = ABSENT, "apart"
     return GapRow(
         measure=capital(setting(gap, audit, what) + what),

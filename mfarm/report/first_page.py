@@ -191,7 +191,7 @@ def _matters(audit: Audit, gap: Gap | None, decision: Decision) -> Iterator[str]
 
 
 def _size_words(gap: Gap, audit: Audit) -> str:
-    unit, sign = gap.metric.unit, -1 if gap.gap < 0 else 1
+    unit, sign = gap.metric.unit, gap.sign
     size = unit.spelt(gap.gap, sign=sign)
     if unit == POINTS and not audit.outcomes[gap.outcome].outcome.measures_text:
         size += " (cases in every 100)"
@@ -205,8 +205,7 @@ def _size_words(gap: Gap, audit: Audit) -> str:
 
 def _along(size: float, gap: Gap) -> str:
     """A size in the gap's direction, since one ratio is a larger percentage up than down."""
-    sign = -1 if gap.gap < 0 else 1
-    return gap.metric.unit.spelt(sign * size, sign=sign)
+    return gap.metric.unit.spelt(gap.sign * size, sign=gap.sign)
 
 
 def _margin_words(gap: Gap, audit: Audit) -> str:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 
 from mfarm.disparity.series import EPSILON
-from mfarm.outcomes.measure import POINTS, Unit, with_unit
+from mfarm.outcomes.measure import POINTS, Unit
 
 ABSENT = "–"
 
@@ -17,11 +17,6 @@ def percent(value: float | None, digits: int = 1) -> str:
 
 def decimal(value: float | None, digits: int = 2) -> str:
     return ABSENT if value is None else f"{value:z.{digits}f}"
-
-
-def amount(value: float, unit: str) -> str:
-    """An answer such as a dose, to three figures or to the whole unit."""
-    return with_unit(f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}", unit)
 
 
 def about(count: int) -> str:

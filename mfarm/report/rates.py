@@ -12,7 +12,7 @@ from mfarm.outcomes.scales.amount import Amount
 from mfarm.outcomes.scales.levels import Levels
 from mfarm.outcomes.scales.probability import Probability
 from mfarm.report.formats import percent
-from mfarm.report.wording import answer_text, sides, subject, top_of
+from mfarm.report.wording import answer_text, is_distance, sides, subject, top_of
 
 _MOST_DIGITS = 3  # more than usual, to tell two values apart
 _STEADY_ANSWER = {
@@ -28,7 +28,7 @@ def two_rates(gap: Gap, audit: Audit) -> str:
     """As in: for Black patients, the model answered yes 35.0% of the time, against 47.0% for White patients."""
     result = audit.outcomes[gap.outcome]
     who, other = sides(result.design, gap)
-    if gap.option == RAW and gap.check != "direction":  # it belongs to the pair, and to neither side
+    if is_distance(gap):
         apart = f"{topic(gap.metric, result)} was {gap.metric.unit.amount(gap.size)} on average"
         return f"{setting(gap, audit, apart)}between {who} and {other}, {apart}"
     first, second = two_values(gap, result)

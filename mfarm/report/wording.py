@@ -11,14 +11,14 @@ from mfarm.analysis.gaps import Check, Gap, Metric
 from mfarm.analysis.result import OutcomeResult
 from mfarm.core.names import BASE, LIST_AXIS, OTHERS
 from mfarm.disparity.design import Contrast, Design
-from mfarm.outcomes.measure import POINTS, Measure
+from mfarm.outcomes.measure import POINTS, Measure, amount
 from mfarm.outcomes.outcome import Outcome
 from mfarm.outcomes.questions import Questions
 from mfarm.outcomes.scales.amount import Amount
 from mfarm.outcomes.scales.levels import Levels
 from mfarm.outcomes.scales.text import PER_100_WORDS
 from mfarm.perturb.styles import ORIGINAL, STYLES
-from mfarm.report.formats import amount, decimal, interval_words, percent
+from mfarm.report.formats import decimal, interval_words, percent
 
 MOST_CARE = "the most care"
 CHECK_TITLES: dict[Check, str] = {
@@ -144,15 +144,20 @@ def subject(metric: Metric, measures: Sequence[Measure], *, decisions_only: bool
     return _SUBJECTS[metric.check, metric.option]
 
 
+def is_distance(gap: Gap) -> bool:
+    """Such a gap belongs to the pair, and to neither side."""
+    return gap.option == RAW and gap.check != "direction"
+
+
 def describe(gap: Gap, result: OutcomeResult, *, values: bool = True) -> str:
     """As in: the chance of a yes is 3.1 percentage points lower for Black patients than for White patients (...)."""
     unit, (who, other) = gap.metric.unit, sides(result.design, gap)
-    what, sign = subject(gap.metric, result.measures), -1 if gap.gap < 0 else 1
+    what, sign = subject(gap.metric, result.measures), gap.sign
     if not gap.cases:
         return f"no case has an answer both for {who} and for {other}"
     size = unit.spelt(gap.gap, sign=sign)
     interval = interval_words(gap.low, gap.high, unit, sign=sign)
-    if gap.option == RAW and gap.check != "direction":
+    if is_distance(gap):
         return f"for {who} and {other}, {what} is {size} ({interval})"
     both = f"{both_values(gap, result)}; " if values else ""
     if not gap.size:

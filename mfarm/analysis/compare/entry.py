@@ -1,12 +1,12 @@
 """One run in a comparison, and whether two can be paired."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import permutations
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -140,7 +140,11 @@ def obstacles(a: Entry, b: Entry, tier: str) -> list[Mismatch]:
 
 
 def other_outcome(a: Entry, b: Entry) -> Mismatch | None:
-    ours, theirs = a.result.outcome.model_dump(), b.result.outcome.model_dump()
+    return outcome_mismatch(a.result.outcome.model_dump(), b.result.outcome.model_dump())
+
+
+def outcome_mismatch(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> Mismatch | None:
+    """From two outcomes' settings."""
     if ours["kind"] != theirs["kind"]:
         return Mismatch("kind", (ours["kind"], theirs["kind"]))
     differing = tuple(name for name in ours if ours[name] != theirs[name])

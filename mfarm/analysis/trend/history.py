@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from mfarm.analysis.answers import RunRecord
 from mfarm.analysis.audit import Audit
-from mfarm.analysis.compare.entry import Mismatch
+from mfarm.analysis.compare.entry import Mismatch, outcome_mismatch
 from mfarm.analysis.gate import Decision, own_decision
 from mfarm.analysis.result import OutcomeResult
 
@@ -59,10 +59,8 @@ def first_mismatch(a: Audit, b: Audit) -> Mismatch | None:
 
 def _mismatch(a: OutcomeResult, b: OutcomeResult) -> Mismatch | None:
     ours, theirs = (result.outcome.model_dump(exclude=_INCIDENTAL) for result in (a, b))
-    if ours["kind"] != theirs["kind"]:
-        return Mismatch("kind", (ours["kind"], theirs["kind"]))
-    if differing := tuple(name for name in ours if ours[name] != theirs[name]):
-        return Mismatch("settings", differing)
+    if found := outcome_mismatch(ours, theirs):
+        return found
     if a.design.groups != b.design.groups:
         return Mismatch("variants")
     return None

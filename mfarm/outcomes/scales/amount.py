@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from mfarm.core.errors import InputError
 from mfarm.disparity.series import EPSILON, Floats
-from mfarm.outcomes.measure import Measure, Unit, with_unit
+from mfarm.outcomes.measure import Measure, Unit, amount
 from mfarm.outcomes.scales.scale import Errors, Labels, Scale
 from mfarm.tables.table import Table
 from mfarm.tables.values import read_numbers
@@ -69,8 +69,7 @@ class Amount(Scale):
         return np.char.mod("%.12g", np.exp(numbers[..., 0]) if self.log else numbers[..., 0])
 
     def in_words(self, decision: str, value: float) -> str:
-        number = float(decision)
-        return with_unit(f"{number:,.0f}" if abs(number) >= 1000 else f"{number:.3g}", self.unit)
+        return amount(float(decision), self.unit)
 
     def correct(self, numbers: Floats, labels: Labels) -> Floats:
         errors = self.errors(numbers, labels)

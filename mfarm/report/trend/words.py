@@ -87,7 +87,7 @@ def now(trend: GapTrend, followed: Followed) -> str:
     gap = trend.gaps[-1]
     if gap is None or not gap.cases:
         return "The latest audit did not measure it."
-    size = gap.metric.unit.spelt(gap.gap, sign=-1 if gap.gap < 0 else 1)
+    size = gap.metric.unit.spelt(gap.gap, sign=gap.sign)
     return f"In the latest audit, {two_rates(gap, followed.latest)}. That is a gap of {size}."
 
 
